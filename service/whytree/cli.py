@@ -1,0 +1,124 @@
+"""The command line. Each command imports what it needs, so that none waits for another's libraries."""
+
+import os
+import sys
+from importlib.metadata import version as installed_version
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter, validators
+
+from whytree.errors import WhytreeError
+from whytree.model import repository
+
+app = App(
+    name="whytree",
+    help="Train one readable decision tree, and serve its predictions, paths and rules.",
+    version=lambda: installed_version("whytree"),
+    default_parameter=Parameter(negative=()),
+)
+for _name in ("train", "study", "predict"):
+    app.command(f"whytree_training.commands.cli:{_name}", name=_name)
+
+
+@app.command
+def serve(
+    folder: Annotated[Path | None, Parameter(name="DIR", env_var=["WHYTREE_MODELS", "WHYTREE_DIR"])] = None,
+    /,
+    *,
+    host: Annotated[str, Parameter(env_var="WHYTREE_HOST")] = "127.0.0.1",
+    port: Annotated[
+        int, Parameter(env_var=["WHYTREE_PORT", "PORT"], validator=validators.Number(gte=0, lt=2**16))
+    ] = 8080,
+    workers: Annotated[int, Parameter(env_var="WHYTREE_WORKERS", validator=validators.Number(gte=1))] = 1,
+    no_auth: Annotated[bool, Parameter(env_var="WHYTREE_NO_AUTH")] = False,
+    cors_origins: Annotated[str, Parameter(env_var="WHYTREE_CORS_ORIGINS")] = "",
+    drain: Annotated[int, Parameter(env_var="WHYTREE_DRAIN", validator=validators.Number(gte=0))] = 1,
+) -> None:
+    """Serve every model in a folder over HTTP. WHYTREE_API_KEY sets a key.
+
+    Parameters
+    ----------
+    folder
+        The model folder: ./models, or the demo if there is none.
+    host
+        The address to listen on.
+    port
+        The port to listen on.
+    workers
+        Processes to run; one for each core.
+    no_auth
+        Allow listening beyond loopback without a key.
+    cors_origins
+        Web origins that may call the API, separated by commas.
+    drain
+        Seconds to go on taking requests after SIGTERM, while a load balancer catches up.
+    """
+    from whytree.explain.language import Languages
+    from whytree.http import server
+    from whytree.http.settings import Settings
+
+    if folder is None and not (folder := Path("models")).is_dir():
+        folder = _demo_folder()
+        print("There is no models folder here, so this serves the demo model, credit.", file=sys.stderr)
+    if not folder.is_dir():
+        raise WhytreeError(f"{folder} is not a folder. Name the folder that holds the models.")
+    Languages(folder)  # a bad catalogue is one message here, instead of a crash in each worker
+    origins, key = cors_origins.replace(",", " ").split(), os.environ.get("WHYTREE_API_KEY", "").strip()
+    server.serve(
+        Settings(models=str(folder), api_key=key, cors_origins=origins, workers=workers), host, port, no_auth, drain
+    )
+
+
+@app.command
+def promote(name: str, version: int, /, *, models: Path = Path("models")) -> None:
+    """Make a version of a model the one that answers. An earlier version rolls back.
+
+    Parameters
+    ----------
+    name
+        The model's name.
+    version
+        The version's number.
+    models
+        The model folder.
+    """
+    from whytree.model.runtime import Model
+
+    folder = repository.model_folder(models, name)
+    Model.open(repository.version_file(folder, version))
+    repository.promote(folder, version)
+    print(f"Version {version} of {name} is live.")
+
+
+@app.command
+def rules(model: Path, /, *, format: Literal["text", "tree", "json", "sql", "dot", "svg"] = "text") -> None:
+    """Print a model's rules.
+
+    Parameters
+    ----------
+    model
+        A model.onnx, a version's folder, or a model's folder.
+    format
+        How to write them.
+    """
+    from whytree.model.runtime import Model
+    from whytree.rules.formats import FORMATS
+
+    sys.stdout.buffer.write(FORMATS[format].render(Model.open(repository.locate(model)).card).encode())
+
+
+def main() -> None:
+    try:
+        app()
+    except WhytreeError as error:
+        sys.exit(f"whytree: {error}")
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        sys.exit(f"whytree: {error.filename}: {error.strerror}." if error.filename else f"whytree: {error}")
+
+
+def _demo_folder() -> Path:
+    packaged = Path(__file__).parent / "demo"
+    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "models"  # an editable install

@@ -1,0 +1,1 @@
+"""A leaf in words: its reasons, its summary, and what would change the answer."""

@@ -1,0 +1,138 @@
+"""Each row's answer as JSON. A leaf's answer is encoded once; a row only fills in its own values."""
+
+import re
+import uuid
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Raw
+from msgspec.json import encode
+
+from whytree.explain.language import Language
+from whytree.explain.reasons import State, clauses, ranked_reasons, summary
+from whytree.explain.wording import Wording, is_grouped, show_number
+from whytree.model.card import Card
+from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats
+from whytree.model.conditions import Condition, as_json, subject
+from whytree.model.encoder import Batch
+
+_HOLE = uuid.uuid4().hex  # random, so that no label or category can pass for it
+_HOLES = re.compile(rf"{_HOLE}(\d+);".encode())
+_KEPT_BYTES = 2**25  # of templates, for each model and language
+
+
+def prediction(card: Card, leaf: int) -> dict[str, Any]:
+    node, target = card.tree.nodes[leaf], card.target
+    chances = {"probabilities": dict(zip(target.keys, node.value, strict=True))} if target.classes else {}
+    return {"prediction": target.prediction(node), **chances, "rule": leaf}
+
+
+def with_field(answer: bytes, name: str, value: object) -> bytes:
+    return b'%b,"%b":%b}' % (answer[:-1], name.encode(), encode(value))
+
+
+class Predictions:
+    def __init__(self, card: Card) -> None:
+        self._answer = lru_cache(_KEPT_BYTES // (100 + 30 * len(card.target.classes)))(
+            lambda leaf: encode(prediction(card, leaf))
+        )
+
+    def __call__(self, batch: Batch, leaves: list[int]) -> list[bytes]:
+        return _flag_unseen(list(map(self._answer, leaves)), batch)
+
+
+class _Template(NamedTuple):
+    text: bytes
+    pick: Callable[[Sequence[bytes]], tuple[bytes, ...]]  # the row's cells that fill its holes
+    tested: list[int]
+
+
+class Explanations:
+    """A row's cells are, for each feature that the tree tests, its value as JSON and then as a reader sees it."""
+
+    def __init__(self, card: Card, language: Language) -> None:
+        self._card, self.wording = card, Wording(card, language)
+        tested = {subject(node.branches[0].condition) for node in card.tree.nodes if node.branches}
+        named = (CategoryColumn, DateColumn)
+        subjects = sorted(tested, key=lambda s: (isinstance(card.by_name[s[0]], named), card.features[s]))
+        self._places = {subject: place for place, subject in enumerate(subjects)}
+        self._features = np.array([card.features[subject] for subject in subjects], np.intp)
+        columns = [card.by_name[name] for name, _ in subjects]
+        self._named = [(place, column) for place, column in enumerate(columns) if isinstance(column, named)]
+        numbers = columns[: len(columns) - len(self._named)]
+        self._grouped_from = np.array([1000 if is_grouped(column) else np.inf for column in numbers])
+        self._unseen_codes = np.array([UNSEEN if isinstance(c, CategoryColumn) else np.nan for c in columns])
+        self._spell = lru_cache(20_000)(self._spell_once)
+        self._template = lru_cache(_KEPT_BYTES // (1000 + 500 * max(card.tree.depths)))(self._make_template)
+
+    def __call__(self, batch: Batch, leaves: list[int]) -> list[bytes]:
+        matrix = batch.matrix[:, self._features]
+        templates = list(map(self._template, leaves))
+        blank = np.isnan(matrix)
+        if batch.unseen or blank.any():
+            states = blank + State.UNSEEN.value * (matrix == self._unseen_codes)
+            odd = np.flatnonzero(states.any(axis=1))
+            for row, own in zip(odd.tolist(), states[odd].tolist(), strict=True):
+                if any(pattern := tuple(map(own.__getitem__, templates[row].tested))):
+                    templates[row] = self._template(leaves[row], pattern)
+        rows = self._cells(matrix, batch)
+        return _flag_unseen([text % pick(row) for (text, pick, _), row in zip(templates, rows, strict=False)], batch)
+
+    def _cells(self, matrix: Floats, batch: Batch) -> Any:
+        size, count = len(matrix), len(self._grouped_from)
+        columns: list[Sequence[bytes]] = []
+        if count and size:
+            numbers = matrix[:, :count].T
+            flat = numbers.ravel().tolist()
+            exact = (encode(flat)[1:-1] + b",").replace(b".0,", b",").split(b",")
+            shown = exact.copy()
+            for place in np.flatnonzero(np.abs(numbers) >= self._grouped_from[:, None]).tolist():
+                shown[place] = show_number(flat[place]).encode()
+            for start in range(0, count * size, size):
+                columns += exact[start : start + size], shown[start : start + size]
+        for place, column in self._named:
+            values = matrix[:, place].tolist()
+            pairs = [self._spell(place, v) if v == v else (b"null", b"") for v in values]
+            for row, cells in batch.unseen.items():
+                if (text := cells.get(column.name)) is not None:
+                    pairs[row] = encode(text), encode(self.wording.isolate(text))[1:-1]
+            columns += zip(*pairs, strict=True)
+        return zip(*columns, strict=True) if columns else [()] * size
+
+    def _spell_once(self, place: int, number: float) -> tuple[bytes, bytes]:
+        column = self._named[place - len(self._grouped_from)][1]
+        if isinstance(column, CategoryColumn) and number == UNSEEN:
+            return b"", b""
+        return encode(column.write(number)), encode(self.wording.value(column, number))[1:-1]
+
+    def _make_template(self, leaf: int, states: tuple[int, ...] = ()) -> _Template:
+        card, node = self._card, self._card.tree.nodes[leaf]
+        reasons, briefs, tested = [], [], []
+        for position, (condition, effect) in enumerate(ranked_reasons(card, leaf)):
+            tested.append(place := self._places[subject(condition)])
+            state = states[position] if states else State.KNOWN
+            full, brief = clauses(self.wording, condition, state, f"{_HOLE}{2 * place + 1};")
+            value, text = Raw(f"{_HOLE}{2 * place};"), self.wording.say("sentence", text=full)
+            effect = float(f"{effect:.4g}")
+            reasons.append({"condition": self._json(condition), "value": value, "text": text, "effect": effect})
+            briefs += [brief] * (effect > 0)
+        answer = prediction(card, leaf) | {"samples": node.samples}
+        if node.spread:
+            answer["range"] = node.spread
+        answer["path"] = [{"node": at, "condition": self._json(b.condition)} for at, b in card.tree.path(leaf)]
+        answer |= {"reasons": reasons, "summary": summary(self.wording, node, briefs)}
+        pieces = _HOLES.split(encode(answer).replace(b"%", b"%%"))
+        holes = list(map(int, pieces[1::2]))
+        return _Template(b"%b".join(pieces[::2]), itemgetter(*holes) if holes else lambda _: (), tested)
+
+    def _json(self, condition: Condition) -> dict[str, Any]:
+        return as_json(condition, self._card.by_name[condition.column])
+
+
+def _flag_unseen(answers: list[bytes], batch: Batch) -> list[bytes]:
+    for row, cells in batch.unseen.items():
+        answers[row] = with_field(answers[row], "unseen", list(cells))
+    return answers

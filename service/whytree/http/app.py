@@ -1,0 +1,85 @@
+"""Puts the Litestar application together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from litestar import Litestar, Response, get, post
+from litestar.config.cors import CORSConfig
+from litestar.types import ASGIApp
+
+from whytree.errors import UnauthorizedError
+from whytree.http.access import Key
+from whytree.http.catalog import V2_MODEL, AnyRequest, catalog_routes
+from whytree.http.failures import refusal
+from whytree.http.inference import Inference, find_route
+from whytree.http.metrics import Metrics
+from whytree.http.pages import page_routes, sign_in_page
+from whytree.http.registry import Registry
+from whytree.http.settings import Settings
+from whytree.http.workload import Workload
+
+
+class Application(Litestar):
+    """Hands requests with rows straight to their handler: routing one takes longer than predicting it."""
+
+    inference: Inference
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if scope.get("method") == "POST" and not self.cors_config and (route := find_route(scope["path"])):
+            await self.inference.answer(route, scope, receive, send)
+        else:
+            await super().__call__(scope, receive, send)
+
+
+def create_app(settings: Settings) -> Litestar:
+    metrics, workload = Metrics(), Workload()
+    registry = Registry(Path(settings.models), metrics)
+    registry.refresh()
+    key = Key(settings.api_key) if settings.api_key else None
+    inference = Inference(registry, workload, metrics, key)
+
+    @asynccontextmanager
+    async def watching(_: Litestar) -> AsyncIterator[None]:
+        watcher = asyncio.create_task(registry.watch())
+        yield
+        watcher.cancel()
+        metrics.count_now()
+
+    @get("/metrics", media_type="text/plain; version=0.0.4")
+    async def expose() -> bytes:
+        return await metrics.expose()
+
+    # The same handler by way of the router, which adds CORS headers and refuses other methods.
+    @post(["/models/{name:str}/predict", "/models/{name:str}/explain", *(f"{path}/infer" for path in V2_MODEL)])
+    async def rows(request: AnyRequest) -> ASGIApp:
+        route = find_route(request.scope["path"])
+        assert route
+        return partial(inference.answer, route)
+
+    def fail(request: AnyRequest, error: Exception) -> Response[Any]:
+        response = refusal(error, request.scope, metrics)
+        if isinstance(error, UnauthorizedError) and request.scope["path"] in ("/", "/docs"):
+            return sign_in_page() if "text/html" in request.headers.get("accept", "") else response
+        return response
+
+    cors = CORSConfig(settings.cors_origins, ["GET", "POST"], expose_headers=["Inference-Header-Content-Length"])
+    app = Application(
+        [
+            rows,
+            *catalog_routes(registry, workload),
+            *page_routes(registry, workload, key),
+            expose,
+        ],
+        lifespan=[watching],
+        middleware=[key.guard] if key else [],
+        cors_config=cors if settings.cors_origins else None,
+        exception_handlers={Exception: fail},
+        openapi_config=None,  # the schema follows the models, so it is built on request
+        logging_config=None,
+    )
+    app.inference = inference
+    return app

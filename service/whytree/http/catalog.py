@@ -1,0 +1,117 @@
+"""The routes that describe models, in whytree's own form and in the Open Inference Protocol's."""
+
+from importlib.metadata import version as installed_version
+from typing import Any
+
+from litestar import Request, Response, get
+from litestar.handlers import HTTPRouteHandler
+
+from whytree.errors import InputError, quoted
+from whytree.http import protocol
+from whytree.http.query import read_query, read_version
+from whytree.http.registry import Registry
+from whytree.http.served import Served
+from whytree.http.workload import Workload
+from whytree.model.card import Card
+from whytree.model.columns import CategoryColumn, Column, NumberColumn, TextColumn
+from whytree.rules.formats import FORMATS
+
+AnyRequest = Request[Any, Any, Any]
+V2_MODEL = ["/v2/models/{name:str}", "/v2/models/{name:str}/versions/{version:str}"]
+
+
+def catalog_routes(registry: Registry, workload: Workload) -> list[HTTPRouteHandler]:
+    async def find(request: AnyRequest) -> Served:
+        path = request.path_params
+        version = (
+            read_version(path.get("version"))
+            if "version" in path
+            else read_query(request.scope["query_string"]).version
+        )
+        return await registry.find(path["name"], version)
+
+    @get("/models")
+    async def models() -> dict[str, Any]:
+        return {
+            "models": [
+                {
+                    "name": name,
+                    "task": served.card.target.task,
+                    "live": served.version,
+                    "versions": registry.versions(name),
+                }
+                for name, served in registry.live.items()
+            ]
+        }
+
+    @get("/models/{name:str}")
+    async def model(request: AnyRequest) -> dict[str, Any]:
+        served = await find(request)
+        versions = registry.versions(served.name)
+        return {"name": served.name, "version": served.version, "versions": versions} | describe(served.card)
+
+    @get("/models/{name:str}/rules")
+    async def rules(request: AnyRequest) -> Response[str]:
+        served, name = await find(request), request.query_params.get("format", "text")
+        if name not in FORMATS:
+            raise InputError(f"format must be one of {', '.join(FORMATS)}; got {quoted(name)}.")
+        text = await workload.run(FORMATS[name].render, served.card)
+        return Response(
+            text.encode(), media_type=FORMATS[name].media_type, headers={"x-content-type-options": "nosniff"}
+        )  # type: ignore[arg-type]
+
+    @get("/v2")
+    async def server() -> dict[str, Any]:
+        return {"name": "whytree", "version": installed_version("whytree"), "extensions": ["binary_tensor_data"]}
+
+    @get("/v2/health/live")
+    async def live() -> dict[str, bool]:
+        return {"live": True}
+
+    @get("/v2/health/ready")
+    async def ready() -> Response[dict[str, Any]]:
+        if registry.live:
+            return Response({"ready": True})
+        return Response({"ready": False, "error": "No model is loaded."}, status_code=503, headers={"retry-after": "1"})
+
+    @get(V2_MODEL)
+    async def model_metadata(request: AnyRequest) -> dict[str, Any]:
+        served = await find(request)
+        return protocol.metadata(served, registry.versions(served.name))
+
+    @get([f"{path}/ready" for path in V2_MODEL])
+    async def model_ready(request: AnyRequest) -> dict[str, Any]:
+        return {"name": (await find(request)).name, "ready": True}
+
+    return [models, model, rules, server, live, ready, model_metadata, model_ready]
+
+
+def describe(card: Card) -> dict[str, Any]:
+    target, tree = card.target, card.tree
+    return {
+        "task": target.task,
+        "target": target.name,
+        **({"classes": target.classes} if target.classes else {}),
+        "algorithm": card.algorithm,
+        "language": card.language,
+        "rows": tree.nodes[0].samples,
+        "leaves": len(tree.leaves),
+        "depth": max(tree.depths),
+        "columns": [_describe_column(card, column) for column in card.columns],
+        "scores": card.scores,
+        "importance": card.importance,
+        "example": {"instances": [card.example()]},
+    }
+
+
+def _describe_column(card: Card, column: Column) -> dict[str, Any]:
+    found: dict[str, Any] = {"name": column.name, "type": column.kind, "required": not column.optional}
+    if isinstance(column, CategoryColumn):
+        found["categories"] = public = card.public_categories[column.name]
+        found |= {"names": {c: column.names[c] for c in public if c in column.names}, "ordered": column.ordered}
+    elif isinstance(column, TextColumn):
+        found |= {"terms": column.terms, "weights": column.weights}
+    else:
+        found["range"] = [column.write(column.low), column.write(column.high)]
+    extras = {"label": column.label, "change": column.change, "unit": isinstance(column, NumberColumn) and column.unit}
+    return found | {key: value for key, value in extras.items() if value}

@@ -1,0 +1,137 @@
+"""Reads {"instances": [...]} into cells, laid row after row."""
+
+import math
+import re
+import sys
+import threading
+from functools import reduce
+from operator import iadd
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Raw, Struct, defstruct
+from msgspec.json import Decoder
+from msgspec.structs import astuple
+
+from whytree.errors import InputError, LimitError, MalformedError, quoted
+from whytree.http.settings import MAX_ROW_BYTES
+from whytree.model.columns import Column, NumberColumn
+from whytree.model.values import Cell, fold, tidy
+
+_Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+_SHAPE = 'Send {"instances": [{"column": value, ...}, ...]}.'
+UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+
+
+class _Rows(Struct):
+    instances: list[Raw]
+
+
+_allowance = threading.local()
+
+
+class _CountedRow(Struct, gc=False):
+    def __post_init__(self) -> None:
+        _allowance.left -= 1
+        if _allowance.left < 0:
+            raise too_many_rows(_allowance.rows)
+
+
+class _CountedRows(Struct):
+    instances: list[_CountedRow]
+
+
+class InstanceReader:
+    """A decoder typed for the model takes ordinary requests. What it refuses is read again value by value."""
+
+    def __init__(self, columns: tuple[Column, ...], max_rows: int) -> None:
+        self._columns, self._max_rows = columns, max_rows
+        self._decode = _typed_decoder(columns)
+        self._decode_row = Decoder(dict[str, Any], float_hook=float).decode
+
+    def read(self, body: bytes) -> list[Any]:
+        if (
+            len(body) > 3 * self._max_rows
+            and np.count_nonzero(np.frombuffer(body, np.uint8) == ord("{")) > self._max_rows
+        ):
+            self._count_rows(body)
+        if self._decode is None:
+            return self._read_each_value(body)
+        try:
+            rows = self._decode(body).instances
+        except UNREADABLE:
+            return self._read_each_value(body)
+        return reduce(iadd, map(astuple, rows), [])
+
+    def _count_rows(self, body: bytes) -> None:
+        """Checks the body's shape, and stops at the row limit before any memory is spent."""
+        _allowance.rows = _allowance.left = self._max_rows
+        try:
+            msgspec.json.decode(body, type=_CountedRows)
+        except UNREADABLE as error:
+            raise malformed(error, _SHAPE) from None
+
+    def _read_each_value(self, body: bytes) -> list[Any]:
+        self._count_rows(body)
+        cells: list[Any] = []
+        for number, raw in enumerate(msgspec.json.decode(body, type=_Rows).instances):
+            if len(raw) > MAX_ROW_BYTES:
+                raise LimitError(f"Row {number} is larger than {MAX_ROW_BYTES >> 20} MB.")
+            try:
+                cells += read_row(self._columns, self._decode_row(raw))
+            except InputError as error:
+                raise error.at(number) from None
+            except UNREADABLE as error:
+                raise malformed(error, f"See row {number}.") from None
+        return cells
+
+
+def read_row(columns: tuple[Column, ...], row: dict[str, Any]) -> list[Cell]:
+    cells: list[Cell] = []
+    tidied: dict[str, Any] | None = None
+    for column in columns:
+        name = column.name
+        if name in row:
+            cell = row[name]
+        else:
+            tidied = tidied or {tidy(key): value for key, value in row.items()}
+            if (cell := tidied.get(name)) is None and name not in tidied and not column.optional:
+                near = next((f"The row has {quoted(key)}. " for key in row if fold(key) == fold(name)), "")
+                raise InputError(f"{name} is absent. {near}Send every column, with null for no value.", column=name)
+        if type(cell) in (list, dict):
+            got = "a list" if type(cell) is list else "an object"
+            raise InputError(f"{name} must be a single value, got {got}.", column=name)
+        if type(cell) is float and math.isinf(cell):
+            raise InputError(f"{name} is too large to be a number.", column=name)
+        cells.append(column.read(cell) if type(column) is NumberColumn else cell)
+    return cells
+
+
+def too_many_rows(limit: int) -> LimitError:
+    return LimitError(f"A request to this model may have at most {limit:,} rows. Send them in several.")
+
+
+def malformed(error: Exception, remedy: str) -> MalformedError:
+    if isinstance(error, RecursionError):
+        return MalformedError("The body is nested too deeply.")
+    if isinstance(error, UnicodeError):
+        return MalformedError("The body is not UTF-8 text.")
+    if isinstance(error, msgspec.ValidationError):
+        return MalformedError(f"The body has the wrong shape: {str(error)[:200]}. {remedy}")
+    return MalformedError(f"The body is not valid JSON: {error}. {remedy} A missing value is null, never NaN.")
+
+
+def _typed_decoder(columns: tuple[Column, ...]) -> Any:
+    # msgspec cannot name a field with a quote or a backslash in it, so such a model always takes the careful way.
+    if any(re.search(r'["\\\x00-\x1f]', column.name) for column in columns):
+        return None
+    fields: list[Any] = []
+    for place, column in enumerate(columns):
+        kind = _Finite | None if isinstance(column, NumberColumn) else Cell
+        fields.append((f"c{place}", kind, None) if column.optional else (f"c{place}", kind))
+    names = {f"c{place}": column.name for place, column in enumerate(columns)}
+    row = defstruct("Row", fields, rename=names, kw_only=True, gc=False)
+    # Lax decoding reads "90" as 90, but would read "1.400" against the grain of a table with decimal commas.
+    strict = any(isinstance(column, NumberColumn) and column.mark == "," for column in columns)
+    return Decoder(defstruct("Request", [("instances", list[row])], gc=False), strict=strict).decode  # type: ignore[valid-type]

@@ -1,0 +1,197 @@
+"""The Open Inference Protocol's messages: model metadata, and inference on JSON or binary tensors."""
+
+import re
+from contextlib import suppress
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Raw, Struct
+
+from whytree.errors import InputError, MalformedError, quoted
+from whytree.http.instances import UNREADABLE, malformed, too_many_rows
+from whytree.http.served import Served
+from whytree.http.tensors import NUMERIC, read_numbers, read_strings, write_strings
+from whytree.model.card import Card
+from whytree.model.columns import Column, Floats, Indexes, NumberColumn
+from whytree.model.encoder import Repeated
+from whytree.model.values import Cell, as_text, tidy
+
+_Size = Annotated[int, Meta(ge=0)]
+_STRING = rb'"(?:[^"\\]++|\\.)*+"?'
+_SHAPE = 'Send {"inputs": [{"name", "shape", "datatype", "data"}, ...]}, with one input for each column.'
+
+
+class _Parameters(Struct, frozen=True):
+    binary_data_size: _Size | None = None
+    binary_data: bool | None = None
+    binary_data_output: bool = False
+
+
+class _Input(Struct):
+    name: str
+    shape: Raw
+    datatype: str
+    data: Raw = Raw(b"null")
+    parameters: _Parameters | None = None
+
+
+class _Output(Struct):
+    name: str
+    parameters: _Parameters | None = None
+
+
+class _Request(Struct):
+    inputs: list[_Input]
+    outputs: list[_Output] | None = None
+    id: str | None = None
+    parameters: _Parameters | None = None
+
+
+_decode_request = msgspec.json.Decoder(_Request).decode
+_decode_shape = msgspec.json.Decoder(list[_Size]).decode
+_decode_cells = msgspec.json.Decoder(list[Cell | tuple[Cell]]).decode
+_decode_numbers = msgspec.json.Decoder(list[float | None]).decode
+
+
+def metadata(served: Served, versions: list[int]) -> dict[str, Any]:
+    return {
+        "name": served.name,
+        "versions": list(map(str, versions)),
+        "platform": "onnx_onnxv1",
+        "inputs": [{"name": c.name, "datatype": input_type(c), "shape": [-1]} for c in served.card.columns],
+        "outputs": [
+            {"name": name, "datatype": datatype, "shape": [-1, *shape]}
+            for name, (datatype, shape) in _output_types(served.card).items()
+        ],
+    }
+
+
+def input_type(column: Column) -> str:
+    return "FP64" if isinstance(column, NumberColumn) else "BYTES"
+
+
+def infer(served: Served, body: bytes, json_length: bytes | None, strict: bool) -> tuple[bytes, int]:
+    """The response, and the length of its JSON if binary tensors follow that."""
+    if json_length is not None and not (
+        json_length.isdigit() and len(json_length) < 12 and int(json_length) <= len(body)
+    ):
+        raise MalformedError("Inference-Header-Content-Length must be the length of the JSON that starts the body.")
+    split = len(body) if json_length is None else int(json_length)
+    try:
+        request = _read_request(body[:split])
+        columns, rows = _read_inputs(served, request, memoryview(body)[split:])
+    except UNREADABLE as error:
+        raise malformed(error, _SHAPE) from None
+
+    types = _output_types(served.card)
+    wanted = {output.name: output.parameters for output in request.outputs or ()} or dict.fromkeys(types)
+    if unknown := wanted.keys() - types.keys():
+        raise InputError(f"There is no output {quoted(min(unknown))}. The outputs are {', '.join(types)}.")
+    leaves = served.leaves(served.model.encoder.encode_columns(columns, rows), strict)
+
+    outputs, blobs = [], []
+    for name, parameters in wanted.items():
+        datatype, shape = types[name]
+        output: dict[str, Any] = {"name": name, "datatype": datatype, "shape": [rows, *shape]}
+        binary = parameters.binary_data if parameters else None
+        if binary or (binary is None and request.parameters and request.parameters.binary_data_output):
+            blobs.append(_as_bytes(served, name, datatype, leaves))
+            output["parameters"] = {"binary_data_size": len(blobs[-1])}
+        else:
+            output["data"] = _values(served, name, leaves).ravel().tolist()
+        outputs.append(output)
+    response = {"model_name": served.name, "model_version": str(served.version), "outputs": outputs}
+    text = msgspec.json.encode(response if request.id is None else response | {"id": request.id})
+    return b"".join([text, *blobs]), len(text) if blobs else 0
+
+
+def _read_request(text: bytes) -> _Request:
+    try:
+        return _decode_request(text)
+    except msgspec.DecodeError:
+        if b"NaN" not in text:
+            raise
+    # tritonclient writes a missing number as a bare NaN, which JSON does not have.
+    return _decode_request(re.sub(_STRING + rb"|NaN", lambda found: found[0] if found[0] != b"NaN" else b"null", text))
+
+
+def _read_inputs(served: Served, request: _Request, binary: memoryview) -> tuple[list[Floats | Repeated], int]:
+    given: dict[str, Floats | Repeated] = {}
+    rows, offset = None, 0
+    for tensor in request.inputs:
+        size = tensor.parameters.binary_data_size if tensor.parameters else None
+        data = None if size is None else binary[offset : (offset := offset + size)]
+        if offset > len(binary):
+            break
+        if not (column := served.card.by_name.get(tensor.name) or served.card.by_name.get(tidy(tensor.name))):
+            continue
+        name, shape = column.name, _decode_shape(tensor.shape) if len(tensor.shape) < 200 else []
+        if not shape or shape[1:] not in ([], [1]):
+            raise InputError(f"{name} must have the shape [n] or [n, 1].", column=name)
+        if shape[0] > served.max_rows:
+            raise too_many_rows(served.max_rows)
+        if name in given:
+            raise InputError(f"{name} is given twice.", column=name)
+        if rows not in (None, shape[0]):
+            raise InputError(f"{name} has {shape[0]} rows, but the inputs before it have {rows}.", column=name)
+        rows = shape[0]
+        given[name] = _read_tensor(column, tensor, data, rows)
+    if offset != len(binary):
+        raise MalformedError(f"The inputs' binary_data_size do not add up to the {len(binary)} bytes after the JSON.")
+    for column in served.card.columns:
+        if column.name not in given and (not column.optional or rows is None):
+            raise InputError(f"{column.name} is absent. Send one input for each column.", column=column.name)
+    blank = Repeated([None], np.zeros(rows or 0, np.intp))
+    return [given.get(column.name, blank) for column in served.card.columns], rows or 0
+
+
+def _read_tensor(column: Column, tensor: _Input, data: memoryview | None, rows: int) -> Floats | Repeated:
+    name = column.name
+    if tensor.datatype != "BYTES" and tensor.datatype not in NUMERIC:
+        raise InputError(
+            f"{name} has the unknown datatype {quoted(tensor.datatype)}. Use {input_type(column)}.", column=name
+        )
+    if data is None:
+        return _read_json(column, bytes(tensor.data), rows)
+    if tensor.datatype == "BYTES":
+        return read_strings(name, data, rows)
+    numbers = read_numbers(name, tensor.datatype, data, rows)
+    if isinstance(column, NumberColumn) and tensor.datatype != "BOOL" and not np.isinf(numbers).any():
+        return numbers
+    distinct, positions = np.unique(numbers, return_inverse=True)
+    return Repeated(list(map(as_text, distinct.tolist())), positions)
+
+
+def _read_json(column: Column, text: bytes, rows: int) -> Floats | Repeated:
+    # Commas outside strings bound the number of elements, before any memory is spent on them.
+    fits = text.count(b",") <= rows or re.sub(_STRING, b"", text).count(b",") <= rows
+    if fits and isinstance(column, NumberColumn):
+        with suppress(msgspec.ValidationError):
+            if len(numbers := _decode_numbers(text)) == rows:
+                return np.array(numbers, float)
+    if not fits or len(cells := _decode_cells(text)) != rows:
+        raise MalformedError(f"The data of {column.name} does not have the {rows} elements that its shape says.")
+    return Repeated.of([cell[0] if isinstance(cell, tuple) else cell for cell in cells])
+
+
+def _output_types(card: Card) -> dict[str, tuple[str, list[int]]]:
+    classes = card.target.classes
+    if not classes:
+        return {"prediction": ("FP64", []), "rule": ("INT64", [])}
+    datatype = {str: "BYTES", bool: "BOOL", int: "INT64", float: "FP64"}[type(classes[0])]
+    return {"prediction": (datatype, []), "probabilities": ("FP64", [len(classes)]), "rule": ("INT64", [])}
+
+
+def _values(served: Served, name: str, leaves: Indexes) -> np.ndarray:
+    if name == "rule":
+        return leaves
+    if name == "prediction" and (classes := served.card.target.classes):
+        return np.array(classes, object if isinstance(classes[0], str) else None)[served.model.outcomes[leaves]]
+    return served.model.values.take(leaves, axis=0)
+
+
+def _as_bytes(served: Served, name: str, datatype: str, leaves: Indexes) -> bytes:
+    if datatype != "BYTES":
+        return _values(served, name, leaves).astype(NUMERIC[datatype], copy=False).tobytes()
+    return b"".join(np.array(write_strings(served.card.target.keys), object)[served.model.outcomes[leaves]].tolist())

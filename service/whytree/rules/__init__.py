@@ -1,0 +1,1 @@
+"""The whole tree in each rule format."""

@@ -1,0 +1,76 @@
+"""Conditions in short, exact notation, for rule text and pictures."""
+
+import json
+from functools import cache
+
+from whytree.explain.language import Language, english
+from whytree.model.card import Card
+from whytree.model.columns import CategoryColumn, Column, DateColumn
+from whytree.model.conditions import Condition, In, Missing, NotIn, Range, Term
+from whytree.model.values import plain
+
+
+class Notation:
+    """Rule text uses the table's own names, and can be typed. Pictures use the owner's labels, and real signs."""
+
+    def __init__(self, card: Card, picture: bool = False, language: Language | None = None) -> None:
+        self._card, self._picture = card, picture
+        self._say, self._isolate = (language or english()).say, (language or english()).isolate
+        self._at_most, self._is_not, self._not_in = ("≤", "≠", "∉") if picture else ("<=", "!=", "not in")
+        self.write = cache(self._write)
+
+    def _write(self, condition: Condition) -> str:
+        column = self._card.by_name[condition.column]
+        name = self._isolate(printable(column.title if self._picture else column.name))
+        if isinstance(condition, Term):
+            term = self._isolate(condition.term)
+            if (condition.above, condition.at_most) in ((0, None), (None, 0)):
+                return self._say("lacks" if condition.above is None else "contains", column=name, term=term)
+            measure = self._say("weight_of" if getattr(column, "idf", ()) else "count_of", column=name, term=term)
+            return self._bounds(measure.removeprefix("The "), condition, column)
+        if isinstance(condition, Missing):
+            return self._state(name, "missing")
+        if isinstance(condition, Range):
+            unbounded = condition.above is None and condition.at_most is None
+            text = None if unbounded else self._bounds(name, condition, column)
+        else:
+            assert isinstance(column, CategoryColumn)
+            text = self._members(name, condition, column) if condition.values or isinstance(condition, In) else None
+        text = text or self._state(name, "not_missing")
+        return self._say("or_missing", condition=text) if condition.or_missing else text
+
+    def _state(self, name: str, state: str) -> str:
+        return f"{name}: {self._say(state)}" if self._picture else f"{name} is {self._say(state)}"
+
+    def _bounds(self, name: str, test: Range | Term, column: Column) -> str:
+        write = column.write if isinstance(column, DateColumn) else plain
+        low, high = (b if b is None else self._isolate(str(write(b))) for b in (test.above, test.at_most))
+        if high is None:
+            return f"{name} > {low}"
+        return f"{name} {self._at_most} {high}" if low is None else f"{low} < {name} {self._at_most} {high}"
+
+    def _members(self, name: str, test: In | NotIn, column: CategoryColumn) -> str:
+        values = test.values
+        if isinstance(test, NotIn) and 0 < len(column.categories) - len(values) < len(values):
+            listed = set(values)
+            rest = tuple(value for value in self._card.public_categories[column.name] if value not in listed)
+            if len(rest) + len(values) == len(column.categories):
+                return self._say("or_unseen", condition=self._members(name, In(name, rest, False), column))
+        shown = [self._category(column, value) for value in values]
+        if len(shown) == 1:
+            return f"{name} {'=' if isinstance(test, In) else self._is_not} {shown[0]}"
+        sign = ("∈" if self._picture else "in") if isinstance(test, In) else self._not_in
+        return f"{name} {sign} {{{', '.join(shown)}}}"
+
+    def _category(self, column: CategoryColumn, value: str) -> str:
+        if not self._picture:
+            return self._isolate(printable(json.dumps(value, ensure_ascii=False)))
+        shown = printable(column.display(value))
+        return self._isolate(f'"{shown}"' if "," in shown else shown)
+
+
+def printable(text: str) -> str:
+    """Spells out control characters, which would act on a terminal and are not allowed in XML."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\u200c\u200d\u2068\u2069" else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,16 @@
+"""The HTML templates' environment. Reports extend the same base as the pages."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader
+
+
+def render(template: str, /, package: str = "whytree", **values: Any) -> str:
+    return _environment(package).get_template(template).render(**values)
+
+
+@cache
+def _environment(package: str) -> Environment:
+    loader = ChoiceLoader([PackageLoader(package), PackageLoader("whytree")])
+    return Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)

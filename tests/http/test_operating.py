@@ -1,0 +1,146 @@
+import asyncio
+import json
+import os
+import shutil
+import signal
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from tests.support import DEMO_MODEL, ROOT, publish, serving, train, wait_until, whytree
+from whytree.errors import OverloadedError, StalledError
+from whytree.http import body, settings
+from whytree.http.failures import refusal
+from whytree.http.logs import JsonFormatter
+from whytree.http.metrics import Metrics
+from whytree.http.workload import Workload
+from whytree.model import repository
+
+
+def numbered(version):
+    """A model whose answer gives away both its version and the row that it was asked about."""
+    return train([{"x": x, "y": f"{version}:{x}"} for x in range(8)] * 2, prune="none")
+
+
+def live(server):
+    return server.get("/models/m").json().get("version")
+
+
+@contextmanager
+def steady_load(server):
+    """Fails unless every request meanwhile gets its own answer from the version that claims it."""
+    stop = threading.Event()
+
+    def client(x):
+        versions = set()
+        for _ in range(200_000):
+            answer = server.predict("m", [{"x": x}]).raise_for_status().json()
+            assert answer["predictions"][0]["prediction"] == f"{answer['version']}:{x}"
+            versions.add(answer["version"])
+            if stop.is_set():
+                break
+        return versions
+
+    with ThreadPoolExecutor(4) as pool:
+        clients, seen = [pool.submit(client, x) for x in range(4)], set()
+        try:
+            yield seen
+        finally:
+            stop.set()
+        seen.update(*(client.result() for client in clients))
+
+
+def test_promotion_rollback_and_a_corrupt_version_under_load(tmp_path):
+    publish(tmp_path, "m", numbered(1))
+    with serving(tmp_path) as server, steady_load(server) as seen:
+        publish(tmp_path, "m", numbered(2))
+        wait_until(lambda: server.get("/models/m").json()["versions"] == [1, 2])
+        assert (live(server), server.predict("m", [{"x": 0}], version=2).json()["version"]) == (1, 2)
+        for version in (2, 1, 2):
+            assert whytree("promote", "m", version, "--models", tmp_path).returncode == 0
+            wait_until(lambda version=version: live(server) == version)
+
+        repository.publish(tmp_path / "m", {"model.onnx": numbered(3).file[:500]})
+        assert "half copied" in whytree("promote", "m", 3, "--models", tmp_path).stderr
+        (tmp_path / "m" / "live").write_text("3")
+        wait_until(lambda: any("half copied" in entry["message"] for entry in server.logs()))
+        assert live(server) == 2
+        with serving(tmp_path) as restarted:
+            assert live(restarted) == 2
+        (tmp_path / "m" / "3" / "model.onnx").write_bytes(numbered(3).file)
+        wait_until(lambda: live(server) == 3)
+    assert seen >= {1, 2}
+
+
+def test_symlink_swaps_bring_and_take_models(tmp_path):
+    publish(tmp_path / "a", "m", numbered(1))
+    shutil.copytree(ROOT / "models", tmp_path / "b")
+    (tmp_path / "current").symlink_to("a")
+    with serving(tmp_path / "current") as server:
+        (tmp_path / "next").symlink_to("b")
+        (tmp_path / "next").replace(tmp_path / "current")
+        wait_until(lambda: [model["name"] for model in server.get("/models").json()["models"]] == ["credit"])
+        assert "/models/credit/predict" in server.get("/openapi.json").json()["paths"]
+
+
+def test_ready_once_a_bare_model_file_arrives(tmp_path):
+    with serving(tmp_path) as server:
+        assert server.get("/v2/health/ready").status_code == 503
+        shutil.copy(DEMO_MODEL, tmp_path)
+        wait_until(lambda: server.get("/v2/models/credit/ready").is_success)
+
+
+def test_sigterm_finishes_a_request_in_flight(applicant):
+    data = json.dumps({"instances": [applicant]}).encode()
+    with serving(ROOT / "models") as server, socket.create_connection(("127.0.0.1", server.port)) as client:
+        client.sendall(b"POST /models/credit/predict HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % len(data))
+        server.get("/models")
+        server.process.terminate()
+        wait_until(lambda: any("Waiting for connections" in entry["message"] for entry in server.logs()))
+        client.sendall(data)
+        assert b'"predictions"' in client.makefile("rb").read()
+
+
+def test_a_worker_that_dies_is_replaced():
+    def workers():
+        messages = [entry["message"] for entry in server.logs()]
+        return [int(m.split("[")[1][:-1]) for m in messages if m.startswith("Started server process")]
+
+    with serving(ROOT / "models", "--workers", "2") as server:
+        wait_until(lambda: len(workers()) == 2)
+        os.kill(workers()[0], signal.SIGKILL)
+        wait_until(lambda: len(workers()) == 3, 30)
+        wait_until(lambda: server.get("/models").is_success)
+
+
+def test_a_stalled_upload_times_out(monkeypatch):
+    monkeypatch.setattr(body, "STALL_SECONDS", 0.01)
+    with pytest.raises(StalledError):
+        asyncio.run(body.Body(Workload()).read({}, asyncio.Event().wait))
+
+
+def test_a_full_queue_refuses_and_recovers():
+    async def flood():
+        workload, gate = Workload(), threading.Event()
+        jobs = [asyncio.create_task(workload.run(gate.wait)) for _ in range(settings.QUEUE_JOBS + 1)]
+        (refused,) = await asyncio.gather(jobs[-1], return_exceptions=True)
+        gate.set()
+        assert all(await asyncio.gather(*jobs[:-1]))
+        assert await workload.run(gate.wait)
+        return refused
+
+    error = asyncio.run(flood())
+    response = refusal(error, {}, Metrics())
+    assert (type(error), response.status_code, response.headers["retry-after"]) == (OverloadedError, 503, "1")
+
+
+def test_an_unexpected_error_is_logged_without_its_message(caplog):
+    try:
+        int("s3cret")
+    except ValueError as error:
+        assert refusal(error, {"path": "/x"}, Metrics()).status_code == 500  # noqa: PT017
+    line = JsonFormatter().format(caplog.records[0])
+    assert (json.loads(line)["exception"], "s3cret" in line) == ("ValueError", False)

@@ -1,0 +1,134 @@
+"""Ways to train, serve and judge that the tests share."""
+
+import csv
+import io
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from whytree.explain.language import Languages
+from whytree.http.metrics import Metrics
+from whytree.http.served import Question, Served
+from whytree.model import repository
+from whytree.rules.formats import FORMATS
+from whytree_training.options import Options
+from whytree_training.publish.trained import train_model
+from whytree_training.tables.dataset import load
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+DEMO_TABLE = ROOT / "training" / "demo" / "credit.csv"
+DEMO_MODEL = ROOT / "models" / "credit" / "1" / "model.onnx"
+WHYTREE = [sys.executable, "-m", "whytree"]
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), **dialect)
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def train(table, target="y", config=None, **options):
+    """Trains on a file, on CSV text or on records; on every row and with CART unless told otherwise."""
+    with tempfile.TemporaryDirectory() as folder:
+        if not isinstance(table, Path):
+            text, table = table if isinstance(table, str) else as_csv(table), Path(folder, "table.csv")
+            table.write_text(text, "utf-8", newline="")
+        if config:
+            options["config"] = Path(folder, "config.toml")
+            options["config"].write_text(config, "utf-8")
+        options = Options(target=target, **{"holdout": 0, "algorithm": "cart"} | options)
+        return train_model(load(table, options), options, "m")
+
+
+def publish(models, name, trained):
+    return repository.publish(models / name, {"model.onnx": trained.file})
+
+
+def ask(model, rows, explain=False, **question):
+    """The service's answers, without a socket."""
+    served = Served(model, "m", 1, Languages(), Metrics())
+    body = json.dumps({"instances": rows}).encode()
+    text = b"".join(chunk for chunk, _ in served.stream(body, Question(explain, **question)))
+    return json.loads(text)["explanations" if explain else "predictions"]
+
+
+def predictions(model, rows):
+    return [answer["prediction"] for answer in ask(model, rows)]
+
+
+def rules(model, format="json"):
+    text = FORMATS[format].render(model.card)
+    return json.loads(text)["rules"] if format == "json" else text
+
+
+def satisfies(condition, row):
+    """The documented meaning of a condition, written apart from the product's."""
+    value, kind = row[condition["column"]], condition["kind"]
+    if value is None:
+        return kind == "missing" or condition["or_missing"]
+    if kind == "range":
+        above, at_most = condition.get("above"), condition.get("at_most")
+        return (above is None or value > above) and (at_most is None or value <= at_most)
+    return kind != "missing" and (value in condition["values"]) == (kind == "in")
+
+
+def whytree(*arguments, **options):
+    return subprocess.run([*WHYTREE, *map(str, arguments)], capture_output=True, encoding="utf-8", **options)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(check, seconds=15):
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if result := check():
+                return result
+        except httpx.TransportError:
+            pass
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+class Server(httpx.Client):
+    """A client of a real server process."""
+
+    def predict(self, name, rows, route="predict", **query):
+        return self.post(f"/models/{name}/{route}", content=json.dumps({"instances": rows}), params=query)
+
+    def logs(self):
+        return [json.loads(line) for line in self.log.read_text().splitlines() if line.startswith("{")]
+
+
+@contextmanager
+def serving(models, *arguments, env=None, port=None, command=(*WHYTREE, "serve"), cwd=None):
+    port = port or free_port()
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        Server(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as server,
+    ):
+        environment = os.environ | {"WHYTREE_DRAIN": "0", "WHYTREE_PORT": str(port)} | (env or {})
+        line = [*command, *([str(models)] if models else []), *arguments]
+        server.process = subprocess.Popen(line, stderr=log, env=environment, cwd=cwd)
+        server.log, server.port = Path(log.name), port
+        try:
+            wait_until(lambda: server.process.poll() is not None or server.get("/v2/health/live").is_success, 60)
+            assert server.process.poll() is None, server.log.read_text()
+            yield server
+        finally:
+            server.process.terminate()
+            server.process.wait(40)

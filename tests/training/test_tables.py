@@ -1,0 +1,169 @@
+import json
+import unicodedata
+from datetime import date, timedelta
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from tests.support import DEMO_TABLE, as_csv, ask, predictions, rules, train
+from whytree.errors import InputError, WhytreeError
+from whytree_training.options import Options
+from whytree_training.tables import delimited
+from whytree_training.tables.dataset import load
+
+FRAME = pl.read_csv(DEMO_TABLE).with_columns(pl.col("Home").replace("rent", "loué"), pl.col("Price") / 4)
+ROWS = FRAME.to_dicts()
+CLEAN = as_csv(ROWS, lineterminator="\n")
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def respelt(spell, rows=ROWS, **dialect):
+    return as_csv(
+        [{k: v if v is None or isinstance(v, str) else spell(v) for k, v in r.items()} for r in rows], **dialect
+    )
+
+
+def european(number):
+    return f"{number:,}".translate(str.maketrans(",.", ".,"))
+
+
+def write_workbook(path):
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet("Notes").write("A1", "Read me")
+        sheet = book.add_worksheet("Loans")
+        sheet.write("B2", "Loan book")
+        for number, row in enumerate([FRAME.columns, *FRAME.rows()[:9], [], *FRAME.rows()[9:]]):
+            sheet.write_row(3 + number, 1, row)
+
+
+FORMS = {
+    "bom.csv": "\ufeff" + CLEAN,
+    "crlf.csv": CLEAN.replace("\n", "\r\n"),
+    "tabs.tsv": CLEAN.replace(",", "\t"),
+    "semicolons.csv": CLEAN.replace(",", ";"),
+    "hint.csv": "sep=;\n" + CLEAN.replace(",", ";"),
+    "european.csv": respelt(european, delimiter=";"),
+    "thousands.csv": respelt("{:,}".format),
+    "title.csv": "Loan book, 2024\n\n" + CLEAN,
+    "padded-title.csv": "Status" + "," * 13 + "\n" + "," * 13 + "\n" + CLEAN,
+    "empty-rows.csv": CLEAN.replace("\nbad,", "\n\n" + "," * 13 + "\nbad,", 5) + "\n\n",
+    "spaces.csv": CLEAN.replace(",", " , "),
+    "trailing.csv": CLEAN.replace("\n", ",\n"),
+    "case.csv": HEADER + "\n" + BODY.replace("partime", "Partime", 20).replace("good", "GOOD", 9),
+    "decomposed.csv": unicodedata.normalize("NFD", CLEAN),
+    "markers.csv": as_csv([row | {"Income": "NA" if row["Income"] is None else row["Income"]} for row in ROWS]),
+    "records.json": json.dumps(ROWS),
+    "records.jsonl": "\n".join(json.dumps({k: v for k, v in row.items() if v is not None}) for row in ROWS),
+    "table.parquet": FRAME.write_parquet,
+    "book.xlsx": write_workbook,
+}
+
+
+@pytest.fixture(scope="module")
+def clean_rules():
+    return rules(train(CLEAN, "Status", max_depth=7).model)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_saved_form_gives_the_same_rules(tmp_path, name, clean_rules):
+    path, form = tmp_path / name, FORMS[name]
+    path.write_bytes(form.encode()) if isinstance(form, str) else form(path)
+    assert rules(train(path, "status", max_depth=7).model) == clean_rules
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings_must_be_named(tmp_path, encoding, clean_rules):
+    (path := tmp_path / "old.csv").write_bytes(CLEAN.encode(encoding))
+    with pytest.raises(WhytreeError, match=r"old\.csv is not UTF-8.*--encoding"):
+        train(path, "Status")
+    assert rules(train(path, "Status", max_depth=7, encoding=encoding).model) == clean_rules
+
+
+def test_blocks_may_end_anywhere(tmp_path, monkeypatch):
+    lines = [f'{n},"line\n{n % 3}, ""q""",5\'{n % 2}",{n % 2}\n' + "\n" * (n % 7 == 0) for n in range(400)]
+    (path := tmp_path / "t.csv").write_text("n,note,height,y\n" + "".join(lines))
+    monkeypatch.setattr(delimited, "BLOCK", 50)
+    data = load(path, Options(target="y"))
+    assert data.cells[0].tolist() == list(range(400))
+    assert data.cells[1].cells() == [f'line\n{n % 3}, "q"' for n in range(400)]
+    assert data.cells[2].cells() == [f"5'{n % 2}\"" for n in range(400)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("d,y\n01/02/2024,a\n03/04/2024,b\n", r'row 2, column "d".*day or the month first.*--date-order'),
+        ("x;y\n1.234;a\n2.345;b\n", r'row 2, column "x".*1\.234 or 1234.*--decimal'),
+        (
+            "Title\nx,y\n1,a\n\n2,b\nlots,a\n4,b\n",
+            r'table\.csv, row 6, column "x": "lots" is not a number.*--categorical',
+        ),
+        ("d,y\n2024-01-01,a\n2024-01-02,a\n2024-01-03,a\nsoon,b\n", r'row 5, column "d": "soon" is not a date'),
+        ("x,y\n$1,a\n$2,a\n€3,b\n", r'row 4, column "x".*another unit'),
+        ("x,y\n1,1.5\n2,2.5\n3,3.5\n4,high\n", r'row 5, column "y".*--task classification'),
+        ("x,x ,y\n1,2,a\n", r'row 1: columns 1 and 2 are both named "x"'),
+        ("x,yy\n1,a\n", r'no column "y" for --target. Did you mean "yy"'),
+        ("x,y\n1,a\n2,b\n3,c,d\n", r"row 4: 3 cells, but the header has 2"),
+        ('x,y\n1,a\n2,"b\n3,c\n', r"row 3: a quote"),
+        ("x,y\n", "no rows"),
+        ("", "is empty"),
+    ],
+)
+def test_ambiguity_is_a_message(text, message):
+    with pytest.raises(WhytreeError, match=message):
+        train(text)
+
+
+def column(values, **options):
+    return train(
+        [{"x": value, "n": n % 3, "y": n % 2} for n, value in enumerate(values)], max_depth=1, **options
+    ).model.card.columns[0]
+
+
+def test_what_cells_mean():
+    assert column(["NA", "EU", "?", ""] * 2).categories == ("?", "EU", "NA")
+    assert (column(["1", "NA", "?", "3"]).low, column(["1", "NA", "?", "3"]).high) == (1, 3)
+    assert column(["007", "7", "12"] * 2).categories == ("007", "12", "7")
+    assert column(["1", "2", "3+"] * 5).kind == "category"
+    assert column(["mb"] * 30 + ["MB"] * 20).categories == ("MB", "mb")
+    assert column(["mb"] * 48 + ["MB"] * 2).categories == ("mb",)
+    assert column(["1.234", "2.345"], decimal="comma").high == 2345
+
+
+def test_what_is_left_out_is_said(tmp_path):
+    rows = [
+        {"id": f"u{n}", "serial": n, "home": f"{n} Mill Lane, Leeds", "y": "ab"[n % 2] if n > 2 else ""}
+        for n in range(40)
+    ]
+    (path := tmp_path / "t.csv").write_text(as_csv(rows))
+    data = load(path, Options(target="y"))
+    assert [column.name for column in data.columns] == ["serial"]
+    assert [notice.split(":")[0] for notice in data.notices] == [
+        "Left out 3 rows with no y (the target).",
+        "Left out id",
+        "Left out home",
+    ]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y"])
+def test_dates_are_ordered_and_printed_as_dates(form):
+    days = [date(2023, 12, 20) + timedelta(n) for n in range(30)]
+    model = train([{"d": day.strftime(form), "y": day > date(2024, 1, 2)} for day in days], max_depth=1).model
+    (answer,) = ask(model, [{"d": "2024-01-03"}], explain=True)
+    assert answer["prediction"] is True
+    assert answer["reasons"][0]["condition"]["above"] == "2024-01-02"
+    assert answer["reasons"][0]["text"] == "d is 2024-01-03, which is after 2024-01-02."
+
+
+def test_only_keys_that_training_left_out_may_be_left_out(tmp_path):
+    (path := tmp_path / "t.jsonl").write_text('{"a":1,"b":null,"y":"p"}\n{"a":2,"b":1,"c":"u","y":"q"}\n')
+    model = train(path, max_depth=1).model
+    assert len(ask(model, [{"a": 1, "b": None}])) == 1
+    with pytest.raises(InputError, match="b is absent"):
+        ask(model, [{"a": 1, "c": "u"}])
+
+
+def test_a_request_means_what_the_table_meant():
+    model = train("x;y\n0,5;low\n2,5;low\n1.400,5;high\n", max_depth=1).model
+    assert predictions(model, [{"x": "1.400"}, {"x": "1,4"}, {"x": 1.4}, {"x": "1.4"}]) == ["high", "low", "low", "low"]

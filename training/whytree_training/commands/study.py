@@ -1,0 +1,36 @@
+"""whytree study."""
+
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from whytree.errors import WhytreeError
+from whytree.rules.notation import printable
+from whytree.templates import render
+from whytree_training.commands.console import notify
+from whytree_training.options import Options
+from whytree_training.report.study import MOST_ROWS, Study
+from whytree_training.tables.dataset import load
+
+
+def run(table: Path, options: Options, name: str, output: Path) -> None:
+    data = load(table, options)
+    if len(data.y) < 5:
+        raise WhytreeError(f"{table} has {len(data.y)} rows; a study needs at least 5.")
+    notices = data.overview() + data.notices
+    if len(data.y) > MOST_ROWS:
+        notices.append(f"The study uses a random {MOST_ROWS:,} of the rows.")
+    notify(*notices)
+    out, sections = Console(markup=False, highlight=False, emoji=False), []
+    for section in Study(data, options).sections():
+        sections.append(section)
+        grid = Table(*(Column(heading, overflow="fold") for heading in section.headings), box=box.SIMPLE_HEAD)
+        for row in section.cells():
+            grid.add_row(*map(printable, row))
+        out.print(section.title, style="bold")
+        out.print(section.note, grid)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_text(render("study.html", "whytree_training", name=name, notices=notices, sections=sections), "utf-8")
+    print(f"Wrote {output}")

@@ -1,0 +1,88 @@
+"""The default: the most accurate tree that a person can still read."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from whytree.model.columns import Floats
+from whytree_training.learners.base import Learner, Limits
+from whytree_training.learners.cart import Cart
+from whytree_training.learners.distil import Distilled
+from whytree_training.learners.draft import Draft
+from whytree_training.learners.goal import Goal
+from whytree_training.learners.pruning import Risk, impurity
+from whytree_training.learners.validation import Curve, curve, folds, in_parallel, pruning_path
+from whytree_training.tables.features import Features
+
+MOST_LEAVES = 256
+GROWN_LEAVES = 600  # before pruning
+COMPARED_ROWS = 50_000
+FEWEST_ROWS = 40  # below this, folds are too small to tell candidates apart
+LEAF_PRICE = 4e-5  # a hundred more rules must add 0.004 of accuracy, or 0.006 of R²
+DOUBLING_PRICE = 2e-4  # settles ties between small trees
+DOUBT = 0.1  # CART must lead by this over the root of the row count, or its lead is likely to be luck
+
+
+class Choice(NamedTuple):
+    root: Draft
+    learner: Learner
+    goal: Goal
+
+
+def choose(x: Features, y: Floats, goal: Goal, limits: Limits, criterion: str, seed: int) -> Choice:
+    most = limits.leaves or MOST_LEAVES
+    grown = replace(limits, leaves=max(GROWN_LEAVES, 2 * most))
+    if len(y) < FEWEST_ROWS:
+        learner = Cart(replace(limits, leaves=most), criterion, seed)
+        return Choice(learner.grow(x, y, goal.classes), learner, goal)
+    learners: list[Learner] = [Cart(grown, criterion, seed)]
+    if replace(limits, depth=Limits.depth, leaves=None) == Limits():  # other limits speak of real rows
+        learners.insert(0, Distilled(grown, seed))
+
+    rows = np.sort(np.random.default_rng(seed).permutation(len(y))[:COMPARED_ROWS])
+    some_x, some_y = (x, y) if len(rows) == len(y) else (x[rows], y[rows])
+    parts = folds(some_y, bool(goal.classes), seed)
+    jobs = [partial(each.grow, some_x[part], some_y[part], goal.classes) for each in learners for part, _ in parts]
+    likeliest, *roots = in_parallel([partial(learners[0].grow, x, y, goal.classes), *jobs])
+
+    trials = []
+    for place, learner in enumerate(learners):
+        own = roots[place * len(parts) : (place + 1) * len(parts)]
+        benefit = DOUBT / np.sqrt(len(some_y)) * isinstance(learner, Distilled)
+        for rule in _decision_rules(goal, y):
+            found = curve(own, [scored for _, scored in parts], some_x, some_y, rule, _risk(learner, rule))
+            worth = _worth(found, goal, most) + benefit
+            trials.append((worth.max(), int(worth.argmax()), learner, rule))
+    _, strength, learner, goal = max(trials, key=lambda trial: trial[0])
+
+    root = likeliest if learner is learners[0] else learner.grow(x, y, goal.classes)
+    path = pruning_path(root, _risk(learner, goal))
+    if isinstance(learner, Distilled) and goal.metric == "accuracy" and goal.costs is None:
+        # The teacher's estimate of each size's error is steadier than a few folds' count of it.
+        strength = int(_worth(Curve(-path.risks, path.leaves), goal, most).argmax())
+    path.prune(max(strength, int(np.argmax(path.leaves <= most))))
+    return Choice(root, learner, goal)
+
+
+def _worth(found: Curve, goal: Goal, most_leaves: int) -> Floats:
+    """The score, less the price of reading that many rules."""
+    price = LEAF_PRICE * (1 if goal.classes else 1.5) * found.leaves + DOUBLING_PRICE * np.log2(found.leaves)
+    return np.where(found.leaves > most_leaves, -np.inf, found.merits - price)
+
+
+def _risk(learner: Learner, goal: Goal) -> Risk:
+    """A teacher's labels are smooth enough to prune by the decisions themselves, which needs fewer leaves."""
+    if isinstance(learner, Distilled) and goal.classes:
+        return lambda node: max(0.0, float(goal.expected_costs(node.value).min()))
+    return impurity
+
+
+def _decision_rules(goal: Goal, y: Floats) -> list[Goal]:
+    """F1 and balanced accuracy reward naming a rare class before it is the likeliest one."""
+    if goal.metric not in ("f1", "balanced-accuracy") or goal.costs is not None:
+        return [goal]
+    rarity = len(y) / goal.classes / np.bincount(y.astype(np.intp), minlength=goal.classes).clip(1)
+    mistakes = 1 - np.eye(goal.classes)
+    return [goal, *(replace(goal, costs=mistakes * rarity[:, None] ** power) for power in (0.25, 0.5, 0.75, 1))]

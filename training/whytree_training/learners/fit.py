@@ -1,0 +1,129 @@
+"""From the user's options to one finished draft tree."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from whytree.errors import WhytreeError
+from whytree.model.columns import Floats
+from whytree.model.tree import MAX_DEPTH
+from whytree_training.learners import auto
+from whytree_training.learners.base import Learner, Limits
+from whytree_training.learners.cart import Cart
+from whytree_training.learners.distil import Distilled
+from whytree_training.learners.draft import Draft
+from whytree_training.learners.goal import Goal
+from whytree_training.learners.pessimistic import prune_pessimistic
+from whytree_training.learners.pruning import CostComplexity, impurity, merge_same_answers, prune_reduced_error
+from whytree_training.learners.settle import settle
+from whytree_training.learners.validation import curve, folds, in_parallel, pruning_path
+from whytree_training.options import Options, Pruning
+from whytree_training.tables.dataset import stratified_share
+from whytree_training.tables.features import Features
+
+VALIDATION_SHARE = 1 / 3  # of the training rows, for reduced-error pruning
+
+
+class Fitted(NamedTuple):
+    root: Draft
+    algorithm: str
+    goal: Goal
+
+    def predict(self, x: Features) -> Floats:
+        return self.goal.decide(np.array([node.value for node in self.root.nodes()]))[self.root.apply(x)]
+
+
+def check(options: Options, goal: Goal) -> None:
+    algorithm, task = options.algorithm, "classification" if goal.classes else "regression"
+    for wrong, option, subject in (
+        (algorithm == "c45" and not goal.classes, "--algorithm c45", "regression. Use auto, cart or id3"),
+        (options.criterion and not goal.classes, "--criterion", task),
+        (options.criterion and algorithm in ("id3", "c45"), "--criterion", f"{algorithm}, which has its own"),
+        (options.prune == "pessimistic" and not goal.classes, "--prune pessimistic", task),
+        (
+            options.ccp_alpha is not None and _pruning(options) != "cost-complexity",
+            "--ccp-alpha",
+            f"--prune {options.prune}",
+        ),
+    ):
+        if wrong:
+            raise WhytreeError(f"{option} does not apply to {subject}.")
+    if (options.max_depth or 0) > MAX_DEPTH:
+        raise WhytreeError(f"--max-depth can be at most {MAX_DEPTH:,}.")
+
+
+def fit(x: Features, y: Floats, goal: Goal, options: Options, decimals: Sequence[int]) -> Fitted:
+    """`decimals` is each feature's precision."""
+    check(options, goal)
+    criterion = options.criterion or ("gini" if goal.classes else "squared_error")
+    is_auto = options.algorithm == "auto" and options.prune is None and options.ccp_alpha is None
+    if is_auto:
+        root, learner, goal = auto.choose(x, y, goal, _limits(options, 1), criterion, options.seed)
+    else:
+        learner = _learner(options, goal, y, criterion)
+        root = _grow_and_prune(learner, x, y, goal, options)
+    criterion = "entropy" if options.algorithm in ("id3", "c45") else criterion
+    settle(root, x, y, goal.classes, decimals, criterion, taught=isinstance(learner, Distilled))
+    if is_auto:
+        merge_same_answers(root, goal)
+    return Fitted(root, learner.name, goal)
+
+
+def _is_sized(options: Options) -> bool:
+    sizes = options.max_depth, options.max_leaves, options.min_samples_leaf, options.min_samples_split
+    return any(size is not None for size in (*sizes, options.min_impurity))
+
+
+def _pruning(options: Options) -> Pruning:
+    if options.prune or options.ccp_alpha is not None:
+        return options.prune or "cost-complexity"
+    if options.algorithm == "c45":
+        return "pessimistic"
+    return "none" if options.algorithm == "id3" or _is_sized(options) else "cost-complexity"
+
+
+def _limits(options: Options, leaf_rows: int) -> Limits:
+    return Limits(
+        depth=MAX_DEPTH if options.max_depth is None else options.max_depth,
+        leaves=options.max_leaves,
+        leaf_rows=options.min_samples_leaf or leaf_rows,
+        split_rows=options.min_samples_split or 2,
+        impurity=options.min_impurity or 0.0,
+    )
+
+
+def _learner(options: Options, goal: Goal, y: Floats, criterion: str) -> Learner:
+    if options.algorithm in ("auto", "cart"):
+        tuned = _pruning(options) == "cost-complexity" and options.ccp_alpha is None and not _is_sized(options)
+        return Cart(_limits(options, 3 if tuned else 1), criterion, options.seed)
+    from whytree_training.learners import quinlan  # Numba takes a while to load
+
+    if options.algorithm == "c45":
+        return quinlan.C45Classifier(_limits(options, 2), _pruning(options) == "pessimistic", goal.stakes(y))
+    return (quinlan.ID3Classifier if goal.classes else quinlan.ID3Regressor)(_limits(options, 1))
+
+
+def _grow_and_prune(learner: Learner, x: Features, y: Floats, goal: Goal, options: Options) -> Draft:
+    pruning = _pruning(options)
+    if pruning == "reduced-error":
+        held = stratified_share(y, bool(goal.classes), VALIDATION_SHARE, options.seed)
+        root = learner.grow(x[np.flatnonzero(~held)], y[~held], goal.classes)
+        prune_reduced_error(root, x[np.flatnonzero(held)], y[held], goal)
+    elif pruning == "cost-complexity" and options.ccp_alpha is None and len(y) > 1:
+        parts = folds(y, bool(goal.classes), options.seed)
+        jobs = [partial(lambda rows: learner.grow(x[rows], y[rows], goal.classes), rows) for rows, _ in parts]
+        root, *roots = in_parallel([partial(learner.grow, x, y, goal.classes), *jobs])
+        found = curve(roots, [scored for _, scored in parts], x, y, goal, impurity)
+        # Among the best scores the smallest tree, and among its strengths the middle one.
+        level = np.flatnonzero(found.merits >= found.merits.max() - 1e-12)
+        level = level[found.leaves[level] == found.leaves[level].min()]
+        pruning_path(root, impurity).prune(int(level[len(level) // 2]))
+    else:
+        root = learner.grow(x, y, goal.classes)
+        if options.ccp_alpha:
+            CostComplexity(root, np.array([options.ccp_alpha])).prune(0)
+        elif pruning == "pessimistic" and learner.name != "c45":
+            prune_pessimistic(root, x, y, fractional=False, stakes=goal.stakes(y))
+    return root

@@ -1,0 +1,1 @@
+"""What an analyst reads: the training report and the study."""

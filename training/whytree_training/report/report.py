@@ -1,0 +1,40 @@
+"""report.html: one self-contained page about one model."""
+
+from typing import Any
+
+from whytree.model.card import Card
+from whytree.rules.picture import as_svg
+from whytree.rules.text import as_text
+from whytree.templates import render
+from whytree_training.publish.trained import Trained
+from whytree_training.report.findings import baselines, permutation_importance
+from whytree_training.report.plots import predicted_against_actual
+
+DRAWN_LEAVES = 600
+LISTED_RULES = 5_000
+CONFUSED_CLASSES = 60
+METRIC_NAMES = {"f1": "F1", "r2": "R²", "mae": "MAE", "rmse": "RMSE", "balanced-accuracy": "balanced accuracy"}
+
+
+def training_report(trained: Trained, notices: list[str]) -> bytes:
+    card, goal, scored = trained.model.card, trained.goal, trained.held_out or trained.training
+    values: dict[str, Any] = {
+        "scored_rows": len(scored.data.y),
+        "baselines": baselines(trained, scored),
+        "permutation": permutation_importance(trained, scored),
+    }
+    if not goal.classes:
+        values["scatter"] = predicted_against_actual(scored.data.y, scored.predicted)
+    elif goal.classes <= CONFUSED_CLASSES:
+        values["confusion"] = goal.confusion(scored.data.y, scored.predicted).tolist()
+    if goal.classes == 2:
+        values["f1_class"] = card.target.keys[goal.rarest]
+    return model_report(card, notices, **values)
+
+
+def model_report(card: Card, notices: list[str], **values: Any) -> bytes:
+    """The parts that need only the model; `values` add those that need rows."""
+    rules = as_text(card) if len(card.tree.leaves) <= LISTED_RULES else None
+    picture = as_svg(card, most_leaves=DRAWN_LEAVES)
+    values |= {"card": card, "notices": notices, "rules": rules, "picture": picture, "metric_names": METRIC_NAMES}
+    return render("report.html", package="whytree_training", **values).encode()

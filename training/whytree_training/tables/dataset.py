@@ -1,0 +1,168 @@
+"""A table made ready to learn from: typed columns, a target, and what was decided along the way."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from whytree.errors import WhytreeError, quoted
+from whytree.model.card import Label, Target
+from whytree.model.columns import CategoryColumn, Column, Floats, Indexes, NumberColumn, TextColumn
+from whytree.model.encoder import Repeated
+from whytree.model.values import DecimalMark, as_text, plain, tidy
+from whytree_training.options import Options
+from whytree_training.tables.cells import decimal_marks, repeated
+from whytree_training.tables.config import ColumnConfig, dress_column, dress_target, error_costs, read_config
+from whytree_training.tables.describe import decimals, describe_categories
+from whytree_training.tables.files import read_table
+from whytree_training.tables.kinds import Cells, as_numbers, infer, looks_like_id, take
+from whytree_training.tables.table import Table
+
+MAX_CLASSES = 1_000
+MAX_INFERRED_CLASSES = 10  # whole numbers with more distinct values are a quantity
+MIN_ROWS_TO_HOLD_OUT = 30
+
+
+@dataclass(frozen=True)
+class Dataset:
+    columns: list[Column]
+    cells: list[Cells]
+    target: Target
+    y: Floats  # numbers, or positions in `target.classes`
+    costs: Floats | None
+    language: str
+    notices: list[str]
+
+    def take(self, rows: Indexes) -> "Dataset":
+        return replace(self, cells=[take(cells, rows) for cells in self.cells], y=self.y[rows])
+
+    def overview(self) -> list[str]:
+        """What the table was taken to be."""
+        target = self.target
+        classes = f" of {len(target.keys)} classes ({_listed(target.keys, 10)})" if target.classes else ""
+        lines = [f"{len(self.y):,} rows. Target {target.name}: {target.task}{classes}."]
+        for kind in dict.fromkeys(column.kind for column in self.columns):
+            lines.append(
+                f"{kind.capitalize()} columns: {_listed([c.name for c in self.columns if c.kind == kind], 40)}"
+            )
+        if commas := [c.name for c in self.columns if isinstance(c, NumberColumn) and c.mark == ","]:
+            lines.append(f"Read with a decimal comma: {_listed(commas, 40)}")
+        return lines
+
+    def hold_out(self, share: float, seed: int) -> tuple["Dataset", "Dataset | None"]:
+        """The rows to train on and the rows to score. Every class keeps at least one training row."""
+        held = stratified_share(self.y, bool(self.target.classes), share, seed)
+        if len(self.y) < MIN_ROWS_TO_HOLD_OUT or not held.any():
+            return self, None
+        return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
+
+
+def stratified_share(y: Floats, by_class: bool, share: float, seed: int) -> np.ndarray:
+    """Marks a random share of the rows, the same share of each class."""
+    chosen = np.zeros(len(y), bool)
+    order = np.random.default_rng(seed).permutation(len(y))
+    for rows in [order[y[order] == label] for label in np.unique(y)] if by_class else [order]:
+        chosen[rows[: min(round(share * len(rows)), len(rows) - 1)]] = True
+    return chosen
+
+
+def load(path: Path, options: Options) -> Dataset:
+    config = read_config(options.config)
+    table = read_table(path, [options.target], options)
+    header = table.find(options.target, "for --target")
+    ignored = {table.find(name, "for --ignore") for name in options.ignore}
+    texts = {table.find(name, "for --text") for name in options.text}
+    categorical = {table.find(name, "for --categorical") for name in options.categorical}
+    if clash := (ignored | texts) & {header} | texts & categorical:
+        raise WhytreeError(f"Column {quoted(clash.pop())} is given two roles. Choose one.")
+    dressed = {table.find(name, "for the config"): column for name, column in config.columns.items()}
+    categorical |= {name for name, column in dressed.items() if column.order or column.names}
+    marks = decimal_marks(table, [h for h in table.frame.columns if h not in ignored | texts | categorical], options)
+
+    task = "classification" if header in categorical else options.task
+    target, y = _target(table, header, marks.get(header, "."), task)
+    notices = []
+    if np.isnan(y).any():
+        if lost := sum(any(tidy(as_text(c)) for c in row) for row in table.frame.filter(np.isnan(y)).iter_rows()):
+            notices.append(f"Left out {lost:,} row{'s' * (lost > 1)} with no {target.name} (the target).")
+        table, y = table.keep(np.flatnonzero(~np.isnan(y))), y[~np.isnan(y)]
+
+    columns, cells = [], []
+    for name in (h for h in table.frame.columns if h != header and h not in ignored):
+        column: Column
+        values: Cells
+        if name in texts or name in categorical:
+            column = TextColumn(name=tidy(name)) if name in texts else CategoryColumn(name=tidy(name))
+            values = repeated(table.frame[name])
+        else:
+            column, values = infer(table, name, marks.get(name, "."), options.date_order)
+        if _is_empty(values):
+            notices.append(f"Left out {column.name}: it is empty.")
+        elif isinstance(column, CategoryColumn) and name not in categorical and looks_like_id(values):
+            notices.append(
+                f"Left out {column.name}: it is different in nearly every row, like an id or a name. "
+                "--categorical or --text keeps it."
+            )
+        else:
+            if isinstance(column, TextColumn):
+                column = msgspec.structs.replace(column, weights=options.text_weights or "presence")
+            column = msgspec.structs.replace(column, optional=name in table.optional)
+            columns.append(dress_column(column, dressed.get(name, ColumnConfig())))
+            cells.append(values)
+    if not columns:
+        raise WhytreeError(" ".join([f"{path} has no column to learn {target.name} from.", *notices]))
+    if options.text_weights and not any(isinstance(column, TextColumn) for column in columns):
+        raise WhytreeError("--text-weights does not apply: no column is text. Name one with --text.")
+    target = dress_target(target, config.target)
+    return Dataset(columns, cells, target, y, error_costs(target, config), config.language, notices)
+
+
+def _listed(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def _is_empty(cells: Cells) -> bool:
+    return not any(tidy(str(c)) for c in cells.distinct) if isinstance(cells, Repeated) else bool(np.isnan(cells).all())
+
+
+def _target(table: Table, header: str, mark: DecimalMark, task: str | None) -> tuple[Target, Floats]:
+    name, series = tidy(header), table.frame[header]
+    try:
+        y = as_numbers(table, header, mark, "use --task classification")
+    except WhytreeError:
+        if task != "classification":
+            raise
+        y = None
+    if _is_empty(repeated(series) if y is None else y):
+        raise WhytreeError(f"{table.path} has no rows with a value in {quoted(name)}.")
+
+    classes: list[Label]
+    if y is not None:
+        present = y[~np.isnan(y)]
+        distinct = np.unique(present)
+        labels = len(distinct) <= min(MAX_INFERRED_CLASSES, len(present) / 2) and decimals(distinct) == 0
+        if task == "regression" or (task is None and len(distinct) > 2 and not labels):
+            if np.abs(distinct).max() > 1e150:
+                raise table.error(int(np.nanargmax(np.abs(y))), header, "a target must be below 1e150. Rescale it.")
+            return Target(name=name, decimals=decimals(distinct)), y
+        classes = list(map(plain, distinct.tolist()) if decimals(distinct) == 0 else distinct.tolist())
+        y = np.where(np.isnan(y), np.nan, np.searchsorted(distinct, y))
+    elif task == "regression":
+        row = int(
+            (series.cast(pl.String).cast(pl.Float64, strict=False).is_null() & series.is_not_null()).arg_max() or 0
+        )
+        raise table.error(row, header, f"--task regression needs numbers, got {quoted(series[row])}.")
+    else:
+        cells = repeated(series)
+        column = describe_categories(CategoryColumn(name=name), cells)
+        truths = all(category.casefold() in ("true", "false") for category in column.categories)
+        classes = [category.casefold() == "true" if truths else category for category in column.categories]
+        y = cells.read(column)
+    if len(classes) > MAX_CLASSES:
+        raise WhytreeError(
+            f"{table.path}: {quoted(name)} has {len(classes):,} different values; the limit is {MAX_CLASSES:,} classes. "
+            "Check --target and --task."
+        )
+    return Target(name=name, classes=tuple(classes)), y

@@ -1,0 +1,75 @@
+"""The matrix that learners see, and the pipeline step that makes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from whytree.model.columns import CategoryColumn, Column, Floats, Indexes, OrderedColumn, TextColumn
+from whytree.model.encoder import Repeated
+from whytree_training.tables.describe import describe
+from whytree_training.tables.kinds import Cells
+
+
+@dataclass(frozen=True)
+class Features:
+    """Rows in the model's own layout: a feature for each column, then one for each word. NaN is missing."""
+
+    dense: Floats  # column-major
+    words: sparse.csc_array
+    sizes: list[int]  # how many categories each column has; 0 where values are ordered
+
+    @classmethod
+    def of(cls, x: "Features | Floats") -> "Features":
+        """Takes a plain matrix as columns of numbers."""
+        if isinstance(x, Features):
+            return x
+        dense = np.asfortranarray(x, float)
+        return cls(dense, sparse.csc_array((len(dense), 0)), [0] * dense.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.dense)
+
+    def __getitem__(self, rows: Indexes) -> "Features":
+        return Features(np.asfortranarray(self.dense[rows]), self.words[rows], self.sizes)
+
+    def values(self, feature: int) -> Floats:
+        if (word := feature - len(self.sizes)) < 0:
+            return self.dense[:, feature]
+        column, entries = np.zeros(len(self)), slice(*self.words.indptr[word : word + 2])
+        column[self.words.indices[entries]] = self.words.data[entries]
+        return column
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Learns the columns' ranges, categories and words from training rows, and encodes rows by them."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = columns
+
+    def fit(self, cells: Sequence[Cells], y: object = None) -> Self:
+        self.columns_ = [describe(column, values) for column, values in zip(self.columns, cells, strict=True)]
+        return self
+
+    @property
+    def decimals(self) -> list[int]:
+        """Each feature's precision."""
+        words = [15 * bool(c.idf) for c in self.columns_ if isinstance(c, TextColumn) for _ in c.terms]
+        return [column.decimals if isinstance(column, OrderedColumn) else 0 for column in self.columns_] + words
+
+    def transform(self, cells: Sequence[Cells]) -> Features:
+        size = len(cells[0].positions if isinstance(cells[0], Repeated) else cells[0])
+        dense, words = np.zeros((size, len(cells)), order="F"), [sparse.csc_array((size, 0))]
+        for place, (column, values) in enumerate(zip(self.columns_, cells, strict=True)):
+            if not isinstance(values, Repeated):
+                dense[:, place] = values
+            elif isinstance(column, TextColumn):
+                rows, terms, weights, _ = column.weigh(values.cells())
+                words.append(sparse.csc_array((weights, (rows, terms)), shape=(size, len(column.terms))))
+            else:
+                dense[:, place] = values.read(column)
+        sizes = [len(c.categories) if isinstance(c, CategoryColumn) and not c.ordered else 0 for c in self.columns_]
+        return Features(dense, sparse.hstack(words, format="csc"), sizes)

@@ -1,0 +1,106 @@
+"""Decides what kind of column each one is. It never retypes silently: doubt is an error with a remedy."""
+
+import math
+import re
+
+import numpy as np
+import polars as pl
+
+from whytree.errors import quoted
+from whytree.model.columns import DAY, CategoryColumn, Column, DateColumn, Floats, Indexes, NumberColumn, TextColumn
+from whytree.model.encoder import Repeated
+from whytree.model.values import BLANK_WORDS, SYMBOLS, DateOrder, DecimalMark, fold, read_moment, read_number, tidy
+from whytree.model.words import words
+from whytree_training.tables.cells import date_order, numbers, repeated, sample
+from whytree_training.tables.table import Table
+
+Cells = Floats | Repeated
+
+
+def take(cells: Cells, rows: Indexes) -> Cells:
+    return Repeated(cells.distinct, cells.positions[rows]) if isinstance(cells, Repeated) else cells[rows]
+
+
+def infer(table: Table, header: str, mark: DecimalMark, order: DateOrder | None) -> tuple[Column, Cells]:
+    name, series = tidy(header), table.frame[header]
+    if (values := as_numbers(table, header, mark, f"use --categorical {quoted(name)}")) is not None:
+        return NumberColumn(name=name, mark=mark), values
+    cells = repeated(series)
+    if dates := _as_dates(table, header, cells, order):
+        return dates
+    return TextColumn(name=name) if _is_prose(cells) else CategoryColumn(name=name), cells
+
+
+def as_numbers(table: Table, header: str, mark: DecimalMark, remedy: str) -> Floats | None:
+    """The column's numbers, or None if it is not a column of numbers."""
+    series = table.frame[header]
+    if not series.dtype.is_numeric():
+        if series.dtype != pl.String or series.str.contains(r"^\s*0\d+\s*$").any():  # 007 is a code
+            return None
+        filled = [cell for cell in sample(series) if fold(cell) not in BLANK_WORDS]
+        if 3 * sum(read_number(cell, mark) is not None for cell in filled) < max(len(filled), 1):
+            return None
+    values = numbers(series, NumberColumn(name=header, mark=mark))
+    if not _fits(table, header, values, "number", remedy):
+        return None
+    if series.dtype == pl.String and series.str.contains(f"[{SYMBOLS}]").any():
+        symbols = series.str.extract(f"([{SYMBOLS}])")
+        if (other := symbols != symbols.drop_nulls()[0]).any():
+            row = other.arg_true()[0]
+            raise table.error(row, header, f"{quoted(series[row])} is in another unit than the rest. Use one unit.")
+    return values
+
+
+def looks_like_id(cells: Cells) -> bool:
+    """Different in nearly every row, as ids, names and addresses are."""
+    assert isinstance(cells, Repeated)
+    counts = _filled_counts(cells)
+    return len(counts) >= 8 and len(counts) >= (0.9 if len(counts) >= 20 else 1) * counts.sum()
+
+
+def _fits(table: Table, header: str, values: Floats, kind: str, remedy: str) -> bool:
+    """Whether every cell was read. A few strays (infinity here) are likelier slips than categories."""
+    strays, good = np.flatnonzero(np.isinf(values)), values[np.isfinite(values)]
+    if not len(strays):
+        return len(good) > 0 or table.frame[header].dtype.is_numeric()
+    series, share = table.frame[header], len(strays) / (len(strays) + len(good))
+    varied, few_words = len(np.unique(good)) > 10, series.gather(strays).n_unique() <= 3
+    lone = len(strays) <= max(1, len(good) // 100) and len(good) >= 3
+    if series.dtype.is_numeric() or lone or (varied and share <= (0.5 if few_words else 0.1)):
+        row = int(strays[0])
+        others = f" ({len(strays):,} cells are not)" if len(strays) > 1 else ""
+        problem = f"{quoted(series[row])} is not a {kind}{others}, but the rest of the column is."
+        raise table.error(row, header, f"{problem} Correct or empty the cell, or {remedy}.")
+    return False
+
+
+def _as_dates(table: Table, header: str, cells: Repeated, stated: DateOrder | None) -> tuple[Column, Cells] | None:
+    filled = [cell for cell in sample(table.frame[header]) if fold(cell) not in BLANK_WORDS]
+    dates = sum(read_moment(cell, "dmy") is not None or read_moment(cell, "mdy") is not None for cell in filled)
+    if 2 * dates <= len(filled):
+        return None
+    order = date_order(table, header, cells, stated)
+    moments = [read_moment(str(cell), order) for cell in cells.distinct]
+    seconds = np.array([math.inf if moment is None else moment for moment in moments])[cells.positions]
+    if not _fits(table, header, seconds, "date", f"use --categorical {quoted(tidy(header))}"):
+        return None
+    timed = bool(np.nansum(seconds % DAY))
+    return DateColumn(name=tidy(header), timed=timed, order=order), seconds if timed else seconds // DAY
+
+
+def _is_prose(cells: Repeated) -> bool:
+    counts = _filled_counts(cells)
+    if len(counts) < 8 or len(counts) < min(0.2 * counts.sum(), 200):
+        return False
+    texts = [str(cell) for cell in cells.distinct[:500] if cell]
+    length = np.mean([len(words(text)) for text in texts])
+    # Names and addresses have several words too, but capitalised ones or house numbers; ids have no spaces.
+    lower = np.mean([word[0].isalpha() and not word.istitle() for text in texts for word in text.split()])
+    numbered = np.mean([bool(re.search(r"\d", text)) for text in texts])
+    spaced = np.mean([" " in text or not text.isascii() for text in texts])
+    return bool(spaced > 0.5 and (length >= 12 or (length >= 3.5 and lower > 0.4 and (numbered < 0.9 or lower > 0.7))))
+
+
+def _filled_counts(cells: Repeated) -> np.ndarray:
+    counts = np.bincount(cells.positions, minlength=len(cells.distinct))
+    return counts[[bool(str(cell).strip()) for cell in cells.distinct] & (counts > 0)]

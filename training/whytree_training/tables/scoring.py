@@ -1,0 +1,66 @@
+"""Reads a table's columns as a trained model's, in the file's own way of writing numbers and dates."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from whytree.errors import InputError, WhytreeError, quoted
+from whytree.model.card import Card
+from whytree.model.columns import Column, DateColumn, Floats, NumberColumn
+from whytree.model.encoder import Batch, Encoder, Repeated
+from whytree.model.values import DateOrder, DecimalMark
+from whytree_training.options import Reading
+from whytree_training.tables.cells import date_order, decimal_marks, numbers, repeated
+from whytree_training.tables.kinds import Cells, take
+from whytree_training.tables.table import Table
+
+
+class ModelReader:
+    """Once a run of rows has shown a column's convention, that holds for the rest of the file."""
+
+    def __init__(self, card: Card, reading: Reading) -> None:
+        self._card, self._reading = card, reading
+        self._marks: dict[str, DecimalMark] = {}
+        self._orders: dict[str, DateOrder | None] = {}
+        self._headers: list[str | None] = []
+
+    def batches(self, table: Table, encoder: Encoder, step: int) -> Iterator[tuple[pl.DataFrame, Batch]]:
+        columns, size = self._card.columns, table.frame.height
+        self._headers = self._headers or [
+            table.match(column.name) if column.optional else table.find(column.name, "that the model needs")
+            for column in columns
+        ]
+        pairs = list(zip(columns, self._headers, strict=True))
+        open_marks = {h: c.mark for c, h in pairs if h and isinstance(c, NumberColumn) and h not in self._marks}
+        self._marks |= decimal_marks(table, open_marks, self._reading, open_marks)
+        cells = [self._cells(table, column, header) if header else np.full(size, np.nan) for column, header in pairs]
+        for start in range(0, max(size, 1), step):
+            rows = np.arange(start, min(start + step, size))
+            part = cells if len(rows) == size else [take(column, rows) for column in cells]
+            yield table.frame.slice(start, step), encoder.encode_columns(part, len(rows))
+
+    def _cells(self, table: Table, column: Column, header: str) -> Cells:
+        series = table.frame[header]
+        if isinstance(column, NumberColumn):
+            column = replace(column, mark=self._marks.get(header, "."))
+            values = numbers(series, column)
+            if len(strays := np.flatnonzero(np.isinf(values))):
+                row = int(strays[0])
+                raise table.error(row, header, f"{quoted(series[row])} is not a number. Correct or empty the cell.")
+            return values
+        cells = repeated(series)
+        return self._dates(table, column, header, cells) if isinstance(column, DateColumn) else cells
+
+    def _dates(self, table: Table, column: DateColumn, header: str, cells: Repeated) -> Floats:
+        try:
+            order = self._orders.get(header) or date_order(table, header, cells, self._reading.date_order)
+        except WhytreeError:  # the file leaves it open, so it means what the training table meant
+            if not (order := column.order):
+                raise
+        self._orders[header] = order
+        try:
+            return cells.read(replace(column, order=order))
+        except InputError as error:
+            raise table.error(error.row or 0, header, error.problem) from None
