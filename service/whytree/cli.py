@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that none waits for another's libraries."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version as installed_version
@@ -54,13 +55,12 @@ def serve(
     drain
         Seconds to go on taking requests after SIGTERM, while a load balancer catches up.
     """
+    gc.disable()  # collecting during imports frees nothing; the worker turns it back on
     from whytree.explain.language import Languages
     from whytree.http import server
     from whytree.http.settings import Settings
 
-    if folder is None and not (folder := Path("models")).is_dir():
-        folder = _demo_folder()
-        print("There is no models folder here, so this serves the demo model, credit.", file=sys.stderr)
+    folder = folder or _default_folder()
     if not folder.is_dir():
         raise WhytreeError(f"{folder} is not a folder. Name the folder that holds the models.")
     Languages(folder)  # a bad catalogue is one message here, instead of a crash in each worker
@@ -119,6 +119,9 @@ def main() -> None:
         sys.exit(f"whytree: {error.filename}: {error.strerror}." if error.filename else f"whytree: {error}")
 
 
-def _demo_folder() -> Path:
+def _default_folder() -> Path:
+    if Path("models").is_dir():
+        return Path("models")
+    print("There is no models folder here, so this serves the demo model, credit.", file=sys.stderr)
     packaged = Path(__file__).parent / "demo"
     return packaged if packaged.is_dir() else Path(__file__).parents[2] / "models"  # an editable install

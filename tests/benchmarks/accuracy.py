@@ -45,9 +45,7 @@ def main(folder, algorithm="auto", *splits):
             print_row(table["file"], f"{score:.4f}", len(model.card.tree.leaves), model.card.algorithm, seconds)
         for task, found in results.items():
             scores, leaves = zip(*found, strict=True)
-            print(
-                f"Split {split}, {len(found)} {task} tables: mean {np.mean(scores):.4f}, median {np.median(leaves):g} leaves"
-            )
+            print(f"Split {split}, {task}: mean {np.mean(scores):.4f}, median {np.median(leaves):g} leaves")
 
 
 if __name__ == "__main__":

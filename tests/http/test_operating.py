@@ -5,12 +5,11 @@ import shutil
 import signal
 import socket
 import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
-from tests.support import DEMO_MODEL, ROOT, publish, serving, train, wait_until, whytree
+from tests.live import live, numbered, steady_load
+from tests.support import DEMO_MODEL, ROOT, publish, serving, wait_until, whytree
 from whytree.errors import OverloadedError, StalledError
 from whytree.http import body, settings
 from whytree.http.failures import refusal
@@ -18,39 +17,6 @@ from whytree.http.logs import JsonFormatter
 from whytree.http.metrics import Metrics
 from whytree.http.workload import Workload
 from whytree.model import repository
-
-
-def numbered(version):
-    """A model whose answer gives away both its version and the row that it was asked about."""
-    return train([{"x": x, "y": f"{version}:{x}"} for x in range(8)] * 2, prune="none")
-
-
-def live(server):
-    return server.get("/models/m").json().get("version")
-
-
-@contextmanager
-def steady_load(server):
-    """Fails unless every request meanwhile gets its own answer from the version that claims it."""
-    stop = threading.Event()
-
-    def client(x):
-        versions = set()
-        for _ in range(200_000):
-            answer = server.predict("m", [{"x": x}]).raise_for_status().json()
-            assert answer["predictions"][0]["prediction"] == f"{answer['version']}:{x}"
-            versions.add(answer["version"])
-            if stop.is_set():
-                break
-        return versions
-
-    with ThreadPoolExecutor(4) as pool:
-        clients, seen = [pool.submit(client, x) for x in range(4)], set()
-        try:
-            yield seen
-        finally:
-            stop.set()
-        seen.update(*(client.result() for client in clients))
 
 
 def test_promotion_rollback_and_a_corrupt_version_under_load(tmp_path):
@@ -118,8 +84,13 @@ def test_a_worker_that_dies_is_replaced():
 
 def test_a_stalled_upload_times_out(monkeypatch):
     monkeypatch.setattr(body, "STALL_SECONDS", 0.01)
+    uploads = body.Uploads(Workload())
+
+    async def stall():
+        await asyncio.gather(uploads.watch(), uploads.read({}, asyncio.Event().wait))
+
     with pytest.raises(StalledError):
-        asyncio.run(body.Body(Workload()).read({}, asyncio.Event().wait))
+        asyncio.run(stall())
 
 
 def test_a_full_queue_refuses_and_recovers():

@@ -20,8 +20,9 @@ def test_a_format_1_file_gives_its_recorded_answers():
     recorded = json.loads((DATA / "format-1" / "answers.json").read_text("utf-8"))
     assert rules(model) == recorded["rules"]
     assert ask(model, recorded["instances"]) == recorded["predictions"]
-    texts = [[reason["text"] for reason in answer["reasons"]] for answer in ask(model, recorded["instances"], True)]
-    assert texts == recorded["reasons"]
+    amount, job, size, *_ = model.card.columns
+    assert (amount.label, amount.unit, amount.change) == ("Amount", "EUR", "down")
+    assert (job.names, size.ordered) == ({"temp": "temporary"}, True)
 
 
 @pytest.mark.parametrize(

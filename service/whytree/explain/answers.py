@@ -19,8 +19,10 @@ from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats
 from whytree.model.conditions import Condition, as_json, subject
 from whytree.model.encoder import Batch
 
+_Speller = Callable[[float], bytes]
 _HOLE = uuid.uuid4().hex  # random, so that no label or category can pass for it
 _HOLES = re.compile(rf"{_HOLE}(\d+);".encode())
+_BLANK = -np.inf  # NaN cannot be looked up
 _KEPT_BYTES = 2**25  # of templates, for each model and language
 
 
@@ -50,6 +52,16 @@ class _Template(NamedTuple):
     tested: list[int]
 
 
+class _Spellings(dict[float, bytes]):
+    """Remembers how a column's values are written, up to a bound, since dates have no end."""
+
+    def __init__(self, spell: Callable[[float], bytes]) -> None:
+        self[_BLANK], self._spell = b"null", spell
+
+    def __missing__(self, number: float) -> bytes:
+        return self._spell(number) if len(self) > 20_000 else self.setdefault(number, self._spell(number))
+
+
 class Explanations:
     """A row's cells are, for each feature that the tree tests, its value as JSON and then as a reader sees it."""
 
@@ -61,11 +73,10 @@ class Explanations:
         self._places = {subject: place for place, subject in enumerate(subjects)}
         self._features = np.array([card.features[subject] for subject in subjects], np.intp)
         columns = [card.by_name[name] for name, _ in subjects]
-        self._named = [(place, column) for place, column in enumerate(columns) if isinstance(column, named)]
+        self._named = [(column, *self._spellers(column)) for column in columns if isinstance(column, named)]
         numbers = columns[: len(columns) - len(self._named)]
         self._grouped_from = np.array([1000 if is_grouped(column) else np.inf for column in numbers])
         self._unseen_codes = np.array([UNSEEN if isinstance(c, CategoryColumn) else np.nan for c in columns])
-        self._spell = lru_cache(20_000)(self._spell_once)
         self._template = lru_cache(_KEPT_BYTES // (1000 + 500 * max(card.tree.depths)))(self._make_template)
 
     def __call__(self, batch: Batch, leaves: list[int]) -> list[bytes]:
@@ -87,26 +98,26 @@ class Explanations:
         if count and size:
             numbers = matrix[:, :count].T
             flat = numbers.ravel().tolist()
-            exact = (encode(flat)[1:-1] + b",").replace(b".0,", b",").split(b",")
-            shown = exact.copy()
-            for place in np.flatnonzero(np.abs(numbers) >= self._grouped_from[:, None]).tolist():
+            exact = shown = (encode(flat)[1:-1] + b",").replace(b".0,", b",").split(b",")
+            if grouped := np.flatnonzero(np.abs(numbers) >= self._grouped_from[:, None]).tolist():
+                shown = exact.copy()
+            for place in grouped:
                 shown[place] = show_number(flat[place]).encode()
             for start in range(0, count * size, size):
                 columns += exact[start : start + size], shown[start : start + size]
-        for place, column in self._named:
-            values = matrix[:, place].tolist()
-            pairs = [self._spell(place, v) if v == v else (b"null", b"") for v in values]
+        named = np.fmax(matrix[:, count:], _BLANK).T.tolist()
+        for (column, exact_of, shown_of), values in zip(self._named, named, strict=True):
+            exact, shown = list(map(exact_of, values)), list(map(shown_of, values))
             for row, cells in batch.unseen.items():
                 if (text := cells.get(column.name)) is not None:
-                    pairs[row] = encode(text), encode(self.wording.isolate(text))[1:-1]
-            columns += zip(*pairs, strict=True)
+                    exact[row], shown[row] = encode(text), encode(self.wording.isolate(text))[1:-1]
+            columns += exact, shown
         return zip(*columns, strict=True) if columns else [()] * size
 
-    def _spell_once(self, place: int, number: float) -> tuple[bytes, bytes]:
-        column = self._named[place - len(self._grouped_from)][1]
-        if isinstance(column, CategoryColumn) and number == UNSEEN:
-            return b"", b""
-        return encode(column.write(number)), encode(self.wording.value(column, number))[1:-1]
+    def _spellers(self, column: CategoryColumn | DateColumn) -> tuple[_Speller, _Speller]:
+        exact = _Spellings(lambda number: encode(column.write(number)))
+        shown = _Spellings(lambda number: encode(self.wording.value(column, number))[1:-1])
+        return exact.__getitem__, shown.__getitem__
 
     def _make_template(self, leaf: int, states: tuple[int, ...] = ()) -> _Template:
         card, node = self._card, self._card.tree.nodes[leaf]

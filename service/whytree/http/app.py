@@ -13,6 +13,7 @@ from litestar.types import ASGIApp
 
 from whytree.errors import UnauthorizedError
 from whytree.http.access import Key
+from whytree.http.body import Uploads
 from whytree.http.catalog import V2_MODEL, AnyRequest, catalog_routes
 from whytree.http.failures import refusal
 from whytree.http.inference import Inference, find_route
@@ -37,16 +38,18 @@ class Application(Litestar):
 
 def create_app(settings: Settings) -> Litestar:
     metrics, workload = Metrics(), Workload()
+    uploads = Uploads(workload)
     registry = Registry(Path(settings.models), metrics)
     registry.refresh()
     key = Key(settings.api_key) if settings.api_key else None
-    inference = Inference(registry, workload, metrics, key)
+    inference = Inference(registry, workload, uploads, metrics, key)
 
     @asynccontextmanager
     async def watching(_: Litestar) -> AsyncIterator[None]:
-        watcher = asyncio.create_task(registry.watch())
+        watchers = [asyncio.create_task(part.watch()) for part in (registry, uploads)]
         yield
-        watcher.cancel()
+        for watcher in watchers:
+            watcher.cancel()
         metrics.count_now()
 
     @get("/metrics", media_type="text/plain; version=0.0.4")
@@ -71,7 +74,7 @@ def create_app(settings: Settings) -> Litestar:
         [
             rows,
             *catalog_routes(registry, workload),
-            *page_routes(registry, workload, key),
+            *page_routes(registry, workload, uploads, key),
             expose,
         ],
         lifespan=[watching],

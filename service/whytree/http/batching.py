@@ -5,38 +5,30 @@ from collections.abc import Callable
 from typing import Any
 
 
+class _Tick:
+    __slots__ = ("answers", "cells")
+
+    def __init__(self) -> None:
+        self.cells: list[Any] = []
+        self.answers: list[bytes] | None = None
+
+
 class TickBatcher:
     def __init__(self, answer: Callable[[list[Any]], list[bytes]], cells_per_row: int) -> None:
         self._answer, self._cells_per_row = answer, cells_per_row
-        self._waiting: list[tuple[list[Any], asyncio.Future[list[bytes]]]] = []
+        self._tick = _Tick()
 
-    def submit(self, cells: list[Any]) -> asyncio.Future[list[bytes]]:
-        loop = asyncio.get_running_loop()
-        if not self._waiting:
-            loop.call_soon(self._flush)
-        future = loop.create_future()
-        self._waiting.append((cells, future))
-        return future
-
-    def _flush(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        self._run(waiting)
-
-    def _run(self, waiting: list[tuple[list[Any], asyncio.Future[list[bytes]]]]) -> None:
-        joined: list[Any] = []
-        for cells, _ in waiting:
-            joined += cells
-        try:
-            answers = self._answer(joined)
-        except Exception as error:
-            if len(waiting) > 1:  # whoever caused it must fail alone
-                for request in waiting:
-                    self._run([request])
-            elif not waiting[0][1].done():
-                waiting[0][1].set_exception(error)
-            return
-        stop = 0
-        for cells, future in waiting:
-            start, stop = stop, stop + len(cells) // self._cells_per_row
-            if not future.done():
-                future.set_result(answers[start:stop])
+    async def answer(self, cells: list[Any]) -> list[bytes]:
+        tick = self._tick
+        start = len(tick.cells) // self._cells_per_row
+        tick.cells += cells
+        await asyncio.sleep(0)  # lets the tick's other requests join; the first to wake runs them all
+        if tick is self._tick:
+            self._tick = _Tick()
+            try:
+                tick.answers = self._answer(tick.cells)
+            except Exception:
+                tick.answers = None
+        if tick.answers is None:  # each tries alone, so that only the one at fault fails
+            return self._answer(cells)
+        return tick.answers[start : start + len(cells) // self._cells_per_row]

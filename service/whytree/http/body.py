@@ -1,11 +1,10 @@
-"""Reads a request's body within the limits on size and time."""
+"""Reads requests' bodies within the limits on size and time."""
 
 import asyncio
-import time
 import zlib
+from functools import partial
+from time import monotonic
 from typing import Any
-
-from litestar.types import Receive
 
 from whytree.errors import LimitError, MalformedError, StalledError, quoted
 from whytree.http.settings import INLINE_BODY, MAX_BODY, STALL_SECONDS, UPLOAD_SECONDS
@@ -14,46 +13,51 @@ from whytree.http.workload import Workload
 _TOO_LARGE = f"A body may be at most {MAX_BODY >> 20} MB, after decompression too. Send the rows in several requests."
 
 
-class Body:
-    """`release` must follow `read`, to give a large body's room in the queue back."""
-
-    __slots__ = ("_held", "_workload")
-
+class Uploads:
     def __init__(self, workload: Workload) -> None:
-        self._workload, self._held = workload, 0
+        self._workload = workload
+        self._deadlines: dict[Any, float] = {}  # by the task that waits for bytes
 
-    async def read(self, headers: dict[bytes, bytes], receive: Receive) -> bytes:
+    async def read(self, headers: dict[bytes, bytes], receive: Any) -> bytes:
         if int(headers.get(b"content-length", 0)) > MAX_BODY:
             raise LimitError(_TOO_LARGE)
-        chunks, size, deadline = [], 0, time.monotonic() + UPLOAD_SECONDS
-        while True:
-            try:
-                async with asyncio.timeout(min(STALL_SECONDS, deadline - time.monotonic())):
-                    message: Any = await receive()
-            except TimeoutError:
-                raise StalledError("The upload stalled or took too long.") from None
-            if message["type"] != "http.request":
+        task: Any = asyncio.current_task()
+        chunks, size, held, started = [], 0, 0, monotonic()
+        try:
+            self._deadlines[task] = started + STALL_SECONDS
+            while (message := await receive())["type"] == "http.request":
+                chunks.append(chunk := message["body"])
+                if (size := size + len(chunk)) > INLINE_BODY:
+                    if size > MAX_BODY:
+                        raise LimitError(_TOO_LARGE)
+                    self._workload.hold(size - held)
+                    held = size
+                if not message["more_body"]:
+                    break
+                self._deadlines[task] = min(monotonic() + STALL_SECONDS, started + UPLOAD_SECONDS)
+            else:
                 raise StalledError("The connection closed during the upload.")
-            chunks.append(chunk := message.get("body", b""))
-            if (size := size + len(chunk)) > INLINE_BODY:
-                self._hold(size)
-            if not message.get("more_body"):
-                break
+        except asyncio.CancelledError:
+            if task in self._deadlines:
+                raise
+            task.uncancel()
+            raise StalledError("The upload stalled or took too long.") from None
+        finally:
+            self._deadlines.pop(task, None)
+            if held:
+                self._workload.release(held)
         data = b"".join(chunks)
         if (coding := headers.get(b"content-encoding")) and coding.lower() != b"identity":
-            data = await self._workload.run(_inflate, data, coding.lower())
-            self._hold(len(data))
+            return await self._workload.run(partial(_inflate, data, coding.lower()), len(data))
         return data
 
-    def release(self) -> None:
-        if self._held:
-            self._workload.release(self._held)
-
-    def _hold(self, size: int) -> None:
-        if size > MAX_BODY:
-            raise LimitError(_TOO_LARGE)
-        self._workload.hold(size - self._held)
-        self._held = size
+    async def watch(self) -> None:
+        """One sweep for all uploads: a timer for each would cost a tenth of a small request."""
+        while True:
+            await asyncio.sleep(STALL_SECONDS / 10)
+            for task in [task for task, deadline in self._deadlines.items() if deadline < monotonic()]:
+                del self._deadlines[task]
+                task.cancel()
 
 
 def _inflate(data: bytes, coding: bytes) -> bytes:

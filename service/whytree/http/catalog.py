@@ -51,14 +51,12 @@ def catalog_routes(registry: Registry, workload: Workload) -> list[HTTPRouteHand
         return {"name": served.name, "version": served.version, "versions": versions} | describe(served.card)
 
     @get("/models/{name:str}/rules")
-    async def rules(request: AnyRequest) -> Response[str]:
+    async def rules(request: AnyRequest) -> Response[bytes]:
         served, name = await find(request), request.query_params.get("format", "text")
         if name not in FORMATS:
             raise InputError(f"format must be one of {', '.join(FORMATS)}; got {quoted(name)}.")
-        text = await workload.run(FORMATS[name].render, served.card)
-        return Response(
-            text.encode(), media_type=FORMATS[name].media_type, headers={"x-content-type-options": "nosniff"}
-        )  # type: ignore[arg-type]
+        text = await workload.run(lambda: FORMATS[name].render(served.card).encode())
+        return Response(text, media_type=FORMATS[name].media_type, headers={"x-content-type-options": "nosniff"})
 
     @get("/v2")
     async def server() -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """The routes that take rows, as one raw ASGI handler: Litestar's typed ones would cost more than the tree."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from whytree.http.access import Key
-from whytree.http.body import Body
+from whytree.http.body import Uploads
 from whytree.http.failures import refusal
 from whytree.http.metrics import Metrics
 from whytree.http.protocol import infer
@@ -37,12 +37,15 @@ def find_route(path: str) -> Route | None:
 
 
 class Inference:
-    def __init__(self, registry: Registry, workload: Workload, metrics: Metrics, key: Key | None) -> None:
+    def __init__(
+        self, registry: Registry, workload: Workload, uploads: Uploads, metrics: Metrics, key: Key | None
+    ) -> None:
         self._registry, self._workload, self._metrics, self._key = registry, workload, metrics, key
+        self._uploads = uploads
 
     async def answer(self, route: Route, scope: Any, receive: Any, send: Any) -> None:
         started, served = perf_counter(), None
-        body, headers = Body(self._workload), dict(scope["headers"])
+        headers = dict(scope["headers"])
         try:
             if self._key:
                 self._key.check(headers)
@@ -52,12 +55,15 @@ class Inference:
             if version is None:
                 served = self._registry.live.get(route.model)
             served = served or await self._registry.find(route.model, version)
-            data = await body.read(headers, receive)
+            data = await self._uploads.read(headers, receive)
             if route.action == "infer":
                 await _answer_tensors(served, data, headers, question, self._workload, send)
             elif _is_light(served, data, question):
-                answers = await served.batcher(question).submit(served.reader.read(data))
-                await _respond(send, [JSON], b"%b%b]}" % (served.openings[question.explain], b",".join(answers)))
+                answers = await served.batcher(question).answer(served.reader.read(data))
+                answers = answers or [b""]
+                answers[0] = served.openings[question.explain] + answers[0]  # spares a copy of the whole
+                answers[-1] += b"]}"
+                await _respond(send, [JSON], b",".join(answers))
             else:
                 await _stream(served, data, question, self._workload, send)
         except Exception as error:
@@ -65,7 +71,6 @@ class Inference:
             extra = [(name.encode(), value.encode()) for name, value in refused.headers.items()]
             await _respond(send, [JSON, *extra], refused.content, status=refused.status_code or 500)
         finally:
-            body.release()
             if served:
                 served.tally.request(route.action, perf_counter() - started)
 
@@ -79,7 +84,7 @@ def _is_light(served: Served, data: bytes, question: Question) -> bool:
 
 
 async def _stream(served: Served, data: bytes, question: Question, workload: Workload, send: Any) -> None:
-    with workload.place():
+    with workload.place(len(data)):
         chunks = served.stream(data, question)
         chunk, more = await workload.step(chunks.__next__)
         await _respond(send, [JSON], chunk, more)
@@ -93,7 +98,7 @@ async def _answer_tensors(
 ) -> None:
     arguments = served, data, headers.get(b"inference-header-content-length"), question.strict
     light = len(data) <= INLINE_BODY // 8 and served.inline_rows > 100
-    text, json_length = infer(*arguments) if light else await workload.run(infer, *arguments)
+    text, json_length = infer(*arguments) if light else await workload.run(partial(infer, *arguments), len(data))
     binary = [(b"content-type", b"application/octet-stream"), (b"inference-header-content-length", b"%d" % json_length)]
     await _respond(send, binary if json_length else [JSON], text)
 

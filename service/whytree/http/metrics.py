@@ -71,7 +71,7 @@ class Tally:
 
     def answered(self, batch: Batch, leaves: Indexes) -> None:
         """A large batch is counted at once, on its own thread, so that it is not kept."""
-        if batch.matrix.size > 20_000:
+        if batch.matrix.size > 5_000:
             self._count_rows([(batch, leaves)])
         else:
             self._batches.append((batch, leaves))

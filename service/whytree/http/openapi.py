@@ -111,6 +111,7 @@ def _model_paths(served: Served, languages: list[str]) -> Schema:
     explanations = _object(head | {"explanations": _list(explanation)})
     formats = which | {"format": STRING | {"enum": list(FORMATS)}}
     media_types = [format.media_type for format in FORMATS.values()]
+    either = ["application/json", "application/octet-stream"]
     return {
         f"/models/{path}/predict": _operation(name, "A prediction for each row", predictions, reading, rows),
         f"/models/{path}/explain": _operation(name, "Each row's path and reasons", explanations, explaining, rows),
@@ -119,9 +120,9 @@ def _model_paths(served: Served, languages: list[str]) -> Schema:
         f"/v2/models/{path}": _operation(name, "Open Inference Protocol: metadata", metadata, which),
         f"/v2/models/{path}/ready": _operation(name, "Open Inference Protocol: readiness", OBJECT, which),
         f"/v2/models/{path}/infer": _operation(
-            name, "Open Inference Protocol: inference", outputs, reading, tensors, ["application/json", "application/octet-stream"]
+            name, "Open Inference Protocol: inference", outputs, reading, tensors, either
         ),
-    }  # fmt: skip
+    }
 
 
 def _cell(served: Served, column: Column) -> Schema:

@@ -14,7 +14,7 @@ from litestar.handlers import HTTPRouteHandler
 from whytree.errors import LimitError
 from whytree.http import openapi
 from whytree.http.access import COOKIE, SIGN_IN, Key
-from whytree.http.body import Body
+from whytree.http.body import Uploads
 from whytree.http.catalog import AnyRequest
 from whytree.http.decision import decision_view
 from whytree.http.query import read_version
@@ -30,13 +30,9 @@ _HEADERS = {
 }
 
 
-def page_routes(registry: Registry, workload: Workload, key: Key | None) -> list[HTTPRouteHandler]:
+def page_routes(registry: Registry, workload: Workload, uploads: Uploads, key: Key | None) -> list[HTTPRouteHandler]:
     async def read_form(request: AnyRequest) -> dict[str, list[str]]:
-        body = Body(workload)
-        try:
-            data = await body.read(dict(request.scope["headers"]), request.receive)
-        finally:
-            body.release()
+        data = await uploads.read(dict(request.scope["headers"]), request.receive)
         if len(data) > MAX_ROW_BYTES or data.count(b"&") > 50_000:
             raise LimitError(f"A form may be at most {MAX_ROW_BYTES >> 20} MB.")
         return parse_qs(data.decode("utf-8", "replace"), keep_blank_values=True)
@@ -49,7 +45,7 @@ def page_routes(registry: Registry, workload: Workload, key: Key | None) -> list
         served = await registry.find(query.get("model") or names[0], read_version(query.get("version")))
         form = await read_form(request) if request.method == "POST" else None
         code = query.get("lang") or served.card.language
-        frame = {"served": served, "models": names, "languages": registry.languages, "code": code}
+        frame: dict[str, Any] = {"served": served, "models": names, "languages": registry.languages, "code": code}
 
         def fill() -> Response[str]:
             view = decision_view(served, code, form)
@@ -64,9 +60,9 @@ def page_routes(registry: Registry, workload: Workload, key: Key | None) -> list
 
     @get("/docs")
     async def docs() -> Response[str]:
-        document = await workload.run(openapi.schema, registry, key is not None)
+        document = await workload.run(partial(openapi.schema, registry, key is not None))
         as_json = partial(json.dumps, indent=2, ensure_ascii=False)
-        return _html(await workload.run(render, "docs.html", schema=document, as_json=as_json))
+        return _html(await workload.run(partial(render, "docs.html", schema=document, as_json=as_json)))
 
     @get("/page.js", media_type="text/javascript")
     async def script() -> str:

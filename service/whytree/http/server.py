@@ -37,6 +37,7 @@ def serve(settings: Settings, host: str, port: int, no_auth: bool, drain: int) -
     os.environ[_SETTINGS] = msgspec.json.encode(settings).decode()
     with ExitStack() as stack:
         if settings.workers > 1:
+            gc.enable()
             os.environ[SHARED_FOLDER] = stack.enter_context(tempfile.TemporaryDirectory(prefix="whytree-metrics-"))
         uvicorn.run(
             f"{__name__}:worker_app",
@@ -61,6 +62,7 @@ def worker_app() -> Litestar:
     sys.setswitchinterval(0.001)  # a small request gets the GIL back from a large one sooner
     gc.freeze()
     gc.set_threshold(20_000)  # requests leave no cycles, so most collections would find nothing
+    gc.enable()
     return app
 
 

@@ -31,7 +31,7 @@ Indexes = NDArray[np.intp]
 Direction = Literal["any", "up", "down"]
 TextWeights = Literal["presence", "count", "tfidf"]
 
-UNSEEN = -1
+UNSEEN = -1.0
 DAY = 86_400
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
@@ -115,7 +115,7 @@ class CategoryColumn(_Column, frozen=True, kw_only=True, tag="category"):
     @cached_property
     def codes(self) -> dict[str, float]:
         """Every spelling that the training table had."""
-        codes: dict[str, float] = {"": math.nan} | {name: code for code, name in enumerate(self.categories)}
+        codes: dict[str, float] = {"": math.nan} | {name: float(code) for code, name in enumerate(self.categories)}
         return codes | {spelling: codes[name] for spelling, name in self.spellings.items()}
 
     @cached_property

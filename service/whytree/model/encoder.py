@@ -1,5 +1,6 @@
 """Cells to the float64 matrix that the tree reads."""
 
+import struct
 from collections.abc import Sequence
 from typing import Any
 
@@ -82,7 +83,7 @@ class Encoder:
         for place, column in self._dates:
             cells[place::step] = Repeated.of(cells[place::step]).read(column).tolist()
         if not self._texts:
-            return Batch(np.fromiter(cells, np.float64, len(cells)).reshape(-1, step), unseen)
+            return Batch(_as_floats(cells).reshape(-1, step), unseen)
 
         matrix = np.zeros((len(cells) // step, self.width))
         for place in range(step):
@@ -110,6 +111,13 @@ class Encoder:
     def _put_words(self, matrix: Floats, place: int, texts: Sequence[Cell]) -> None:
         rows, terms, weights, matrix[:, place] = self._texts[place].weigh(texts)
         matrix[rows, self._first_term[place] + terms] = weights
+
+
+def _as_floats(cells: list[Any]) -> Floats:
+    try:  # twice as fast as numpy, but it stops at the first None
+        return np.frombuffer(struct.Struct(f"{len(cells)}d").pack(*cells))
+    except struct.error:
+        return np.fromiter(cells, np.float64, len(cells))
 
 
 class _Codes(dict[Cell, float]):

@@ -69,7 +69,7 @@ def probe_rows(card: Card, count: int) -> Floats:
     choices: list[list[float]] = [[0.0] if term else [np.nan] for _, term in card.features]
     for place, column in enumerate(card.columns):
         if isinstance(column, CategoryColumn):
-            choices[place] += range(UNSEEN, len(column.categories))
+            choices[place] += UNSEEN, *range(len(column.categories))
     for node in card.tree.nodes[:: 1 + len(card.tree.nodes) // (32 * count)]:
         for branch in node.branches:
             if isinstance(test := branch.condition, Range | Term) and test.at_most is not None:

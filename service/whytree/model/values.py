@@ -11,10 +11,7 @@ DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-BLANK_WORDS = frozenset(
-    ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "?", "-", "--", "–", "—", "."]
-    + ["\\n"]  # how databases dump NULL
-)
+BLANK_WORDS = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "\\n", "--", *"?-–—."}
 SYMBOLS = "$€£¥₹₩₽%"
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c"))

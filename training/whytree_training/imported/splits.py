@@ -54,13 +54,13 @@ class Prober:
         dtype = self._sample.columns[column].dtype
         if dtype.kind in "OU":
             return objects(values)
-        array = np.array(values)
-        return array.astype(dtype) if dtype.kind == "f" else array
+        return np.array(values, dtype if dtype.kind == "f" else None)
 
     def _sides(self, column: int, values: list[Any], nodes: np.ndarray) -> np.ndarray:
         """Whether each value (first axis) goes right at each node."""
         seen = self.features({column: self.as_column(column, values)})[:, self._tree.feature[nodes]]
-        return np.where(np.isnan(seen), self._tree.missing_go_to_left[nodes] == 0, seen > self._tree.threshold[nodes])
+        right = np.where(np.isnan(seen), self._tree.missing_go_to_left[nodes] == 0, seen > self._tree.threshold[nodes])
+        return np.asarray(right)
 
     def _side_of(self, column: int, value: Any, nodes: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
         try:

@@ -65,7 +65,7 @@ class Cart(Learner):
 def from_sklearn(
     tree: Any, values: Floats, impurities: Floats, split: Callable[[int, int, float, int], Split]
 ) -> list[Draft]:
-    """The nodes, root first. `split` gets a node's number, feature and threshold, and which of its branches has more rows."""
+    """The nodes, root first. `split` gets a node's number, feature and threshold, and its larger branch."""
     nodes = list(map(Draft, tree.weighted_n_node_samples.tolist(), values, impurities.tolist()))
     arrays = (tree.children_left, tree.children_right, tree.feature, tree.threshold, tree.n_node_samples)
     for number, (left, right, feature, threshold, samples) in enumerate(

@@ -48,7 +48,8 @@ class Goal:
         """The prediction for each row of leaf values."""
         if not self.classes:
             return values[:, 0]
-        return (values.argmax(axis=1) if self.costs is None else (values @ self.costs).argmin(axis=1)).astype(float)
+        best = values.argmax(axis=1) if self.costs is None else (values @ self.costs).argmin(axis=1)
+        return np.asarray(best, float)
 
     def loss(self, y: Floats, prediction: float) -> float:
         if not self.classes:

@@ -132,8 +132,8 @@ class Grower:
         taken = split.route(values)
         if self._c45:
             taken[np.isnan(values)] = -1
-        shares = np.bincount(taken + 1, cases.weights, branches + 1)[1:]
-        shares /= shares.sum()
+        sizes = np.bincount(taken + 1, cases.weights, branches + 1)[1:]
+        shares = sizes / sizes.sum()
         self._taken[cases.rows] = taken
         shared = np.flatnonzero(shares >= LEAST_SHARE)
         starts, rows, ranks = partition(

@@ -27,14 +27,13 @@ def prune_pessimistic(root: Draft, x: Features, y: Floats, fractional: bool, sta
         taken = node.split.route(values)
         if fractional:
             taken[np.isnan(values)] = -1
-        if shares is None:
-            shares = np.bincount(taken + 1, weights, len(node.children) + 1)[1:]
-        return list(share_out(rows, weights, taken, shares / (shares.sum() or 1)))
+        sizes = np.bincount(taken + 1, weights, len(node.children) + 1)[1:] if shares is None else shares
+        return list(share_out(rows, weights, taken, sizes / (sizes.sum() or 1)))
 
     def errors_if_raised(branch: Draft, others: list[tuple[Indexes, Floats]], limit: float) -> float:
         """The branch's errors once it has its siblings' rows too. They only rise, so it stops past the limit."""
         total = errors[branch]
-        pending = [(branch, *map(np.concatenate, zip(*others, strict=True)))]
+        pending = [(branch, np.concatenate([rows for rows, _ in others]), np.concatenate([own for _, own in others]))]
         while pending and total <= limit:
             node, rows, weights = pending.pop()
             if node.children:
@@ -72,7 +71,7 @@ def prune_pessimistic(root: Draft, x: Features, y: Floats, fractional: bool, sta
             errors[node] = as_tree
 
 
-def worst_errors(counts: Floats) -> float:
+def worst_errors(counts: np.ndarray) -> float:
     """The upper confidence limit of a leaf's errors."""
     by_class = counts.tolist()
     rows = sum(by_class)

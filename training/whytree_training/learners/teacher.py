@@ -1,4 +1,4 @@
-"""The ensemble that a distilled tree imitates: randomised trees, boosting or naive Bayes, and a linear model, blended."""
+"""What a distilled tree imitates: randomised trees, boosting or naive Bayes, and a linear model, blended."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -28,7 +28,7 @@ class Views:
     def __init__(self, x: Features, targets: Floats) -> None:
         self._sizes = x.sizes
         self._views: list[_View] = []
-        self._complete = ~np.isnan(x.dense).any(axis=0)
+        self._complete = [not np.isnan(column).any() for column in x.dense.T]
         for feature, size in enumerate(x.sizes):
             values = x.values(feature)
             if size:
@@ -53,7 +53,7 @@ class Views:
         matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
         return matrix
 
-    def by_column(self, amounts: Floats) -> Floats:
+    def by_column(self, amounts: Floats) -> np.ndarray:
         """Adds up an amount for each view, such as its importance, into one for each column."""
         return np.bincount([view.feature for view in self._views], amounts[: len(self._views)], len(self._sizes))
 

@@ -33,7 +33,7 @@ def checked_file(card: Card, checks: Sequence[tuple[Sequence[Cells], Indexes]]) 
             served = model.leaves(model.encoder.encode_columns(cells, len(rows)).matrix)
             if len(wrong := np.flatnonzero((plain != expected) | (served != expected))):
                 raise WhytreeError(
-                    f"The exported model puts checked row {start + wrong[0]} in another leaf than the fitted tree does, "
+                    f"The exported model puts checked row {start + wrong[0]} in another leaf than the fitted tree, "
                     "so nothing was published."
                 )
     return data, model

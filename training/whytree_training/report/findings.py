@@ -70,7 +70,7 @@ def permutation_importance(trained: Trained, scored: Part) -> dict[str, float]:
     model, goal, random = trained.model, Goal(trained.goal.classes), np.random.default_rng(0)
     rows = _sample(len(scored.data.y))[:5_000]
     matrix = model.encoder.encode_columns([take(cells, rows) for cells in scored.data.cells], len(rows)).matrix
-    answers = model.outcomes if goal.classes else model.values[:, 0]
+    answers = model.outcomes.astype(float) if goal.classes else model.values[:, 0]
 
     def score() -> float:
         return goal.scores(scored.data.y[rows], answers[model.leaves(matrix)])["accuracy" if goal.classes else "r2"]

@@ -12,7 +12,7 @@ from whytree.rules.picture import PALETTE
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 480, 280, 64, 456, 28, 236
 
 
-def lines(steps: Sequence[object], series: dict[str, Sequence[float]], across: str) -> Markup:
+def lines(steps: Sequence[object], series: dict[str, list[float]], across: str) -> Markup:
     """A line for each series, over evenly spaced steps."""
     xs = np.linspace(LEFT + 15, RIGHT - 15, len(steps))
     up, marks = _axis(np.concatenate(list(series.values())), BOTTOM, TOP)

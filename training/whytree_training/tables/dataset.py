@@ -162,7 +162,7 @@ def _target(table: Table, header: str, mark: DecimalMark, task: str | None) -> t
         y = cells.read(column)
     if len(classes) > MAX_CLASSES:
         raise WhytreeError(
-            f"{table.path}: {quoted(name)} has {len(classes):,} different values; the limit is {MAX_CLASSES:,} classes. "
+            f"{table.path}: {quoted(name)} has {len(classes):,} values; the limit is {MAX_CLASSES:,} classes. "
             "Check --target and --task."
         )
     return Target(name=name, classes=tuple(classes)), y

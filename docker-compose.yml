@@ -1,0 +1,26 @@
+services:
+  whytree:
+    build:
+      context: .
+      dockerfile: service/Dockerfile
+      target: serve
+    # No key is needed because the port is published on loopback only. To publish it further, set WHYTREE_API_KEY.
+    command: ["serve", "/app/models", "--no-auth"]
+    environment:
+      - WHYTREE_API_KEY
+    ports:
+      - "127.0.0.1:8080:8080"
+    volumes:
+      - ./models:/app/models:ro
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    restart: unless-stopped
+    stop_grace_period: 30s
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/v2/health/ready')"]
+      interval: 10s
+      timeout: 3s
+      start_period: 10s
