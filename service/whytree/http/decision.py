@@ -13,7 +13,7 @@ from whytree.model.columns import CategoryColumn, TextColumn
 from whytree.model.values import as_text
 from whytree.rules.picture import PALETTE, as_svg
 
-DRAWN_LEAVES = 32  # beside the lit path; the rest is folded
+DRAWN_LEAVES = 10  # about a screen: the rest is folded, so that the lit path stays in view
 OTHER_OUTCOMES = 3
 VARY, TOWARDS = "whytree:vary", "whytree:towards"  # the form's other fields are named as the columns are
 

@@ -11,12 +11,13 @@ from whytree.model.values import plain
 
 
 class Notation:
-    """Rule text uses the table's own names, and can be typed. Pictures use the owner's labels, and real signs."""
+    """Rule text uses the table's own names, and can be typed. Pictures use the owner's labels."""
 
     def __init__(self, card: Card, picture: bool = False, language: Language | None = None) -> None:
         self._card, self._picture = card, picture
         self._say, self._isolate = (language or english()).say, (language or english()).isolate
-        self._at_most, self._is_not, self._not_in = ("≤", "≠", "∉") if picture else ("<=", "!=", "not in")
+        self._at_most = "≤" if picture else "<="
+        self._signs = language is None or language.direction == "ltr"  # right to left, a sign is drawn mirrored
         self.write = cache(self._write)
 
     def _write(self, condition: Condition) -> str:
@@ -45,6 +46,9 @@ class Notation:
     def _bounds(self, name: str, test: Range | Term, column: Column) -> str:
         write = column.write if isinstance(column, DateColumn) else plain
         low, high = (b if b is None else self._isolate(str(write(b))) for b in (test.above, test.at_most))
+        if not self._signs:
+            limit = "between" if low and high else "above" if low else "at_most"
+            return f"{name}: {self._say(limit, low=low, high=high)}"
         if high is None:
             return f"{name} > {low}"
         return f"{name} {self._at_most} {high}" if low is None else f"{low} < {name} {self._at_most} {high}"
@@ -56,17 +60,17 @@ class Notation:
             rest = tuple(value for value in self._card.public_categories[column.name] if value not in listed)
             if len(rest) + len(values) == len(column.categories):
                 return self._say("or_unseen", condition=self._members(name, In(name, rest, False), column))
-        shown = [self._category(column, value) for value in values]
-        if len(shown) == 1:
-            return f"{name} {'=' if isinstance(test, In) else self._is_not} {shown[0]}"
-        sign = ("∈" if self._picture else "in") if isinstance(test, In) else self._not_in
-        return f"{name} {sign} {{{', '.join(shown)}}}"
-
-    def _category(self, column: CategoryColumn, value: str) -> str:
-        if not self._picture:
-            return self._isolate(printable(json.dumps(value, ensure_ascii=False)))
-        shown = printable(column.display(value))
-        return self._isolate(f'"{shown}"' if "," in shown else shown)
+        inside, single = isinstance(test, In), len(values) == 1
+        if self._picture:
+            shown = [printable(column.display(value)) for value in values]
+            text = self._say("comma").join(self._isolate(f'"{s}"' if "," in s else s) for s in shown)
+            if not (inside and single):
+                text = self._say("one_of" if inside else "other_than" if single else "none_of", values=text)
+            return f"{name}: {text}"
+        text = ", ".join(self._isolate(printable(json.dumps(value, ensure_ascii=False))) for value in values)
+        if single:
+            return f"{name} {'=' if inside else '!='} {text}"
+        return f"{name} {'in' if inside else 'not in'} {{{text}}}"
 
 
 def printable(text: str) -> str:

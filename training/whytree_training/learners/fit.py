@@ -16,7 +16,7 @@ from whytree_training.learners.distil import Distilled
 from whytree_training.learners.draft import Draft
 from whytree_training.learners.goal import Goal
 from whytree_training.learners.pessimistic import prune_pessimistic
-from whytree_training.learners.pruning import CostComplexity, impurity, merge_same_answers, prune_reduced_error
+from whytree_training.learners.pruning import CostComplexity, drop_unsupported, impurity, merge_same_answers, prune_reduced_error
 from whytree_training.learners.settle import settle
 from whytree_training.learners.validation import curve, folds, in_parallel, pruning_path
 from whytree_training.options import Options, Pruning
@@ -65,8 +65,12 @@ def fit(x: Features, y: Floats, goal: Goal, options: Options, decimals: Sequence
         learner = _learner(options, goal, y, criterion)
         root = _grow_and_prune(learner, x, y, goal, options)
     criterion = "entropy" if options.algorithm in ("id3", "c45") else criterion
-    settle(root, x, y, goal.classes, decimals, criterion, taught=isinstance(learner, Distilled))
+    taught = isinstance(learner, Distilled)
+    settle(root, x, y, goal.classes, decimals, criterion, taught)
     if is_auto:
+        merge_same_answers(root, goal)
+    while taught and drop_unsupported(root, goal):
+        settle(root, x, y, goal.classes, decimals, criterion, taught)
         merge_same_answers(root, goal)
     return Fitted(root, learner.name, goal)
 

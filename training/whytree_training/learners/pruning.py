@@ -60,6 +60,17 @@ def prune_reduced_error(root: Draft, x: Features, y: Floats, goal: Goal) -> None
             node.collapse()
 
 
+def drop_unsupported(root: Draft, goal: Goal) -> bool:
+    """Replaces a two-way split by one branch if the other is a leaf whose class none of its real rows has."""
+    dropped = False
+    for node in reversed(root.nodes()):
+        for leaf, other in zip(node.children, reversed(node.children), strict=True):
+            if leaf.counts and not leaf.children and not leaf.counts[int(goal.decide(leaf.value[None])[0])]:
+                node.split, node.children, node.value, dropped = other.split, other.children, other.value, True
+                break
+    return dropped
+
+
 def merge_same_answers(root: Draft, goal: Goal) -> None:
     """Removes the splits that change no prediction."""
     for node in reversed(root.nodes()):

@@ -90,5 +90,6 @@ def _measure(node: Draft, y: Floats, classes: int, criterion: str, taught: bool)
         y = np.sort(y)
         offsets = y - y[0]  # exact for equal targets, however large
         tenth = (len(y) - 1) // 10
-        node.spread, node.impurity = (float(y[tenth]), float(y[-1 - tenth])), float(offsets.var())
+        node.spread = (float(y[tenth]), float(y[-1 - tenth])) if len(y) > 1 else ()
+        node.impurity = float(offsets.var())
         node.value = node.value if taught else np.array([y[0] + offsets.mean()])

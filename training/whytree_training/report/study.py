@@ -121,7 +121,11 @@ class Study:
         samples = [np.arange(size), *(random.integers(size, size=size) for _ in range(RESAMPLES))]
         first, *roots = in_parallel(partial(self._root_question, rows) for rows in samples)
         changed = sum(root != first for root in roots)
-        note = f"The root question on all rows is {first[1]}. It changed in {changed} of {RESAMPLES} resamples."
+        moved = sum(root[0] != first[0] for root in roots)
+        note = (
+            f"The question with the most gain is {first[1]}. In {RESAMPLES} resamples of the rows "
+            f"it changed {changed} times, {moved} of them to another column."
+        )
         rows = [(*root, f"{count / RESAMPLES:.0%}") for root, count in Counter(roots).most_common(10)]
         return Section("How steady the root question is", note, ["Column", "Question", "Resamples"], rows)
 

@@ -1,0 +1,91 @@
+"""Large tables, and how long commands take to start.
+
+python -m tests.benchmarks.scale [start|study|c45|million|scoring]...
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from sklearn.datasets import make_classification
+from sklearn.tree import DecisionTreeClassifier
+
+from tests.benchmarks import baseline
+from tests.benchmarks.load import print_row
+from tests.benchmarks.width import table
+from tests.support import DATA, DEMO_MODEL, DEMO_TABLE, WHYTREE
+
+# A forked child starts with its parent's peak memory on record, so a small process in between does the measuring.
+MEASURE = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+PANDAS = """
+import pickle, pandas as pd
+pipeline, frame = pickle.load(open("pipeline.pickle", "rb")), pd.read_csv("rows.csv")
+encoded = pipeline[0].transform(frame)
+chances = pipeline[1].predict_proba(encoded)
+frame["prediction"], frame[["probability_0", "probability_1"]] = chances.argmax(axis=1), chances
+frame.assign(rule=pipeline[1].apply(encoded)).to_csv("theirs.csv", index=False)
+"""
+
+
+def measure(label, folder, *command, program=WHYTREE):
+    started = time.perf_counter()
+    result = subprocess.run([sys.executable, "-c", MEASURE, *program, *map(str, command)], cwd=folder, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    print_row(label, f"{time.perf_counter() - started:.1f} s", f"{int(result.stdout) / 1024:,.0f} MB")
+
+
+def start(folder):
+    measure("--help", folder, "--help")
+    measure("rules", folder, "rules", DEMO_MODEL)
+    measure("predict, demo table", folder, "predict", DEMO_MODEL, DEMO_TABLE)
+    measure("train, 10 rows", folder, "train", DATA / "steps.csv", "--target", "y")
+    measure("train, demo table", folder, "train", DEMO_TABLE, "--target", "Status")
+    measure("promote", folder, "promote", "steps", 1)
+
+
+def study(folder):
+    for rows in (1_000, 10_000, 100_000):
+        table("plain", rows).write_csv(folder / "t.csv")
+        measure(f"study, {rows:,} rows", folder, "study", "t.csv", "--target", "y")
+
+
+def c45(folder):
+    from whytree_training.learners.quinlan import C45Classifier
+
+    x, y = make_classification(200_000, 20, n_informative=10, flip_y=0.05, random_state=0)
+    C45Classifier().fit(x[:100], y[:100])  # compiles the loops, once for each install
+    for learner in (C45Classifier(), DecisionTreeClassifier(random_state=0)):
+        started = time.perf_counter()
+        learner.fit(x, y)
+        print_row(f"{type(learner).__name__}, 200,000 x 20", f"{time.perf_counter() - started:.1f} s")
+
+
+def million(folder):
+    x, y = make_classification(1_000_000, 20, n_informative=10, flip_y=0.05, random_state=0)
+    pl.DataFrame(x.round(6)).with_columns(y=y).write_csv(folder / "t.csv")
+    for algorithm in ("auto", "cart", "c45"):
+        measure(f"train {algorithm}, 1,000,000 x 20", folder, "train", "t.csv", "--target", "y", "--algorithm", algorithm)
+
+
+def scoring(folder):
+    (folder / "pipeline.pickle").write_bytes(pickle.dumps(baseline.fit(folder)))
+    subprocess.run([*WHYTREE, "train", "train.csv", "--target=y", "--algorithm=cart", "--max-depth=8"], cwd=folder, capture_output=True, check=True)
+    with (folder / "rows.csv").open("wb") as file:
+        for part in range(10):
+            pl.DataFrame(baseline.frame(1_000_000, part).to_dict("list")).write_csv(file, include_header=not part)
+            if part in (0, 9):
+                measure(f"predict, {part + 1} million rows", folder, "predict", "models/train", "rows.csv", "--output", "ours.csv")
+    measure("the same to Parquet", folder, "predict", "models/train", "rows.csv", "--output", "ours.parquet")
+    measure("pandas and scikit-learn, 10 million rows", folder, "-c", PANDAS, program=[sys.executable])
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ["start", "study", "c45", "million", "scoring"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            globals()[name](Path(scratch))
