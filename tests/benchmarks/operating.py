@@ -44,11 +44,20 @@ def steady():
         before, requests = process.megabytes(), 40 * wrk(process, ONE, 16, 40)[0]
         print_row(f"Memory over {requests:,.0f} requests", f"{before:.1f} MB, then {process.megabytes():.1f} MB")
         for route in ("predict", "explain"):
-            large = pool.submit(wrk, process, Call(f"/models/credit/{route}", compact({"instances": [EXAMPLE] * 50_000})), 4, 8)
-            print_row(f"One row's p99 beside 50,000-row {route} batches", f"{wrk(process, ONE, 1, 8)[2]:.0f} ms, {peak(process)}")
+            large = pool.submit(
+                wrk, process, Call(f"/models/credit/{route}", compact({"instances": [EXAMPLE] * 50_000})), 4, 8
+            )
+            print_row(
+                f"One row's p99 beside 50,000-row {route} batches",
+                f"{wrk(process, ONE, 1, 8)[2]:.0f} ms, {peak(process)}",
+            )
             large.result()
         rows = pl.read_csv(DEMO_TABLE).filter(Status="bad").to_dicts()
-        _, seconds = timed(httpx, f"{process.url}/models/credit/explain?towards=good&" + "&".join(f"vary={n}" for n in EXAMPLE), json={"instances": rows})
+        _, seconds = timed(
+            httpx,
+            f"{process.url}/models/credit/explain?towards=good&" + "&".join(f"vary={n}" for n in EXAMPLE),
+            json={"instances": rows},
+        )
         print_row("Changes on the demo, every column free", f"{1000 * seconds / len(rows):.2f} ms a row")
 
 
@@ -75,13 +84,22 @@ def loading():
         for copy in ["credit", *map(str, range(99))]:
             shutil.copytree(ROOT / "models" / "credit", Path(name, copy if copy == "credit" else f"m{copy}"))
         with server(name) as process:
-            print_row("100 copies of the demo", f"{process.megabytes():.0f} MB, first answer after {process.start_seconds:.1f} s")
-            rows = [dict(zip("abcy", row, strict=True)) for row in np.random.default_rng(0).random((100_000, 4)).round(9).tolist()]
+            print_row(
+                "100 copies of the demo",
+                f"{process.megabytes():.0f} MB, first answer after {process.start_seconds:.1f} s",
+            )
+            rows = [
+                dict(zip("abcy", row, strict=True))
+                for row in np.random.default_rng(0).random((100_000, 4)).round(9).tolist()
+            ]
             large = train(rows, prune="none")
             version, started = publish(Path(name), "credit", large), time.perf_counter()
             repository.promote(Path(name, "credit"), version)
             wait_until(lambda: httpx.post(process.url + ONE.path, json={"instances": rows[:1]}).is_success)
-            print_row(f"Promoting a model of {len(large.model.card.tree.leaves):,} leaves", f"answers after {time.perf_counter() - started:.1f} s")
+            print_row(
+                f"Promoting a model of {len(large.model.card.tree.leaves):,} leaves",
+                f"answers after {time.perf_counter() - started:.1f} s",
+            )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 python -m tests.benchmarks.scale [start|study|c45|million|scoring]...
 """
 
-import os
 import pickle
 import subprocess
 import sys
@@ -11,7 +10,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
@@ -35,7 +33,9 @@ frame.assign(rule=pipeline[1].apply(encoded)).to_csv("theirs.csv", index=False)
 
 def measure(label, folder, *command, program=WHYTREE):
     started = time.perf_counter()
-    result = subprocess.run([sys.executable, "-c", MEASURE, *program, *map(str, command)], cwd=folder, capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", MEASURE, *program, *map(str, command)], cwd=folder, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
     print_row(label, f"{time.perf_counter() - started:.1f} s", f"{int(result.stdout) / 1024:,.0f} MB")
 
@@ -70,17 +70,32 @@ def million(folder):
     x, y = make_classification(1_000_000, 20, n_informative=10, flip_y=0.05, random_state=0)
     pl.DataFrame(x.round(6)).with_columns(y=y).write_csv(folder / "t.csv")
     for algorithm in ("auto", "cart", "c45"):
-        measure(f"train {algorithm}, 1,000,000 x 20", folder, "train", "t.csv", "--target", "y", "--algorithm", algorithm)
+        measure(
+            f"train {algorithm}, 1,000,000 x 20", folder, "train", "t.csv", "--target", "y", "--algorithm", algorithm
+        )
 
 
 def scoring(folder):
     (folder / "pipeline.pickle").write_bytes(pickle.dumps(baseline.fit(folder)))
-    subprocess.run([*WHYTREE, "train", "train.csv", "--target=y", "--algorithm=cart", "--max-depth=8"], cwd=folder, capture_output=True, check=True)
+    subprocess.run(
+        [*WHYTREE, "train", "train.csv", "--target=y", "--algorithm=cart", "--max-depth=8"],
+        cwd=folder,
+        capture_output=True,
+        check=True,
+    )
     with (folder / "rows.csv").open("wb") as file:
         for part in range(10):
             pl.DataFrame(baseline.frame(1_000_000, part).to_dict("list")).write_csv(file, include_header=not part)
             if part in (0, 9):
-                measure(f"predict, {part + 1} million rows", folder, "predict", "models/train", "rows.csv", "--output", "ours.csv")
+                measure(
+                    f"predict, {part + 1} million rows",
+                    folder,
+                    "predict",
+                    "models/train",
+                    "rows.csv",
+                    "--output",
+                    "ours.csv",
+                )
     measure("the same to Parquet", folder, "predict", "models/train", "rows.csv", "--output", "ours.parquet")
     measure("pandas and scikit-learn, 10 million rows", folder, "-c", PANDAS, program=[sys.executable])
 

@@ -162,6 +162,13 @@ def test_auto_is_repeatable_and_every_split_changes_something():
     assert nodes[0].samples == 480
 
 
+def test_auto_finds_the_columns_that_matter_in_a_wide_table():
+    x = np.random.default_rng(0).normal(size=(300, 90)).round(2)
+    rows = [{f"c{n}": value for n, value in enumerate(row)} | {"y": row[70] > 0 and row[85] < 1} for row in x]
+    card = train(rows, algorithm="auto", holdout=0.3).model.card
+    assert (list(card.importance)[:2], card.scores["held_out"]["accuracy"] > 0.95) == (["c70", "c85"], True)
+
+
 def test_scores_are_scikit_learns():
     trained = train(DEMO_TABLE, "Status", max_depth=4, holdout=0.2)
     actual, predicted, scores = (

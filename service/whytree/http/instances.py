@@ -99,10 +99,10 @@ def read_row(columns: tuple[Column, ...], row: dict[str, Any]) -> list[Cell]:
             if (cell := tidied.get(name)) is None and name not in tidied and not column.optional:
                 near = next((f"The row has {quoted(key)}. " for key in row if fold(key) == fold(name)), "")
                 raise InputError(f"{name} is absent. {near}Send every column, with null for no value.", column=name)
-        if type(cell) in (list, dict):
-            got = "a list" if type(cell) is list else "an object"
+        if (kind := type(cell)) is list or kind is dict:
+            got = "a list" if kind is list else "an object"
             raise InputError(f"{name} must be a single value, got {got}.", column=name)
-        if type(cell) is float and math.isinf(cell):
+        if kind is float and math.isinf(cell):
             raise InputError(f"{name} is too large to be a number.", column=name)
         cells.append(column.read(cell) if type(column) is NumberColumn else cell)
     return cells

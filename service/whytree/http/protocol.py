@@ -1,6 +1,5 @@
 """The Open Inference Protocol's messages: model metadata, and inference on JSON or binary tensors."""
 
-import re
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -18,7 +17,6 @@ from whytree.model.encoder import Repeated
 from whytree.model.values import Cell, as_text, tidy
 
 _Size = Annotated[int, Meta(ge=0)]
-_STRING = rb'"(?:[^"\\]++|\\.)*+"?'
 _SHAPE = 'Send {"inputs": [{"name", "shape", "datatype", "data"}, ...]}, with one input for each column.'
 
 
@@ -113,7 +111,15 @@ def _read_request(text: bytes) -> _Request:
         if b"NaN" not in text:
             raise
     # tritonclient writes a missing number as a bare NaN, which JSON does not have.
-    return _decode_request(re.sub(_STRING + rb"|NaN", lambda found: found[0] if found[0] != b"NaN" else b"null", text))
+    marked = np.frombuffer(text, np.uint8).copy()
+    marked[_outside_strings(text, "N")] = 1
+    return _decode_request(marked.tobytes().replace(b"\1a\1", b"null"))
+
+
+def _outside_strings(text: bytes, character: str) -> np.ndarray:
+    """Marks each place where JSON text has this character, other than inside a string."""
+    codes = np.frombuffer(text.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)
+    return np.asarray(~np.logical_xor.accumulate(codes == ord('"')) & (codes == ord(character)))
 
 
 def _read_inputs(served: Served, request: _Request, binary: memoryview) -> tuple[list[Floats | Repeated], int]:
@@ -165,7 +171,7 @@ def _read_tensor(column: Column, tensor: _Input, data: memoryview | None, rows: 
 
 def _read_json(column: Column, text: bytes, rows: int) -> Floats | Repeated:
     # Commas outside strings bound the number of elements, before any memory is spent on them.
-    fits = text.count(b",") <= rows or re.sub(_STRING, b"", text).count(b",") <= rows
+    fits = text.count(b",") <= rows or np.count_nonzero(_outside_strings(text, ",")) <= rows
     if fits and isinstance(column, NumberColumn):
         with suppress(msgspec.ValidationError):
             if len(numbers := _decode_numbers(text)) == rows:

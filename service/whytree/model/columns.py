@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from whytree.errors import InputError, quoted
+from whytree.errors import InputError, LimitError, quoted
 from whytree.model.values import (
     Cell,
     DateOrder,
@@ -32,6 +33,7 @@ Direction = Literal["any", "up", "down"]
 TextWeights = Literal["presence", "count", "tfidf"]
 
 UNSEEN = -1.0
+LONGEST_TEXT = 1_000_000
 DAY = 86_400
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
@@ -67,7 +69,7 @@ class NumberColumn(_Column, frozen=True, kw_only=True, tag="number"):
             return math.nan
         if type(value) is float and not math.isinf(value):
             return value
-        text = as_text(value)
+        text = value if type(value) is str else as_text(value)
         number = read_number(text, self.mark)
         if number is None and self.mark == "," and "," not in text:
             number = read_number(text)
@@ -151,11 +153,15 @@ class TextColumn(_Column, frozen=True, kw_only=True, tag="text"):
     def count(self, texts: Sequence[Cell]) -> tuple[Indexes, Indexes, Floats, Floats]:
         """The row, term and count of each term that is present, and each text's length in words."""
         positions, size = self._positions, len(self.terms)
-        places, lengths = [], []
+        places, lengths = array("q"), []
         for row, text in enumerate(texts):
-            found = words(as_text(text))
+            if len(text := as_text(text)) > LONGEST_TEXT:
+                raise LimitError(
+                    f"A text in {self.name} has more than {LONGEST_TEXT:,} characters, which is the limit."
+                )
+            found = words(text)
             lengths.append(len(found))
-            places += [row * size + positions[word] for word in found if word in positions]
+            places.extend([row * size + positions[word] for word in found if word in positions])
         place, counts = np.unique(np.array(places, np.intp), return_counts=True)
         return *np.divmod(place, size or 1), counts.astype(float), np.array(lengths, float)
 

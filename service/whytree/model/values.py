@@ -12,6 +12,7 @@ DateOrder = Literal["dmy", "mdy"]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 BLANK_WORDS = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "\\n", "--", *"?-–—."}
+LONGEST_NAME = 10_000  # longer text is no number or name, and is not worth the memory of tidying
 SYMBOLS = "$€£¥₹₩₽%"
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c"))
@@ -19,7 +20,7 @@ _NUMBER_SIGNS = str.maketrans("−’٫٬", "-'.'")
 _SYMBOL = re.compile(rf"^([+-]?)[{SYMBOLS}] ?| ?[{SYMBOLS}]$")
 _NUMBERS = {
     mark: re.compile(
-        rf"[+-]?(?:(?!0)\d{{1,3}}([{group} '])(?:\d{{2,3}}\1)*\d{{3}}|\d*)(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
+        rf"[+-]?(?=.?\d)(?:(?!0)\d{{1,3}}([{group} '])(?:\d{{2,3}}\1)*\d{{3}}|\d*)(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
     )
     for mark, group in ((".", ","), (",", "."))
 }
@@ -31,6 +32,8 @@ _MONTH_NUMBERS = {name[:size]: n for n, name in enumerate(_MONTHS.split(), 1) fo
 
 def tidy(text: str) -> str:
     """The text without stray spaces or invisible marks, with its accents composed."""
+    if len(text) > LONGEST_NAME:
+        return text
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     return " ".join(text.split())
@@ -57,14 +60,16 @@ def as_text(value: Cell) -> str:
 
 def read_number(text: str, mark: DecimalMark = ".") -> float | None:
     """The number that the text spells with this decimal mark; NaN for a blank, None for anything else."""
-    text = tidy(text)
-    if text.casefold() in BLANK_WORDS:
-        return math.nan
-    if text[0] == "(" and text[-1] == ")":  # an accountant's minus
-        text = "-" + text[1:-1]
-    text = _SYMBOL.sub(r"\1", text.translate(_NUMBER_SIGNS))
-    if not (match := _NUMBERS[mark].fullmatch(text)):
+    if len(text) > LONGEST_NAME:
         return None
+    if not (match := _NUMBERS[mark].fullmatch(text)):
+        if (text := tidy(text)).casefold() in BLANK_WORDS:
+            return math.nan
+        if text[0] == "(" and text[-1] == ")":  # an accountant's minus
+            text = "-" + text[1:-1]
+        text = _SYMBOL.sub(r"\1", text.translate(_NUMBER_SIGNS))
+        if not (match := _NUMBERS[mark].fullmatch(text)):
+            return None
     try:
         number = float(text.replace(match[1] or " ", "").replace(",", "."))
     except ValueError:

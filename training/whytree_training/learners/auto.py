@@ -13,6 +13,7 @@ from whytree_training.learners.distil import Distilled
 from whytree_training.learners.draft import Draft
 from whytree_training.learners.goal import Goal
 from whytree_training.learners.pruning import Risk, impurity
+from whytree_training.learners.screening import useful_columns
 from whytree_training.learners.validation import Curve, curve, folds, in_parallel, pruning_path
 from whytree_training.tables.features import Features
 
@@ -32,6 +33,19 @@ class Choice(NamedTuple):
 
 
 def choose(x: Features, y: Floats, goal: Goal, limits: Limits, criterion: str, seed: int) -> Choice:
+    columns = useful_columns(x, y, goal.classes, seed)
+    if len(columns) == len(x.sizes):
+        return _compare(x, y, goal, limits, criterion, seed)
+    narrow = Features(np.asfortranarray(x.dense[:, columns]), x.words, [x.sizes[column] for column in columns])
+    choice = _compare(narrow, y, goal, limits, criterion, seed)
+    features = [*columns.tolist(), *range(len(x.sizes), len(x.sizes) + x.words.shape[1])]
+    for node in choice.root.nodes():
+        if node.split:
+            node.split.feature = features[node.split.feature]
+    return choice
+
+
+def _compare(x: Features, y: Floats, goal: Goal, limits: Limits, criterion: str, seed: int) -> Choice:
     most = limits.leaves or MOST_LEAVES
     grown = replace(limits, leaves=max(GROWN_LEAVES, 2 * most))
     if len(y) < FEWEST_ROWS:

@@ -11,6 +11,7 @@ from whytree_training.learners.base import Learner, Limits
 from whytree_training.learners.cart import Cart
 from whytree_training.learners.draft import Draft
 from whytree_training.learners.goal import Goal
+from whytree_training.learners.screening import useful_words
 from whytree_training.learners.settle import splice
 from whytree_training.learners.teacher import Matrix, Teacher
 from whytree_training.learners.views import Views
@@ -20,7 +21,6 @@ MADE_ROWS = 40_000
 SWAPPED = 0.4  # the share of a made row's values that come from a similar row
 SWAPPED_WORDS = 0.2
 MOST_CELLS = 4_000_000  # of real rows; a larger table is sampled
-STUDENT_COLUMNS = 50
 
 
 class Distilled(Learner):
@@ -43,8 +43,7 @@ class Distilled(Learner):
         taught = _with_made_rows(x, *self._similar_pairs(matrix, y, classes, made, random), random)
         labels = teacher.label(_by_row(views.matrix(taught))) * scale + centre
 
-        ranked = np.argsort(-views.by_column(teacher.importances), kind="stable")
-        taught.dense[:, ranked[STUDENT_COLUMNS:]] = 0  # a constant column costs nothing to search
+        taught = replace(taught, words=useful_words(taught.words, labels))
         root = Cart(replace(self.limits, leaf_rows=3), seed=self.seed).grow_on_values(taught, labels)
         for node, rows in root.visit(all_x):  # no leaf may rest on made rows alone
             splice(node, all_x, rows)

@@ -16,7 +16,13 @@ from whytree_training.learners.distil import Distilled
 from whytree_training.learners.draft import Draft
 from whytree_training.learners.goal import Goal
 from whytree_training.learners.pessimistic import prune_pessimistic
-from whytree_training.learners.pruning import CostComplexity, drop_unsupported, impurity, merge_same_answers, prune_reduced_error
+from whytree_training.learners.pruning import (
+    CostComplexity,
+    drop_unsupported,
+    impurity,
+    merge_same_answers,
+    prune_reduced_error,
+)
 from whytree_training.learners.settle import settle
 from whytree_training.learners.validation import curve, folds, in_parallel, pruning_path
 from whytree_training.options import Options, Pruning

@@ -35,10 +35,6 @@ class Teacher:
             trust = len(judged) / (len(judged) + EVEN_ROWS)
             self._weights += trust * (best / best.sum() - self._weights) if best.any() else 0
 
-    @property
-    def importances(self) -> Floats:
-        return np.asarray(self._members[0].feature_importances_)
-
     def label(self, matrix: Matrix) -> Floats:
         """Each row's class probabilities, or its number."""
         return np.asarray(sum(w * self._answers(m, matrix) for w, m in zip(self._weights, self._members, strict=True)))
@@ -56,7 +52,9 @@ class Teacher:
         forest = ensemble.ExtraTreesClassifier if classes else ensemble.ExtraTreesRegressor
         tried = "sqrt" if words or matrix.shape[1] > 300 else 0.3 if classes else 0.7
         leaf = max(4 if classes and not words else 2, size // 5_000)
-        yield forest(60, max_features=tried, min_samples_leaf=leaf, random_state=self._seed).fit(matrix, y)
+        yield forest(20 if words else 60, max_features=tried, min_samples_leaf=leaf, random_state=self._seed).fit(
+            matrix, y
+        )
         if y.min() == y.max():
             return
         if not words and classes <= BOOSTED_CLASSES:

@@ -14,7 +14,7 @@ from whytree.model.values import DateOrder, DecimalMark, as_text, read_moment, r
 from whytree_training.options import Reading
 from whytree_training.tables.table import Table
 
-SAMPLE = 2_000
+SAMPLE = 300
 
 
 def repeated(series: pl.Series) -> Repeated:
