@@ -20,7 +20,11 @@ from tests.benchmarks.width import table
 from tests.support import DATA, DEMO_MODEL, DEMO_TABLE, WHYTREE
 
 # A forked child starts with its parent's peak memory on record, so a small process in between does the measuring.
-MEASURE = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 PANDAS = """
 import pickle, pandas as pd
 pipeline, frame = pickle.load(open("pipeline.pickle", "rb")), pd.read_csv("rows.csv")

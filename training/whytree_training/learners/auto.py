@@ -21,9 +21,8 @@ MOST_LEAVES = 256
 GROWN_LEAVES = 600  # before pruning
 COMPARED_ROWS = 50_000
 FEWEST_ROWS = 40  # below this, folds are too small to tell candidates apart
-LEAF_PRICE = 4e-5  # a hundred more rules must add 0.004 of accuracy, or 0.006 of R²
+LEAF_PRICE = 4e-5  # a hundred more rules must add 0.004 of accuracy, or 0.01 of R²
 DOUBLING_PRICE = 2e-4  # settles ties between small trees
-DOUBT = 0.1  # CART must lead by this over the root of the row count, or its lead is likely to be luck
 
 
 class Choice(NamedTuple):
@@ -64,25 +63,26 @@ def _compare(x: Features, y: Floats, goal: Goal, limits: Limits, criterion: str,
     trials = []
     for place, learner in enumerate(learners):
         own = roots[place * len(parts) : (place + 1) * len(parts)]
-        benefit = DOUBT / np.sqrt(len(some_y)) * isinstance(learner, Distilled)
         for rule in _decision_rules(goal, y):
             found = curve(own, [scored for _, scored in parts], some_x, some_y, rule, _risk(learner, rule))
-            worth = _worth(found, goal, most) + benefit
+            worth = _worth(found, goal, most)
+            if isinstance(learner, Distilled):  # it is usually the better, so CART must lead by a standard error
+                worth += np.sqrt(np.clip(1 - found.merits.max(), 0, 1) / len(some_y))
             trials.append((worth.max(), int(worth.argmax()), learner, rule))
     _, strength, learner, goal = max(trials, key=lambda trial: trial[0])
 
     root = likeliest if learner is learners[0] else learner.grow(x, y, goal.classes)
     path = pruning_path(root, _risk(learner, goal))
-    if isinstance(learner, Distilled) and goal.metric == "accuracy" and goal.costs is None:
+    if isinstance(learner, Distilled) and goal.metric in ("accuracy", "r2") and goal.costs is None:
         # The teacher's estimate of each size's error is steadier than a few folds' count of it.
-        strength = int(_worth(Curve(-path.risks, path.leaves), goal, most).argmax())
+        strength = int(_worth(Curve(-path.risks / (1 if goal.classes else y.var() or 1), path.leaves), goal, most).argmax())
     path.prune(max(strength, int(np.argmax(path.leaves <= most))))
     return Choice(root, learner, goal)
 
 
 def _worth(found: Curve, goal: Goal, most_leaves: int) -> Floats:
     """The score, less the price of reading that many rules."""
-    price = LEAF_PRICE * (1 if goal.classes else 1.5) * found.leaves + DOUBLING_PRICE * np.log2(found.leaves)
+    price = LEAF_PRICE * (1 if goal.classes else 2.5) * found.leaves + DOUBLING_PRICE * np.log2(found.leaves)
     return np.where(found.leaves > most_leaves, -np.inf, found.merits - price)
 
 

@@ -78,8 +78,8 @@ class Goal:
         return scores if self.costs is None else scores | {"cost": float((confusion * self.costs).sum() / len(y))}
 
     def merit(self, y: Floats, predicted: Floats) -> float:
-        """The chosen score on a scale where more is better and 0.01 is a small step."""
+        """The chosen score on a scale where 1 is perfect and 0.01 is a small step."""
         score = self.scores(y, predicted)[self.metric]
         if self.metric == "cost" and self.costs is not None:
-            return -score / (float(self.costs.max(axis=1)[y.astype(int)].mean()) or 1)
-        return -score / (float(y.std()) or 1) if self.metric in ("mae", "rmse") else score
+            return 1 - score / (float(self.costs.max(axis=1)[y.astype(int)].mean()) or 1)
+        return 1 - score / (float(y.std()) or 1) if self.metric in ("mae", "rmse") else score

@@ -10,7 +10,7 @@ from whytree_training.learners.views import Views
 from whytree_training.tables.features import Features
 
 MOST_COLUMNS = 64
-MOST_WORDS = 500
+MOST_WORDS = 1_000
 JUDGING_ROWS = 10_000
 
 
