@@ -44,8 +44,11 @@ class Running(NamedTuple):
 
     def megabytes(self):
         """Resident memory of the server and its children."""
-        sizes = subprocess.check_output(["ps", "-o", "rss=", "-g", str(self.pid)], text=True)
-        return sum(map(int, sizes.split())) / 1024
+        listing = subprocess.check_output(["ps", "-eo", "pid=,ppid=,rss="], text=True)
+        processes, family = [tuple(map(int, line.split())) for line in listing.splitlines()], {self.pid}
+        for _ in range(3):
+            family |= {pid for pid, parent, _ in processes if parent in family}
+        return sum(size for pid, _, size in processes if pid in family) / 1024
 
 
 def compact(document):

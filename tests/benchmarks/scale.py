@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tests.benchmarks import baseline
 from tests.benchmarks.load import print_row
+from tests.benchmarks.serving import prepare
 from tests.benchmarks.width import table
 from tests.support import DATA, DEMO_MODEL, DEMO_TABLE, WHYTREE
 
@@ -80,13 +81,7 @@ def million(folder):
 
 
 def scoring(folder):
-    (folder / "pipeline.pickle").write_bytes(pickle.dumps(baseline.fit(folder)))
-    subprocess.run(
-        [*WHYTREE, "train", "train.csv", "--target=y", "--algorithm=cart", "--max-depth=8"],
-        cwd=folder,
-        capture_output=True,
-        check=True,
-    )
+    (folder / "pipeline.pickle").write_bytes(pickle.dumps(prepare(folder)))
     with (folder / "rows.csv").open("wb") as file:
         for part in range(10):
             pl.DataFrame(baseline.frame(1_000_000, part).to_dict("list")).write_csv(file, include_header=not part)

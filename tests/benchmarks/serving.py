@@ -43,11 +43,16 @@ def binary_tensors(rows):
     return Call("/v2/models/train/infer", b"".join([header, *blobs]), len(header))
 
 
+def prepare(folder):
+    """Trains the baseline's tree and whytree's on one table, and returns the scikit-learn pipeline."""
+    pipeline, options = baseline.fit(folder), "--target y --algorithm cart --max-depth 8 --holdout 0"
+    whytree("train", "train.csv", *options.split(), cwd=folder, check=True)
+    return pipeline
+
+
 def main(seconds=3, rounds=3):
     with tempfile.TemporaryDirectory() as name:
-        baseline.fit(folder := Path(name))
-        options = "--target y --algorithm cart --max-depth 8 --holdout 0"
-        whytree("train", "train.csv", *options.split(), cwd=folder, check=True)
+        prepare(folder := Path(name))
         one = json_rows("/predict", 1)
         with (
             running(

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from whytree.errors import ModelFileError, NotFoundError, WhytreeError, quoted
@@ -71,7 +72,8 @@ def publish(folder: Path, files: dict[str, bytes]) -> int:
         for name, content in files.items():
             _write(draft / name, content)
         if not (folder / "live").exists():  # or the newest version would take over by itself
-            promote(folder, max(versions(folder), default=0) or max(_numbered(folder), default=0) + 1)
+            with suppress(FileExistsError):  # another run got there first
+                promote(folder, max(versions(folder), default=0) or max(_numbered(folder), default=0) + 1, first=True)
         while True:
             version = max(_numbered(folder), default=0) + 1
             try:
@@ -84,10 +86,13 @@ def publish(folder: Path, files: dict[str, bytes]) -> int:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def promote(folder: Path, version: int) -> None:
+def promote(folder: Path, version: int, first: bool = False) -> None:
     draft = folder / f".live-{uuid.uuid4().hex}"
     _write(draft, b"%d\n" % version)
-    draft.replace(folder / "live")
+    try:
+        (os.link if first else os.replace)(draft, folder / "live")  # both are atomic, and a link never overwrites
+    finally:
+        draft.unlink(missing_ok=True)
     with (folder / ".promoted").open("a") as history:
         history.write(f"{version}\n")
 

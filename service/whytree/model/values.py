@@ -16,7 +16,7 @@ LONGEST_NAME = 10_000  # longer text is no number or name, and is not worth the 
 SYMBOLS = "$€£¥₹₩₽%"
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c"))
-_NUMBER_SIGNS = str.maketrans("−’٫٬", "-'.'")
+_NUMBER_SIGNS = str.maketrans("−－’٫٬．，", "--'.'.,")
 _SYMBOL = re.compile(rf"^([+-]?)[{SYMBOLS}] ?| ?[{SYMBOLS}]$")
 _NUMBERS = {
     mark: re.compile(
@@ -40,7 +40,8 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    return tidy(text).casefold()
+    """The text without case or width as well."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def plain(number: float) -> int | float:

@@ -75,7 +75,9 @@ def _compare(x: Features, y: Floats, goal: Goal, limits: Limits, criterion: str,
     path = pruning_path(root, _risk(learner, goal))
     if isinstance(learner, Distilled) and goal.metric in ("accuracy", "r2") and goal.costs is None:
         # The teacher's estimate of each size's error is steadier than a few folds' count of it.
-        strength = int(_worth(Curve(-path.risks / (1 if goal.classes else y.var() or 1), path.leaves), goal, most).argmax())
+        strength = int(
+            _worth(Curve(-path.risks / (1 if goal.classes else y.var() or 1), path.leaves), goal, most).argmax()
+        )
     path.prune(max(strength, int(np.argmax(path.leaves <= most))))
     return Choice(root, learner, goal)
 

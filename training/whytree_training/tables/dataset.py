@@ -17,6 +17,7 @@ from whytree_training.tables.cells import decimal_marks, repeated
 from whytree_training.tables.config import ColumnConfig, dress_column, dress_target, error_costs, read_config
 from whytree_training.tables.describe import decimals, describe_categories
 from whytree_training.tables.files import read_table
+from whytree_training.tables.footer import without_footer
 from whytree_training.tables.kinds import Cells, as_numbers, infer, looks_like_id, take
 from whytree_training.tables.table import Table
 
@@ -81,9 +82,9 @@ def load(path: Path, options: Options) -> Dataset:
     categorical |= {name for name, column in dressed.items() if column.order or column.names}
     marks = decimal_marks(table, [h for h in table.frame.columns if h not in ignored | texts | categorical], options)
 
+    table, notices = without_footer(table, marks)
     task = "classification" if header in categorical else options.task
     target, y = _target(table, header, marks.get(header, "."), task)
-    notices = []
     if np.isnan(y).any():
         if lost := sum(any(tidy(as_text(c)) for c in row) for row in table.frame.filter(np.isnan(y)).iter_rows()):
             notices.append(f"Left out {lost:,} row{'s' * (lost > 1)} with no {target.name} (the target).")

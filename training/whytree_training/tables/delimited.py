@@ -23,7 +23,7 @@ def read_delimited(path: Path, file: TextIO, wanted: Collection[str]) -> Iterato
     head = list(islice(file, HEADER_SEARCH))
     if not any(line.strip() for line in head):
         raise WhytreeError(f"{path} is empty.")
-    if any("\0" in line for line in head):
+    if head[0].count("\0") > 1:  # UTF-16 without a byte-order mark
         raise UnicodeError
     separator = _separator(head)
     if announced := re.fullmatch(r"sep=(.)\s*", head[0]):  # Excel's own hint
@@ -79,7 +79,7 @@ def _block(file: TextIO) -> str:
 
 
 def _read_strictly(block: str, separator: str, names: list[str]) -> pl.DataFrame | None:
-    """The block if it is regular CSV, with no empty line, stray quote or overlong row."""
+    """The block if it is regular CSV, with no empty line, stray quote or ragged row."""
     if '"' in block and (block.count('"') % 2 or f'{separator} "' in block):
         return None
     try:
@@ -87,6 +87,10 @@ def _read_strictly(block: str, separator: str, names: list[str]) -> pl.DataFrame
         frame = pl.read_csv(block.encode(), has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
+    if frame[:, -1].has_nulls():  # Polars fills a short row up without a word
+        quoted = frame.select(pl.sum_horizontal(pl.all().str.count_matches(separator, literal=True)).sum()).item()
+        if block.count(separator) - quoted != frame.height * (len(names) - 1):
+            return None
     blank = pl.all_horizontal(
         pl.nth(0).str.strip_chars().fill_null("") == "", pl.all().is_null() | (pl.all() == pl.nth(0))
     )
@@ -109,10 +113,10 @@ def _read_by_record(
             record = [end]
         if record and record[-1].endswith(end):
             raise WhytreeError(f'{path}, row {row}: a quote (") opens a cell and never closes. Close or remove it.')
-        if "".join(record[width:]).strip():
+        if "".join(record[width:]).strip() or (1 < len(record) < width and any(record[1:])):
             raise WhytreeError(
                 f"{path}, row {row}: {len(record)} cells, but the header has {width}. "
-                f"Put quotes around a cell that holds {separator!r}."
+                f"Give each row a cell for every column, with quotes around any that holds {separator!r}."
             )
         if len(record) > 1 or "".join(record).strip() or (width == 1 and record):
             cells.append([cell or None for cell in record[:width]] + [None] * (width - len(record)))

@@ -72,7 +72,7 @@ def _merge_cases(counts: Counter[str]) -> dict[str, str]:
     """Each spelling's category: the commonest one that differs in case alone, unless both are common."""
     groups = defaultdict(list)
     for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
-        groups[spelling.casefold()].append(spelling)
+        groups[fold(spelling)].append(spelling)
     floor = max(5, counts.total() / 100)
     return {
         spelling: spelling if counts[spelling] >= max(floor, counts[group[0]] / 4) and key not in _TRUTHS else group[0]

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from whytree_training.tables.records import read_records
 from whytree_training.tables.table import HEADER_SEARCH, Table, find_header, name_columns
 
 PARQUET_CELLS_AT_ONCE = 4_000_000
+logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it warns about every empty column
 
 
 def read_parts(path: Path, wanted: Collection[str], reading: Reading) -> Iterator[Table]:
