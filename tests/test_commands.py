@@ -123,3 +123,25 @@ def test_a_failed_predict_leaves_the_output_as_it_was(folder):
     assert 'row 100002, column "x"' in whytree("predict", "m", "in.csv", "--output", "out.csv", cwd=folder).stderr
     assert (folder / "out.csv").read_text() == "before"
     assert sorted(path.name for path in folder.iterdir()) == ["in.csv", "m", "out.csv"]
+
+
+def test_predict_asks_when_the_file_and_the_training_table_disagree(tmp_path):
+    publish(tmp_path, "m", train("d;x;y\n1/13/2024;0,5;lo\n1/14/2024;2.000,5;hi\n1/15/2024;1,5;lo\n", max_depth=1))
+
+    def score(name, text):
+        (tmp_path / name).write_text(text)
+        result = whytree("predict", "m", name, cwd=tmp_path)
+        return result.stdout or result.stderr
+
+    assert ",hi," in score("a.csv", "d;x\n1/2/2024;6.500\n")
+    assert ",hi," in score("b.jsonl", '{"d": null, "x": "6.500"}')
+    assert "--decimal" in score("c.csv", "d,x\n,6.500\n")
+    assert "--date-order" in score("d.csv", "d,x\n1/2/2024,1\n13/1/2024,1\n")
+
+
+def test_predict_reads_one_column_with_commas_in_it(folder):
+    (folder / "in.csv").write_text("x\n1,5\n2,5\n")
+    assert [line[:11] for line in whytree("predict", "m", "in.csv", cwd=folder).stdout.splitlines()[1:]] == [
+        '"1,5",\'=low',
+        '"2,5",high,',
+    ]

@@ -32,6 +32,7 @@ def test_the_key_guards_everything_but_the_probes(applicant):
         del server.headers["authorization"]
         assert 'type="password"' in server.get("/", headers={"accept": "text/html"}).text
         assert server.post("/sign-in", data={"key": "wrong"}).status_code == 401
+        assert server.post("/sign-in", data={"key": "x" * 10_000}).status_code == 413
         assert "sesame" not in server.post("/sign-in", data={"key": "sesame"}).headers["set-cookie"]
         assert statuses() == {200}
 

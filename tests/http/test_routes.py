@@ -145,3 +145,11 @@ def test_metrics_add_up_and_hold_no_input(applicant, workers):
     assert (total("requests_total"), total("request_duration_seconds_count"), total("errors_total")) == (22, 22, 1)
     assert (total("rows_total"), total("predictions_total")) == (5040, 5040)
     assert (total("missing_values_total"), total("unseen_values_total")) == (20, 20)
+
+
+def test_a_number_is_a_number_through_every_door_of_a_decimal_comma_model(tmp_path):
+    publish(tmp_path, "m", train("x;y\n1,25;light\n9,5;heavy\n", max_depth=1))
+    with serving(tmp_path) as server:
+        tensor = {"name": "x", "shape": [1, 1], "datatype": "FP64", "data": [[1.125]]}
+        assert server.post("/v2/models/m/infer", json={"inputs": [tensor]}).json()["outputs"][0]["data"] == ["light"]
+        assert "<h1>light</h1>" in server.post("/", data={"x": "1.125"}).text

@@ -61,3 +61,9 @@ def test_a_kill_at_any_step_leaves_whole_versions_only(tmp_path, earlier):
 def test_names_stay_inside_the_folder(tmp_path, name):
     with pytest.raises(WhytreeError, match="cannot name a model"):
         repository.model_folder(tmp_path, name)
+
+
+def test_a_version_that_was_rolled_back_is_no_stand_in(tmp_path):
+    for version in (1, 2, 3, 2, 4):
+        repository.promote(tmp_path, version)
+    assert repository.once_live(tmp_path) == [4, 2, 1]

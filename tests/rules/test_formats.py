@@ -67,3 +67,10 @@ def test_graphviz_draws_the_dot_with_markup_as_text(marked):
     assert all(text in drawn(marked.model) for text in (NAME, CATEGORY, LABEL))
     many = train([{"c": f"category {n}", "y": n % 2} for n in range(4000)] * 2, max_depth=1).model
     assert "3998" in drawn(many) or "3999" in drawn(many)
+
+
+def test_sql_takes_times_after_a_t_or_a_space():
+    model = train("t,y\n2024-03-01 06:00:00,a\n2024-03-01 06:00:01,b\n", max_depth=1).model
+    query = f"SELECT {rules(model, 'sql')} FROM (SELECT ? AS t)"
+    values = [f"2024-03-01{gap}06:00:{seconds}" for gap in "T " for seconds in ("00", "00.5", "01")]
+    assert [sqlite3.connect(":memory:").execute(query, [value]).fetchone()[0] for value in values] == list("aabaab")

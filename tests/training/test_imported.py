@@ -120,3 +120,38 @@ def test_what_cannot_be_reproduced_is_refused_by_name(tmp_path, steps, named):
     with pytest.raises(WhytreeError, match=named):
         export(make_pipeline(*steps).fit(x, [0, 1, 0]), x, name="m", models=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def by_name(**steps):
+    return ColumnTransformer([(name, step, [name]) for name, step in steps.items()], remainder="passthrough")
+
+
+@pytest.mark.parametrize(
+    ("frame", "step", "rows"),
+    [
+        (pd.DataFrame({"a": np.float32([0, 0.1, 0.2])}), by_name(a=OneHotEncoder()), [0, 0.1, 0.2]),
+        (pd.DataFrame({"a": pd.array([True, False, None], "boolean"), "b": 0}), "passthrough", [True, False, None]),
+        (pl.DataFrame({"a": ["u", "v", None]}), by_name(a=OneHotEncoder()), ["u", "v", None]),
+    ],
+)
+def test_narrow_and_nullable_types(frame, step, rows):
+    pipeline = make_pipeline(step, DecisionTreeClassifier()).fit(frame, [0, 1, 2])
+    assert predictions(exported(pipeline, frame), [{"a": value, "b": 0} for value in rows]) == [0, 1, 2]
+
+
+def test_the_sample_may_have_other_columns_in_another_order():
+    frame = pd.DataFrame({"n": [1, 2, 1, 2], "c": list("uuvv"), "y": range(4)})
+    pipeline = make_pipeline(by_name(c=OneHotEncoder()), DecisionTreeClassifier()).fit(frame[["n", "c"]], frame.y)
+    assert predictions(exported(pipeline, frame[["y", "c", "n"]]), frame.to_dict("records")) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("sample", "step", "cause"),
+    [
+        ([{"a": 1}, {"a": 5}, {"a": "unknown"}], DictVectorizer(), "a: the pipeline uses it both"),
+        (pd.DataFrame({"a": ["u", None, np.nan]}, dtype=object), OneHotEncoder(), "kinds of blank in a"),
+    ],
+)
+def test_a_column_that_cannot_be_reproduced_is_named(sample, step, cause):
+    with pytest.raises(WhytreeError, match=cause):
+        exported(make_pipeline(step, DecisionTreeClassifier()).fit(sample, [0, 1, 2]), sample)

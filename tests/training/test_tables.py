@@ -8,9 +8,10 @@ import xlsxwriter
 
 from tests.support import DEMO_TABLE, as_csv, ask, predictions, rules, train
 from whytree.errors import InputError, WhytreeError
-from whytree_training.options import Options
+from whytree_training.options import Options, Reading
 from whytree_training.tables import delimited
 from whytree_training.tables.dataset import load
+from whytree_training.tables.files import read_table
 
 FRAME = pl.read_csv(DEMO_TABLE).with_columns(pl.col("Home").replace("rent", "loué"), pl.col("Price") / 4)
 ROWS = FRAME.to_dicts()
@@ -169,3 +170,64 @@ def test_only_keys_that_training_left_out_may_be_left_out(tmp_path):
 def test_a_request_means_what_the_table_meant():
     model = train("x;y\n0,5;low\n2,5;low\n1.400,5;high\n", max_depth=1).model
     assert predictions(model, [{"x": "1.400"}, {"x": "1,4"}, {"x": 1.4}, {"x": "1.4"}]) == ["high", "low", "low", "low"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('w,picks,y\n1.037,"1,2",a\n1.074,"3,4",b\n', r'"1.037" could be 1.037 or 1037'),
+        ('w,y\n"4,500",a\n"5,200",b\n"12,5",a\n', r'"4,500" could be 4500 or 4.5'),
+        ('note\ty\n"Best buy\ta\nfine\tb\nfits a 15" laptop\ta\n', r"row 2.*a quote"),
+        ("born,y\n15/06/60,a\n16/06/80,b\n", r"row 2.*either century"),
+        ("x,y\n05,a\n" + "".join(f"{n},b\n" for n in range(100, 130)), r'row 2.*"05" looks like a code'),
+    ],
+)
+def test_signs_that_disagree_are_a_message(text, message):
+    with pytest.raises(WhytreeError, match=message):
+        train(text)
+
+
+def test_the_header_is_found_under_a_long_preamble_and_totals_may_hold_averages():
+    rows = "".join(f'{"ab"[n % 2]},{n},0.5,"big" box,{3 * n}\n' for n in range(1, 21))
+    trained = train("key,value\n" * 15 + "name,n,rate,box,y\n" + rows + "Total,210,0.5,,630\n", max_depth=1)
+    assert (len(trained.training.data.y), trained.model.card.by_name["box"].categories) == (20, ('"big" box',))
+
+
+@pytest.mark.parametrize(
+    "labels", [["1", "2", "None"], ["1.1", "1.10"], ["9007199254740992001", "9007199254740992002"]]
+)
+def test_classes_that_look_like_numbers_stay_apart(labels):
+    rows = [{"x": x, "y": label} for x, label in enumerate(labels)] * 2
+    model = train(rows, categorical=["y"] * (len(labels[0]) < 9), max_depth=2).model
+    assert predictions(model, rows) == labels * 2
+
+
+def test_a_workbooks_mixed_columns_lose_nothing(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["x", 0.1234567890123, 1e-12, "odd"])
+        sheet.write_column("B1", ["c", 1, "None", 2])
+    assert read_table(path, ["x"], Reading()).frame.rows() == [
+        ("0.1234567890123", "1"),
+        ("1e-12", "None"),
+        ("odd", "2"),
+    ]
+
+
+def test_a_value_in_another_unit_is_refused():
+    model = train("price,share,y\n$1,0.1,a\n$9,0.9,b\n", max_depth=1).model
+    assert len(ask(model, [{"price": "$5", "share": 1}, {"price": 5, "share": "1"}])) == 2
+    for row in ({"price": "¥5", "share": 1}, {"price": 5, "share": "5%"}):
+        with pytest.raises(InputError, match="must be a number"):
+            ask(model, [row])
+
+
+def test_a_rows_keys_are_read_the_same_in_any_company(tmp_path):
+    (path := tmp_path / "t.jsonl").write_text('{"a":1,"y":"lo"}\n{"a":1,"b":9,"y":"hi"}\n')
+    model, row = train(path, max_depth=1).model, {"a": 1, "b ": 9}
+    assert predictions(model, [row]) == predictions(model, [row, {"a": "NA"}])[:1] == ["hi"]
+
+
+def test_a_date_without_a_time_keeps_the_day_that_was_written():
+    model = train("d,y\n2024-02-20,early\n2024-02-21,late\n", max_depth=1).model
+    assert predictions(model, [{"d": "2024-02-21T01:00:00+09:00"}]) == ["late"]

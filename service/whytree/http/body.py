@@ -10,26 +10,24 @@ from whytree.errors import LimitError, MalformedError, StalledError, quoted
 from whytree.http.settings import INLINE_BODY, MAX_BODY, STALL_SECONDS, UPLOAD_SECONDS
 from whytree.http.workload import Workload
 
-_TOO_LARGE = f"A body may be at most {MAX_BODY >> 20} MB, after decompression too. Send the rows in several requests."
-
 
 class Uploads:
     def __init__(self, workload: Workload) -> None:
         self._workload = workload
         self._deadlines: dict[Any, float] = {}  # by the task that waits for bytes
 
-    async def read(self, headers: dict[bytes, bytes], receive: Any) -> bytes:
-        if int(headers.get(b"content-length", 0)) > MAX_BODY:
-            raise LimitError(_TOO_LARGE)
+    async def read(self, headers: dict[bytes, bytes], receive: Any, limit: int = MAX_BODY) -> bytes:
+        if int(headers.get(b"content-length", 0)) > limit:
+            raise _too_large(limit)
         task: Any = asyncio.current_task()
         chunks, size, held, started = [], 0, 0, monotonic()
         try:
             self._deadlines[task] = started + STALL_SECONDS
             while (message := await receive())["type"] == "http.request":
                 chunks.append(chunk := message["body"])
-                if (size := size + len(chunk)) > INLINE_BODY:
-                    if size > MAX_BODY:
-                        raise LimitError(_TOO_LARGE)
+                if (size := size + len(chunk)) > limit:
+                    raise _too_large(limit)
+                if size > INLINE_BODY:
                     self._workload.hold(size - held)
                     held = size
                 if not message["more_body"]:
@@ -48,7 +46,7 @@ class Uploads:
                 self._workload.release(held)
         data = b"".join(chunks)
         if (coding := headers.get(b"content-encoding")) and coding.lower() != b"identity":
-            return await self._workload.run(partial(_inflate, data, coding.lower()), len(data))
+            return await self._workload.run(partial(_inflate, data, coding.lower(), limit), len(data))
         return data
 
     async def watch(self) -> None:
@@ -60,16 +58,21 @@ class Uploads:
                 task.cancel()
 
 
-def _inflate(data: bytes, coding: bytes) -> bytes:
+def _too_large(limit: int) -> LimitError:
+    size = f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KB"
+    return LimitError(f"This body may be at most {size}, after decompression too. Send less in each request.")
+
+
+def _inflate(data: bytes, coding: bytes, limit: int) -> bytes:
     if coding not in (b"gzip", b"deflate"):
         raise MalformedError(f"Content-Encoding must be gzip or deflate, got {quoted(coding.decode('latin-1'))}.")
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # either header
     try:
-        data = inflater.decompress(data, MAX_BODY + 1)
+        data = inflater.decompress(data, limit + 1)
     except zlib.error:
         raise MalformedError(f"The body is not valid {coding.decode()} data.") from None
-    if len(data) > MAX_BODY:
-        raise LimitError(_TOO_LARGE)
+    if len(data) > limit:
+        raise _too_large(limit)
     if not inflater.eof or inflater.unused_data:
         raise MalformedError(f"The body is not one whole {coding.decode()} stream.")
     return data

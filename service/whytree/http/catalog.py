@@ -3,7 +3,7 @@
 from importlib.metadata import version as installed_version
 from typing import Any
 
-from litestar import Request, Response, get
+from litestar import Request, Response, get, route
 from litestar.handlers import HTTPRouteHandler
 
 from whytree.errors import InputError, quoted
@@ -62,11 +62,11 @@ def catalog_routes(registry: Registry, workload: Workload) -> list[HTTPRouteHand
     async def server() -> dict[str, Any]:
         return {"name": "whytree", "version": installed_version("whytree"), "extensions": ["binary_tensor_data"]}
 
-    @get("/v2/health/live")
+    @route("/v2/health/live", http_method=["GET", "HEAD"])
     async def live() -> dict[str, bool]:
         return {"live": True}
 
-    @get("/v2/health/ready")
+    @route("/v2/health/ready", http_method=["GET", "HEAD"])
     async def ready() -> Response[dict[str, Any]]:
         if registry.live:
             return Response({"ready": True})

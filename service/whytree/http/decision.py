@@ -9,8 +9,8 @@ from whytree.explain.language import Language
 from whytree.explain.wording import Wording
 from whytree.http.instances import read_row
 from whytree.http.served import Question, Served
-from whytree.model.columns import CategoryColumn, TextColumn
-from whytree.model.values import as_text
+from whytree.model.columns import CategoryColumn, Column, NumberColumn, TextColumn
+from whytree.model.values import Cell, as_text, read_number
 from whytree.rules.picture import PALETTE, as_svg
 
 DRAWN_LEAVES = 10  # about a screen: the rest is folded, so that the lit path stays in view
@@ -33,11 +33,19 @@ def decision_view(served: Served, code: str, form: dict[str, list[str]] | None) 
         return view | {"error": error}
 
 
+def _cell(column: Column, text: str) -> Cell:
+    """A browser sends a number with a decimal point, whatever the training table had."""
+    number = read_number(text) if isinstance(column, NumberColumn) else None
+    return text if number is None else number
+
+
 def _decide(
     served: Served, question: Question, language: Language, values: dict[str, str], towards: str
 ) -> dict[str, Any]:
     card, wording = served.card, Wording(served.card, language)
-    batch = served.model.encoder.encode_rows(read_row(card.columns, values))
+    batch = served.model.encoder.encode_rows(
+        read_row(card.columns, {c.name: _cell(c, values[c.name]) for c in card.columns})
+    )
     (leaf,) = leaves = served.model.leaves(batch.matrix).tolist()
     node, target = card.tree.nodes[leaf], card.target
 

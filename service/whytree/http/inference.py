@@ -1,5 +1,6 @@
 """The routes that take rows, as one raw ASGI handler: Litestar's typed ones would cost more than the tree."""
 
+import asyncio
 import re
 from functools import lru_cache, partial
 from time import perf_counter
@@ -65,7 +66,7 @@ class Inference:
                 answers[-1] += b"]}"
                 await _respond(send, [JSON], b",".join(answers))
             else:
-                await _stream(served, data, question, self._workload, send)
+                await _stream(served, data, question, self._workload, receive, send)
         except Exception as error:
             refused = refusal(error, scope, self._metrics, served.tally.labels if served else ("", ""))
             extra = [(name.encode(), value.encode()) for name, value in refused.headers.items()]
@@ -83,12 +84,13 @@ def _is_light(served: Served, data: bytes, question: Question) -> bool:
     return len(data) < 3 * served.inline_rows or data.count(b"{") <= served.inline_rows + 1
 
 
-async def _stream(served: Served, data: bytes, question: Question, workload: Workload, send: Any) -> None:
+async def _stream(served: Served, data: bytes, question: Question, workload: Workload, receive: Any, send: Any) -> None:
     with workload.place(len(data)):
         chunks = served.stream(data, question)
         chunk, more = await workload.step(chunks.__next__)
         await _respond(send, [JSON], chunk, more)
-        while more:
+        gone = asyncio.ensure_future(receive())  # ends when the client leaves, or the answer is complete
+        while more and not gone.done():
             chunk, more = await workload.step(chunks.__next__)
             await send({"type": "http.response.body", "body": chunk, "more_body": more})
 

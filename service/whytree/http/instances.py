@@ -131,7 +131,9 @@ def _typed_decoder(columns: tuple[Column, ...]) -> Any:
         kind = _Finite | None if isinstance(column, NumberColumn) else Cell
         fields.append((f"c{place}", kind, None) if column.optional else (f"c{place}", kind))
     names = {f"c{place}": column.name for place, column in enumerate(columns)}
-    row = defstruct("Row", fields, rename=names, kw_only=True, gc=False)
+    # Where a column may be left out, an unknown key could be that column spelt with a stray space.
+    wary = any(column.optional for column in columns)
+    row = defstruct("Row", fields, rename=names, kw_only=True, gc=False, forbid_unknown_fields=wary)
     # Lax decoding reads "90" as 90, but would read "1.400" against the grain of a table with decimal commas.
     strict = any(isinstance(column, NumberColumn) and column.mark == "," for column in columns)
     return Decoder(defstruct("Request", [("instances", list[row])], gc=False), strict=strict).decode  # type: ignore[valid-type]

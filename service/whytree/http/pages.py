@@ -23,6 +23,8 @@ from whytree.http.settings import MAX_ROW_BYTES
 from whytree.http.workload import Workload
 from whytree.templates import render
 
+MAX_FIELDS = 50_000
+SIGN_IN_BYTES = 2**12  # anyone may post here, so it must not reach the queue
 _HEADERS = {
     "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; script-src 'self'; connect-src 'self'; "
     "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -31,10 +33,10 @@ _HEADERS = {
 
 
 def page_routes(registry: Registry, workload: Workload, uploads: Uploads, key: Key | None) -> list[HTTPRouteHandler]:
-    async def read_form(request: AnyRequest) -> dict[str, list[str]]:
-        data = await uploads.read(dict(request.scope["headers"]), request.receive)
-        if len(data) > MAX_ROW_BYTES or data.count(b"&") > 50_000:
-            raise LimitError(f"A form may be at most {MAX_ROW_BYTES >> 20} MB.")
+    async def read_form(request: AnyRequest, limit: int) -> dict[str, list[str]]:
+        data = await uploads.read(dict(request.scope["headers"]), request.receive, limit)
+        if data.count(b"&") > MAX_FIELDS:
+            raise LimitError(f"A form may have at most {MAX_FIELDS:,} fields.")
         return parse_qs(data.decode("utf-8", "replace"), keep_blank_values=True)
 
     @route("/", http_method=["GET", "POST"])  # a person's details are posted, so that they stay out of URLs and logs
@@ -43,7 +45,7 @@ def page_routes(registry: Registry, workload: Workload, uploads: Uploads, key: K
         if not names:
             return _html(render("empty.html"))
         served = await registry.find(query.get("model") or names[0], read_version(query.get("version")))
-        form = await read_form(request) if request.method == "POST" else None
+        form = await read_form(request, MAX_ROW_BYTES) if request.method == "POST" else None
         code = query.get("lang") or served.card.language
         frame: dict[str, Any] = {"served": served, "models": names, "languages": registry.languages, "code": code}
 
@@ -70,7 +72,7 @@ def page_routes(registry: Registry, workload: Workload, uploads: Uploads, key: K
 
     @post(SIGN_IN)
     async def sign_in(request: AnyRequest) -> Response[str]:
-        if key and not key.matches((await read_form(request)).get("key", [""])[0].strip().encode()):
+        if key and not key.matches((await read_form(request, SIGN_IN_BYTES)).get("key", [""])[0].strip().encode()):
             return sign_in_page(wrong=True)
         secure = request.headers.get("origin", "").startswith("https:")
         cookies = [Cookie(COOKIE, value=key.token, httponly=True, samesite="strict", secure=secure)] if key else []

@@ -14,7 +14,7 @@ from whytree.http.tensors import NUMERIC, read_numbers, read_strings, write_stri
 from whytree.model.card import Card
 from whytree.model.columns import Column, Floats, Indexes, NumberColumn
 from whytree.model.encoder import Repeated
-from whytree.model.values import Cell, as_text, tidy
+from whytree.model.values import Cell, tidy
 
 _Size = Annotated[int, Meta(ge=0)]
 _SHAPE = 'Send {"inputs": [{"name", "shape", "datatype", "data"}, ...]}, with one input for each column.'
@@ -166,7 +166,7 @@ def _read_tensor(column: Column, tensor: _Input, data: memoryview | None, rows: 
     if isinstance(column, NumberColumn) and tensor.datatype != "BOOL" and not np.isinf(numbers).any():
         return numbers
     distinct, positions = np.unique(numbers, return_inverse=True)
-    return Repeated(list(map(as_text, distinct.tolist())), positions)
+    return Repeated(distinct.tolist(), positions)
 
 
 def _read_json(column: Column, text: bytes, rows: int) -> Floats | Repeated:

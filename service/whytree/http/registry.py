@@ -1,6 +1,7 @@
 """The models being served, kept in step with their folder."""
 
 import asyncio
+import gc
 import logging
 import threading
 from functools import lru_cache
@@ -35,6 +36,7 @@ class _Entry(NamedTuple):
     live: Served
     source: _File
     files: dict[int, _File]
+    pinned: bool = False  # by a live file
 
 
 class Registry:
@@ -75,7 +77,10 @@ class Registry:
         while True:
             await asyncio.sleep(POLL_SECONDS)
             try:
+                before = set(map(id, self.live.values()))
                 await asyncio.to_thread(self.refresh)
+                if before - set(map(id, self.live.values())):
+                    gc.collect()  # a replaced model is a cycle, and collections are otherwise rare here
             except Exception:
                 log.exception("Could not read the model folder.")
 
@@ -87,67 +92,52 @@ class Registry:
         except OSError as error:  # such as halfway through a symlink swap
             self._complain(self._root, f"Cannot read {self._root}: {error.strerror}.")
             return
-        entries = {}
-        for folder in folders:
-            try:
-                entry = self._read(folder)
-                self._complaints.pop(folder, None)
-            except (WhytreeError, OSError) as error:
-                self._complain(folder, str(error))
-                entry = self._entries.get(folder) or self._stand_in(folder)
-            if entry:
-                entries[folder] = entry
+        before = self._entries
+        entries = {folder: entry for folder in folders if (entry := self._read(folder, before.get(folder)))}
         # A model goes only when it is absent twice running, since a swap may not be atomic.
-        gone = self._entries.keys() - entries.keys()
-        entries |= {folder: self._entries[folder] for folder in gone - self._absent}
-        for folder, entry in entries.items():
-            if folder not in self._entries or entry.live is not self._entries[folder].live:
-                log.info(
-                    "Serving a model.", extra={"fields": {"model": entry.live.name, "version": entry.live.version}}
-                )
-        self._absent, self._entries = gone - self._absent, entries
-        self._by_name = {entry.live.name: entry for entry in entries.values()}
-        self.live = {name: entry.live for name, entry in self._by_name.items()}
+        self._absent = before.keys() - entries.keys() - self._absent
+        self._entries = entries | {folder: before[folder] for folder in self._absent}
+        self._by_name = {entry.live.name: entry for entry in self._entries.values()}
+        was, self.live = set(self.live.values()), {name: entry.live for name, entry in self._by_name.items()}
+        for served in was.symmetric_difference(self.live.values()):
+            message = "Stopped serving a version." if served in was else "Serving a version."
+            log.info(message, extra={"fields": {"model": served.name, "version": served.version}})
 
     def _entry(self, name: str) -> _Entry:
         if not (entry := self._by_name.get(name)):
             raise NotFoundError(f"There is no model named {quoted(name)}. GET /models lists them.")
         return entry
 
-    def _read(self, folder: Path) -> _Entry | None:
-        if not (files := {version: _File.at(path) for version, path in repository.versions(folder).items()}):
-            return None
-        current, name = self._entries.get(folder), None if folder == self._root else folder.name
-        named = repository.live_version(folder)
-        if named is not None and named not in files:
-            raise ModelFileError(f"{folder / 'live'} names version {named}, which is not there.")
-        for version in [named] if named else reversed(files):
+    def _read(self, folder: Path, current: _Entry | None) -> _Entry | None:
+        files = current.files if current else {}
+        try:
+            if not (files := {version: _File.at(path) for version, path in repository.versions(folder).items()}):
+                return None
+            named = repository.live_version(folder)
+            if named is not None and named not in files:
+                raise ModelFileError(f"{folder / 'live'} names version {named}, which is not there.")
+            self._complaints.pop(folder, None)
+            if named is None and current and current.pinned:  # the same grace, before the newest takes over
+                return current._replace(files=files, pinned=False)
+            wanted = [named] if named else list(reversed(files))
+        except (WhytreeError, OSError) as error:
+            self._complain(folder, str(error))
+            named, wanted = 0, []
+        for version in [*wanted, *([] if current else repository.once_live(folder))]:
             if current and (current.live.version, current.source) == (version, files[version]):
                 break
-            if served := self._try(files[version], name, version):
+            if version in files and (served := self._try(folder, files[version], version)):
                 current = _Entry(served, files[version], files)
                 break
             if current and current.live.version == version:  # overwritten by something bad
                 break
-        if current and self._verdicts.get((newest := files[max(files)]).path, (None,))[0] != newest:
-            self._try(newest, name, max(files))  # so that a bad upload is logged before anyone promotes it
-        return current._replace(files=files) if current else self._stand_in(folder)
+        if files and self._verdicts.get((newest := files[max(files)]).path, (None,))[0] != newest:
+            self._try(folder, newest, max(files))  # so that a bad upload is logged before anyone promotes it
+        return current and current._replace(files=files, pinned=named is not None)
 
-    def _stand_in(self, folder: Path) -> _Entry | None:
-        """For a start with a bad live version: the last good one that was live before."""
+    def _try(self, folder: Path, file: _File, version: int) -> Served | None:
         try:
-            files = {version: _File.at(path) for version, path in repository.versions(folder).items()}
-            earlier = [version for version in repository.once_live(folder) if version in files]
-        except OSError:
-            return None
-        for version in earlier:
-            if served := self._try(files[version], None if folder == self._root else folder.name, version):
-                return _Entry(served, files[version], files)
-        return None
-
-    def _try(self, file: _File, name: str | None, version: int) -> Served | None:
-        try:
-            return self._load(file, name, version)
+            return self._load(file, None if folder == self._root else folder.name, version)
         except ModelFileError:
             return None
 
@@ -157,6 +147,8 @@ class Registry:
         try:
             model = Model.open(file.path)
             served = Served(model, name or model.card.name, version, self.languages, self._metrics)
+            if model.card.language not in self.languages:
+                self.languages.update(Languages(self._root))
             served.language(None)
         except Exception as error:  # whatever a file holds, the other models go on
             fault = str(error) if isinstance(error, ModelFileError) else f"Cannot load {file.path}: {error}"

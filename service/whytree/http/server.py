@@ -58,12 +58,11 @@ def serve(settings: Settings, host: str, port: int, no_auth: bool, drain: int) -
 
 
 def worker_app() -> Litestar:
-    app = create_app(msgspec.json.decode(os.environ[_SETTINGS], type=Settings))
+    gc.freeze()  # what was imported stays; models come after, so that a replaced one can be freed
     sys.setswitchinterval(0.001)  # a small request gets the GIL back from a large one sooner
-    gc.freeze()
     gc.set_threshold(20_000)  # requests leave no cycles, so most collections would find nothing
     gc.enable()
-    return app
+    return create_app(msgspec.json.decode(os.environ[_SETTINGS], type=Settings))
 
 
 class WatchedConnection(HttpToolsProtocol):
@@ -83,6 +82,7 @@ class WatchedConnection(HttpToolsProtocol):
         stuck = unsent > 0 or (between_requests and self.timeout_keep_alive_task is None)
         now = (self.cycle, unsent) if stuck else None
         if now and now == before:
+            self.logger.warning("Dropped a client that stopped sending its headers or reading its answer.")
             self.transport.abort()
         else:
             self._timer = self.loop.call_later(2 * STALL_SECONDS, self._watch, now)

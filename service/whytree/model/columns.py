@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from whytree.errors import InputError, LimitError, quoted
 from whytree.model.values import (
+    SYMBOLS,
     Cell,
     DateOrder,
     DecimalMark,
@@ -35,6 +36,7 @@ TextWeights = Literal["presence", "count", "tfidf"]
 UNSEEN = -1.0
 LONGEST_TEXT = 1_000_000
 DAY = 86_400
+_SYMBOL = re.compile(f"[{SYMBOLS}]")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
@@ -63,6 +65,11 @@ class NumberColumn(_Column, frozen=True, kw_only=True, tag="number"):
     decimals: int = 0
     mark: DecimalMark = "."
     unit: str = ""
+    symbol: str = ""  # the currency or percent sign that the table's cells had
+
+    @property
+    def expected(self) -> str:
+        return f"a number in {self.symbol}" if self.symbol else "a number"
 
     def read(self, value: Cell) -> float:
         if value is None:
@@ -73,8 +80,10 @@ class NumberColumn(_Column, frozen=True, kw_only=True, tag="number"):
         number = read_number(text, self.mark)
         if number is None and self.mark == "," and "," not in text:
             number = read_number(text)
-        if number is None:
-            raise self._refusal("a number", value)
+        # Without the table's own sign to go by, 5% could be 5 or 0.05, and ¥500 is not $500.
+        sign = _SYMBOL.search(text)
+        if number is None or (sign and sign[0] != self.symbol and (self.symbol or sign[0] == "%")):
+            raise self._refusal(self.expected, value)
         return number
 
     def write(self, number: float) -> Cell:
@@ -95,7 +104,7 @@ class DateColumn(_Column, frozen=True, kw_only=True, tag="date"):
         return 0
 
     def read(self, value: Cell) -> float:
-        seconds = read_moment(as_text(value), self.order)
+        seconds = read_moment(as_text(value), self.order, in_utc=self.timed)
         if seconds is None:
             raise self._refusal("a date such as 2024-12-31", value)
         return seconds if self.timed else seconds // DAY

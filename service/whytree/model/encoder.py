@@ -41,9 +41,9 @@ class Repeated(Struct):
 
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> "Repeated":
-        texts: dict[str, int] = {}
-        positions = [texts.setdefault(cell if type(cell) is str else as_text(cell), len(texts)) for cell in cells]
-        return cls(list(texts), np.array(positions, np.intp))
+        found: dict[Cell, int] = {}  # True and 1 would be one key, so both become text
+        positions = [found.setdefault(c if type(c) in (str, float) else as_text(c), len(found)) for c in cells]
+        return cls(list(found), np.array(positions, np.intp))
 
     def cells(self) -> list[Cell]:
         return [self.distinct[position] for position in self.positions.tolist()]

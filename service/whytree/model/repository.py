@@ -33,10 +33,16 @@ def live_version(folder: Path) -> int | None:
 
 
 def once_live(folder: Path) -> list[int]:
-    """Versions that were live before, latest first: the only safe stand-ins for a damaged live one."""
-    history = folder / ".promoted"
-    entries = history.read_text("ascii", "replace").split() if history.is_file() else []
-    return [int(entry) for entry in dict.fromkeys(reversed(entries)) if _VERSION.fullmatch(entry)]
+    """Versions that were live and not rolled back, latest first: the only safe stand-ins for a damaged one."""
+    try:
+        entries = (folder / ".promoted").read_text("ascii", "replace").split()
+    except OSError:
+        return []
+    standing: list[int] = []
+    for version in (int(entry) for entry in entries if _VERSION.fullmatch(entry)):
+        standing = standing[: standing.index(version)] if version in standing else standing  # a rollback rejects
+        standing.append(version)
+    return standing[::-1]
 
 
 def locate(model: Path) -> Path:

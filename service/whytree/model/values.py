@@ -24,8 +24,9 @@ _NUMBERS = {
     )
     for mark, group in ((".", ","), (",", "."))
 }
-_TIME = r"(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AP]M)?(Z|[+-]\d\d(?::?\d\d)?)?)?"
+_TIME = r"(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AP]M)?(?:Z|UTC|([+-]\d\d(?::?\d\d)?))?)?"
 _DATE = re.compile(r"(\d{1,4}|[A-Z]{3,9})([-/. ]) ?(\d\d?|[A-Z]{3,9}),?\2 ?(\d{1,4})" + _TIME)
+_EAST_ASIAN_DATE = re.compile(r"^(\d{4})[年년.] ?(\d\d?)[月월.] ?(\d\d?)[日일.]")
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
 _MONTH_NUMBERS = {name[:size]: n for n, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
 
@@ -66,9 +67,9 @@ def read_number(text: str, mark: DecimalMark = ".") -> float | None:
     if not (match := _NUMBERS[mark].fullmatch(text)):
         if (text := tidy(text)).casefold() in BLANK_WORDS:
             return math.nan
-        if text[0] == "(" and text[-1] == ")":  # an accountant's minus
-            text = "-" + text[1:-1]
         text = _SYMBOL.sub(r"\1", text.translate(_NUMBER_SIGNS))
+        if text.startswith("(") and text.endswith(")"):  # an accountant's minus
+            text = "-" + _SYMBOL.sub(r"\1", text[1:-1])
         if not (match := _NUMBERS[mark].fullmatch(text)):
             return None
     try:
@@ -78,15 +79,15 @@ def read_number(text: str, mark: DecimalMark = ".") -> float | None:
     return number if math.isfinite(number) else None
 
 
-def read_moment(text: str, order: DateOrder | None = None) -> float | None:
-    """Whole seconds since 1970 in UTC; NaN for a blank, None for anything else.
+def read_moment(text: str, order: DateOrder | None = None, in_utc: bool = True) -> float | None:
+    """Whole seconds since 1970, in UTC or by the text's own clock; NaN for a blank, None for anything else.
 
     Without an order, only dates that cannot be misread are accepted: year first, or a named month.
     """
     text = tidy(text)
     if text.casefold() in BLANK_WORDS:
         return math.nan
-    if not (match := _DATE.fullmatch(text.upper())):
+    if not (match := _DATE.fullmatch(_EAST_ASIAN_DATE.sub(r"\1-\2-\3", text).upper())):
         return None
     first, _, second, third, hour, minute, seconds, half, zone = match.groups()
     if len(first) == 4 and first.isdigit():
@@ -102,7 +103,9 @@ def read_moment(text: str, order: DateOrder | None = None) -> float | None:
             year = str(datetime.strptime(year, "%y").year)
         hours = int(hour or 0) if half is None else int(hour) % 12 + 12 * (half == "PM")
         date = f"{year}-{_MONTH_NUMBERS.get(month) or int(month):02}-{int(day):02}"
-        moment = datetime.fromisoformat(f"{date}T{hours:02}:{minute or '00'}:{seconds or '00'}{zone or 'Z'}")
+        moment = datetime.fromisoformat(
+            f"{date}T{hours:02}:{minute or '00'}:{seconds or '00'}{zone if zone and in_utc else 'Z'}"
+        )
         return (moment.astimezone(UTC) - EPOCH).total_seconds()
     except (ValueError, OverflowError):
         return None

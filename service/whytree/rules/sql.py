@@ -4,7 +4,7 @@ from functools import cache, partial
 
 from whytree.errors import InputError
 from whytree.model.card import Card
-from whytree.model.columns import CategoryColumn, OrderedColumn
+from whytree.model.columns import CategoryColumn, DateColumn, OrderedColumn
 from whytree.model.conditions import Condition, In, NotIn, Range, Term
 from whytree.model.values import Cell
 
@@ -33,7 +33,10 @@ def _test(card: Card, condition: Condition) -> str:
         test = f"{name} {'IN' if inside else 'NOT IN'} ({values})" if spellings else f"1 = {int(not inside)}"
     elif isinstance(condition, Range) and isinstance(column, OrderedColumn):
         bounds = ((">", condition.above), ("<=", condition.at_most))
-        tests = [f"{name} {sign} {_literal(column.write(bound))}" for sign, bound in bounds if bound is not None]
+        value = name
+        if isinstance(column, DateColumn) and column.timed:  # as text, a time may follow a T or a space
+            value = f"SUBSTR(REPLACE(CAST({name} AS CHAR(40)), ' ', 'T'), 1, 19)"
+        tests = [f"{value} {sign} {_literal(column.write(bound))}" for sign, bound in bounds if bound is not None]
         test = " AND ".join(tests) or f"{name} IS NOT NULL"
     else:
         return f"{name} IS NULL"

@@ -25,7 +25,7 @@ def run(table: Path, options: Options, name: str, models: Path, promote: bool) -
     with console.status("Writing the report"):
         notices = warnings_about(trained)
         if options.holdout and not trained.held_out:
-            notices.append("The table is too small to hold rows out, so it was trained whole.")
+            notices.append("The table is too small to hold that share of its rows out, so it was trained whole.")
         report = training_report(trained, data.notices + notices)
     notify(*notices)
     version = repository.publish(folder, {repository.MODEL_FILE: trained.file, "report.html": report})

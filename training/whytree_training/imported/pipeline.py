@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -41,7 +42,10 @@ def export(
     `sample` is the frame, matrix or records that it was fitted on. The served model is that very tree, with
     conditions on the sample's own columns. Anything that cannot be reproduced raises `WhytreeError`.
     """
-    folder, rows = repository.model_folder(Path(models), name), Sample(sample)
+    folder, rows = (
+        repository.model_folder(Path(models), name),
+        Sample(sample, getattr(pipeline, "feature_names_in_", ())),
+    )
     steps, estimator = _take_apart(pipeline)
     tracer = Tracer(rows.names)
 
@@ -54,7 +58,13 @@ def export(
         leaves = estimator.apply(transform(rows.original))
     except (ValueError, TypeError, KeyError) as error:
         raise WhytreeError(f"The pipeline does not take the sample: {error}") from None
-    origins = tracer.trace("pipeline", Pipeline(steps), list(range(len(rows.names))))
+    traced = tracer.trace("pipeline", Pipeline(steps), list(range(len(rows.names))))
+    origins = [max(origin, ~origin) for origin in traced]
+    for place in tracer.encoded.keys() & set(traced):
+        if any(type(value) in (int, float) and not is_blank(value) for value in rows.columns[place].tolist()):
+            raise WhytreeError(
+                f"Cannot reproduce {rows.names[place]}: the pipeline uses it both as numbers and as categories."
+            )
     columns, cells, categories = _describe_columns(rows, sorted(set(origins)), tracer)
     prober = Prober(transform, estimator.tree_, rows, origins)
     root, drafts = _draft(estimator, prober, {place: feature for feature, place in enumerate(columns)}, categories)
@@ -118,13 +128,15 @@ def _describe_columns(
             columns[place] = describe(NumberColumn(name=name, optional=optional), cells[-1])
             continue
         extra = [*tracer.encoded.get(place, (False, True)), *tracer.sentinels.get(place, ())[1:]]
-        known = {as_text(value): value for value in [*extra, *present] if not is_blank(value)}
-        texts = [None if is_blank(value) else as_text(value) for value in values]
+        known = {rows.text(place, value): value for value in [*extra, *present] if not is_blank(value)}
+        texts = [None if is_blank(value) else rows.text(place, value) for value in values]
         column = CategoryColumn(name=name, optional=optional)
         columns[place] = column = describe_categories(
             column, Repeated.of([*texts, *known.keys() - set(texts)]), merge=False
         )
         cells.append(Repeated.of(texts))
+        exact = {as_text(value): text for text, value in known.items() if as_text(value) != text}
+        columns[place] = replace(column, spellings=column.spellings | exact)
         categories[place] = [known[category] for category in column.categories]
     return columns, cells, categories
 

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from whytree.errors import WhytreeError
 from whytree.model.columns import Floats
 from whytree_training.imported.sample import Sample, objects
 from whytree_training.learners.draft import Cut, Groups, Split
@@ -28,7 +30,12 @@ class Prober:
         for column in np.unique(self._origins).tolist():
             nodes = self._tests[self._origins == column]
             larger = tree.n_node_samples[tree.children_right[nodes]] > tree.n_node_samples[tree.children_left[nodes]]
-            missing = self._side_of(column, self._sample.blank(column), nodes, larger)
+            missing, *others = (self._side_of(column, blank, nodes, larger) for blank in self._sample.blanks(column))
+            if any((other != missing).any() for other in others):
+                raise WhytreeError(
+                    f"The pipeline tells apart kinds of blank in {self._sample.names[column]}, such as None and NaN, "
+                    "but a request has only null. Make them one kind, and fit again."
+                )
             if column not in categories:
                 for node, side in zip(nodes.tolist(), missing.tolist(), strict=True):
                     splits[node] = Cut(features[column], thresholds[node], int(side))
@@ -65,7 +72,7 @@ class Prober:
     def _side_of(self, column: int, value: Any, nodes: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
         try:
             return np.asarray(self._sides(column, [value], nodes)[0])
-        except (ValueError, TypeError):  # the pipeline has no answer for it
+        except (ValueError, TypeError, pl.exceptions.PolarsError):  # the pipeline has no answer for it
             return otherwise
 
     def _thresholds(self, numeric: np.ndarray) -> Floats:

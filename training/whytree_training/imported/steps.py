@@ -24,7 +24,10 @@ class Tracer:
         self.sentinels: dict[int, tuple[str, Any]] = {}  # values such as -1 that an imputer replaces
 
     def trace(self, name: str, step: Any, origins: list[int]) -> list[int]:
-        """`origins` has the column behind each of the step's inputs. Returns the same for its outputs."""
+        """`origins` has the column behind each of the step's inputs. Returns the same for its outputs.
+
+        Once a column has been through an encoder, it is written as its complement, ~column.
+        """
         kind = type(step)
         if step is None or step == "passthrough" or kind in (StandardScaler, MinMaxScaler):
             return origins
@@ -38,8 +41,9 @@ class Tracer:
             parts = [(inner, part, _selected(step, keys)) for inner, part, keys in step.transformers_ if part != "drop"]
             return [o for inner, part, at in parts if at for o in self.trace(inner, part, [origins[i] for i in at])]
         if kind in (OneHotEncoder, OrdinalEncoder):
+            origins = [origin if origin < 0 else ~origin for origin in origins]
             for origin, known in zip(origins, step.categories_, strict=True):
-                self.encoded.setdefault(origin, []).extend(known.tolist())
+                self.encoded.setdefault(~origin, []).extend(known.tolist())
             return origins if kind is OrdinalEncoder else np.repeat(origins, _one_hot_widths(step)).tolist()
         if kind is SimpleImputer:
             if not is_blank(step.missing_values):
@@ -60,7 +64,7 @@ class Tracer:
         key = max(keys, key=len)
         if feature != key:
             self.encoded.setdefault(self._columns.index(key), []).append(feature[len(key + separator) :])
-        return self._columns.index(key)
+        return self._columns.index(key) if feature == key else ~self._columns.index(key)
 
 
 def _selected(step: Any, keys: Any) -> list[int]:

@@ -53,7 +53,7 @@ def dress_column(column: Column, config: ColumnConfig) -> Column:
     if isinstance(column, CategoryColumn):
         order = tuple(map(as_text, config.order))
         return replace(column, names=config.names, categories=order, ordered=bool(order))
-    return replace(column, unit=config.unit) if isinstance(column, NumberColumn) else column
+    return replace(column, unit=config.unit or column.symbol) if isinstance(column, NumberColumn) else column
 
 
 def dress_target(target: Target, config: TargetConfig) -> Target:

@@ -5,24 +5,20 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import polars as pl
 
 from whytree.errors import WhytreeError, quoted
-from whytree.model.card import Label, Target
+from whytree.model.card import Target
 from whytree.model.columns import CategoryColumn, Column, Floats, Indexes, NumberColumn, TextColumn
-from whytree.model.encoder import Repeated
-from whytree.model.values import DecimalMark, as_text, plain, tidy
+from whytree.model.values import as_text, tidy
 from whytree_training.options import Options
-from whytree_training.tables.cells import decimal_marks, repeated
+from whytree_training.tables.cells import repeated
 from whytree_training.tables.config import ColumnConfig, dress_column, dress_target, error_costs, read_config
-from whytree_training.tables.describe import decimals, describe_categories
+from whytree_training.tables.conventions import decimal_marks
 from whytree_training.tables.files import read_table
 from whytree_training.tables.footer import without_footer
-from whytree_training.tables.kinds import Cells, as_numbers, infer, looks_like_id, take
-from whytree_training.tables.table import Table
+from whytree_training.tables.kinds import Cells, infer, is_empty, looks_like_id, take
+from whytree_training.tables.target import read_target
 
-MAX_CLASSES = 1_000
-MAX_INFERRED_CLASSES = 10  # whole numbers with more distinct values are a quantity
 MIN_ROWS_TO_HOLD_OUT = 30
 
 
@@ -42,7 +38,11 @@ class Dataset:
     def overview(self) -> list[str]:
         """What the table was taken to be."""
         target = self.target
-        classes = f" of {len(target.keys)} classes ({_listed(target.keys, 10)})" if target.classes else ""
+        classes = (
+            f" of {len(target.keys)} class{'es' * (len(target.keys) > 1)} ({_listed(target.keys, 10)})"
+            if target.classes
+            else ""
+        )
         lines = [f"{len(self.y):,} rows. Target {target.name}: {target.task}{classes}."]
         for kind in dict.fromkeys(column.kind for column in self.columns):
             lines.append(
@@ -83,8 +83,7 @@ def load(path: Path, options: Options) -> Dataset:
     marks = decimal_marks(table, [h for h in table.frame.columns if h not in ignored | texts | categorical], options)
 
     table, notices = without_footer(table, marks)
-    task = "classification" if header in categorical else options.task
-    target, y = _target(table, header, marks.get(header, "."), task)
+    target, y = read_target(table, header, marks.get(header, "."), options.task, header in categorical)
     if np.isnan(y).any():
         if lost := sum(any(tidy(as_text(c)) for c in row) for row in table.frame.filter(np.isnan(y)).iter_rows()):
             notices.append(f"Left out {lost:,} row{'s' * (lost > 1)} with no {target.name} (the target).")
@@ -99,7 +98,7 @@ def load(path: Path, options: Options) -> Dataset:
             values = repeated(table.frame[name])
         else:
             column, values = infer(table, name, marks.get(name, "."), options.date_order)
-        if _is_empty(values):
+        if is_empty(values):
             notices.append(f"Left out {column.name}: it is empty.")
         elif isinstance(column, CategoryColumn) and name not in categorical and looks_like_id(values):
             notices.append(
@@ -122,48 +121,3 @@ def load(path: Path, options: Options) -> Dataset:
 
 def _listed(names: list[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
-def _is_empty(cells: Cells) -> bool:
-    return not any(tidy(str(c)) for c in cells.distinct) if isinstance(cells, Repeated) else bool(np.isnan(cells).all())
-
-
-def _target(table: Table, header: str, mark: DecimalMark, task: str | None) -> tuple[Target, Floats]:
-    name, series = tidy(header), table.frame[header]
-    try:
-        y = as_numbers(table, header, mark, "use --task classification")
-    except WhytreeError:
-        if task != "classification":
-            raise
-        y = None
-    if _is_empty(repeated(series) if y is None else y):
-        raise WhytreeError(f"{table.path} has no rows with a value in {quoted(name)}.")
-
-    classes: list[Label]
-    if y is not None:
-        present = y[~np.isnan(y)]
-        distinct = np.unique(present)
-        labels = len(distinct) <= min(MAX_INFERRED_CLASSES, len(present) / 2) and decimals(distinct) == 0
-        if task == "regression" or (task is None and len(distinct) > 2 and not labels):
-            if np.abs(distinct).max() > 1e150:
-                raise table.error(int(np.nanargmax(np.abs(y))), header, "a target must be below 1e150. Rescale it.")
-            return Target(name=name, decimals=decimals(distinct)), y
-        classes = list(map(plain, distinct.tolist()) if decimals(distinct) == 0 else distinct.tolist())
-        y = np.where(np.isnan(y), np.nan, np.searchsorted(distinct, y))
-    elif task == "regression":
-        row = int(
-            (series.cast(pl.String).cast(pl.Float64, strict=False).is_null() & series.is_not_null()).arg_max() or 0
-        )
-        raise table.error(row, header, f"--task regression needs numbers, got {quoted(series[row])}.")
-    else:
-        cells = repeated(series)
-        column = describe_categories(CategoryColumn(name=name), cells)
-        truths = all(category.casefold() in ("true", "false") for category in column.categories)
-        classes = [category.casefold() == "true" if truths else category for category in column.categories]
-        y = cells.read(column)
-    if len(classes) > MAX_CLASSES:
-        raise WhytreeError(
-            f"{table.path}: {quoted(name)} has {len(classes):,} values; the limit is {MAX_CLASSES:,} classes. "
-            "Check --target and --task."
-        )
-    return Target(name=name, classes=tuple(classes)), y

@@ -13,9 +13,11 @@ import numpy as np
 import polars as pl
 
 from whytree.errors import WhytreeError
+from whytree.model.values import fold
 from whytree_training.tables.table import HEADER_SEARCH, Table, find_header, name_columns
 
 BLOCK = 2**23  # characters
+NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are in its numbers
 csv.field_size_limit(BLOCK)
 
 
@@ -25,7 +27,9 @@ def read_delimited(path: Path, file: TextIO, wanted: Collection[str]) -> Iterato
         raise WhytreeError(f"{path} is empty.")
     if head[0].count("\0") > 1:  # UTF-16 without a byte-order mark
         raise UnicodeError
-    separator = _separator(head)
+    named = [line for line in head if any(fold(name) in fold(line) for name in list(wanted)[:1])]
+    lone = len(wanted) == 1 and named == head[:1] and fold(head[0]) in map(fold, wanted)
+    separator = NO_SEPARATOR if lone else _separator(head)
     if announced := re.fullmatch(r"sep=(.)\s*", head[0]):  # Excel's own hint
         separator, head[0] = announced[1], "\n"
     reader = _records(iter(head), separator)
@@ -45,7 +49,10 @@ def read_delimited(path: Path, file: TextIO, wanted: Collection[str]) -> Iterato
         else:
             rows, row = np.arange(row, row + frame.height), row + frame.height
         read += len(block)
-        yield Table(path, frame, rows, separator, progress=min(1, read / max(size, 1)))
+        table = Table(path, frame, rows, separator, progress=min(1, read / max(size, 1)))
+        if separator == "\t" and '"' in block:
+            _refuse_swallowed_rows(table)
+        yield table
         if not (block := _block(file)):
             return
 
@@ -66,6 +73,13 @@ def _separator(head: list[str]) -> str:
     if scores[best][0] == scores[","][0] and scores[","][1] > scores[best][1] and best not in head[0]:
         return ","
     return best if scores[best][0] * 3 > sum(bool(line.strip()) for line in head) or scores[best][0] > 1 else ","
+
+
+def _refuse_swallowed_rows(table: Table) -> None:
+    """Many TSV writers never quote, so a cell that starts with a quote takes in every row up to the next one."""
+    for series in table.frame:
+        if len(rows := (series.str.contains("\n") & series.str.contains("\t")).arg_true()):
+            raise table.error(rows[0], series.name, 'a quote (") joins this row to those below. Close or remove it.')
 
 
 def _block(file: TextIO) -> str:
@@ -101,6 +115,9 @@ def _read_by_record(
     path: Path, block: str, file: TextIO, separator: str, names: list[str], row: int
 ) -> tuple[pl.DataFrame, np.ndarray, int]:
     """Reads what people type by hand, and can say which row is at fault. Returns the next row's number too."""
+    cell = re.escape(separator)
+    opens_with_quoted_words = rf'(?<![^{cell}\n])"[^"{cell}\n]+" *[^ "{cell}\n][^{cell}\n]*'  # "big" box
+    block = re.sub(opens_with_quoted_words, lambda found: '"' + found[0].replace('"', '""') + '"', block)
     lines, width = io.StringIO(block, newline="").readlines(), len(names)
     end = "\0end"
     reader = _records(chain(lines, file, ["\n" + end]), separator)

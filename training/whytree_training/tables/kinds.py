@@ -11,10 +11,12 @@ from whytree.model.columns import DAY, CategoryColumn, Column, DateColumn, Float
 from whytree.model.encoder import Repeated
 from whytree.model.values import BLANK_WORDS, SYMBOLS, DateOrder, DecimalMark, fold, read_moment, read_number, tidy
 from whytree.model.words import words
-from whytree_training.tables.cells import date_order, numbers, repeated, sample
+from whytree_training.tables.cells import numbers, repeated, sample
+from whytree_training.tables.conventions import date_order
 from whytree_training.tables.table import Table
 
 Cells = Floats | Repeated
+YEAR_2050 = 2_524_608_000  # in seconds
 
 
 def take(cells: Cells, rows: Indexes) -> Cells:
@@ -24,7 +26,7 @@ def take(cells: Cells, rows: Indexes) -> Cells:
 def infer(table: Table, header: str, mark: DecimalMark, order: DateOrder | None) -> tuple[Column, Cells]:
     name, series = tidy(header), table.frame[header]
     if (values := as_numbers(table, header, mark, f"use --categorical {quoted(name)}")) is not None:
-        return NumberColumn(name=name, mark=mark), values
+        return NumberColumn(name=name, mark=mark, symbol=_symbol(table, header)), values
     cells = repeated(series)
     if dates := _as_dates(table, header, cells, order):
         return dates
@@ -35,20 +37,39 @@ def as_numbers(table: Table, header: str, mark: DecimalMark, remedy: str) -> Flo
     """The column's numbers, or None if it is not a column of numbers."""
     series = table.frame[header]
     if not series.dtype.is_numeric():
-        if series.dtype != pl.String or series.str.contains(r"^\s*0\d+\s*$").any():  # 007 is a code
+        if series.dtype != pl.String:
             return None
         filled = [cell for cell in sample(series) if fold(cell) not in BLANK_WORDS]
         if 3 * sum(read_number(cell, mark) is not None for cell in filled) < max(len(filled), 1):
             return None
-    values = numbers(series, NumberColumn(name=header, mark=mark))
+        if len(padded := series.str.contains(r"^\s*0\d+\s*$").arg_true()):  # 007 is a code
+            lengths = series.str.strip_chars().str.len_chars()
+            if len(padded) > max(1, len(series) // 100) or len(series) < 20 or lengths[padded[0]] in lengths.mode():
+                return None
+            problem = f"{quoted(series[padded[0]])} looks like a code, but the rest of the column is numbers."
+            raise table.error(padded[0], header, f"{problem} Remove its leading zero, or {remedy}.")
+    values = numbers(series, NumberColumn(name=header, mark=mark, symbol=_symbol(table, header)))
     if not _fits(table, header, values, "number", remedy):
         return None
-    if series.dtype == pl.String and series.str.contains(f"[{SYMBOLS}]").any():
-        symbols = series.str.extract(f"([{SYMBOLS}])")
-        if (other := symbols != symbols.drop_nulls()[0]).any():
-            row = other.arg_true()[0]
-            raise table.error(row, header, f"{quoted(series[row])} is in another unit than the rest. Use one unit.")
+    if np.nanmax(np.abs(values), initial=0) >= 2**53 and len(np.unique(values)) < series.n_unique() <= len(series) / 2:
+        return None  # codes too long for a float to tell apart
     return values
+
+
+def _symbol(table: Table, header: str) -> str:
+    """The currency or percent sign that the column's numbers carry, if any."""
+    series = table.frame[header]
+    if series.dtype != pl.String or not series.str.contains(f"[{SYMBOLS}]").any():
+        return ""
+    symbols = series.str.extract(f"([{SYMBOLS}])")
+    if (other := symbols != (symbol := str(symbols.drop_nulls()[0]))).any():
+        row = other.arg_true()[0]
+        raise table.error(row, header, f"{quoted(series[row])} is in another unit than the rest. Use one unit.")
+    return symbol
+
+
+def is_empty(cells: Cells) -> bool:
+    return not any(tidy(str(c)) for c in cells.distinct) if isinstance(cells, Repeated) else bool(np.isnan(cells).all())
 
 
 def looks_like_id(cells: Cells) -> bool:
@@ -84,6 +105,10 @@ def _as_dates(table: Table, header: str, cells: Repeated, stated: DateOrder | No
     seconds = np.array([math.inf if moment is None else moment for moment in moments])[cells.positions]
     if not _fits(table, header, seconds, "date", f"use --categorical {quoted(tidy(header))}"):
         return None
+    if np.nanmax(seconds) >= YEAR_2050:  # likelier a date of birth than a plan
+        text = str(cells.distinct[cells.positions[row := int(np.nanargmax(seconds))]])
+        if not re.search(r"\d{4}", text):
+            raise table.error(row, header, f"{quoted(text)} could be in either century. Write years with four digits.")
     timed = bool(np.nansum(seconds % DAY))
     return DateColumn(name=tidy(header), timed=timed, order=order), seconds if timed else seconds // DAY
 

@@ -49,6 +49,8 @@ def _records(path: Path, file: TextIO) -> Iterator[dict[str, Any]]:
         document = _decode(file.read(), f"{path}")
         if isinstance(document, dict):  # such as {"instances": [...]}
             lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+            if not lists and all(isinstance(value, dict | list) for value in document.values()):
+                raise WhytreeError(f'{path} holds columns, not records. From pandas, use to_json(orient="records").')
             document = lists[0] if len(lists) == 1 else [document]
         found = document if isinstance(document, list) else [document]
     else:

@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from whytree.errors import InputError, WhytreeError, quoted
+from whytree.errors import InputError, quoted
 from whytree.model.card import Card
 from whytree.model.columns import Column, DateColumn, Floats, NumberColumn
 from whytree.model.encoder import Batch, Encoder, Repeated
 from whytree.model.values import DateOrder, DecimalMark
 from whytree_training.options import Reading
-from whytree_training.tables.cells import date_order, decimal_marks, numbers, repeated
+from whytree_training.tables.cells import numbers, repeated
+from whytree_training.tables.conventions import date_order, decimal_marks
 from whytree_training.tables.kinds import Cells, take
 from whytree_training.tables.table import Table
 
@@ -48,18 +49,15 @@ class ModelReader:
             values = numbers(series, column)
             if len(strays := np.flatnonzero(np.isinf(values))):
                 row = int(strays[0])
-                raise table.error(row, header, f"{quoted(series[row])} is not a number. Correct or empty the cell.")
+                problem = f"{quoted(series[row])} is not {column.expected}. Correct or empty the cell."
+                raise table.error(row, header, problem)
             return values
         cells = repeated(series)
         return self._dates(table, column, header, cells) if isinstance(column, DateColumn) else cells
 
     def _dates(self, table: Table, column: DateColumn, header: str, cells: Repeated) -> Floats:
-        try:
-            order = self._orders.get(header) or date_order(table, header, cells, self._reading.date_order)
-        except WhytreeError:  # the file leaves it open, so it means what the training table meant
-            if not (order := column.order):
-                raise
-        self._orders[header] = order
+        stated = self._orders.get(header) or self._reading.date_order
+        self._orders[header] = order = date_order(table, header, cells, stated, column.order) or stated
         try:
             return cells.read(replace(column, order=order))
         except InputError as error:

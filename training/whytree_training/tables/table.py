@@ -12,6 +12,7 @@ from whytree.model.columns import Indexes
 from whytree.model.values import fold, tidy
 
 HEADER_SEARCH = 200  # rows
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_COLUMNS = 20_000
 
 
@@ -26,6 +27,10 @@ class Table:
     optional: frozenset[str] = frozenset()  # keys that some records leave out
     records: bool = False
     progress: float = 1.0  # the share of the file read so far
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.path.suffix.lower() in WORKBOOKS
 
     def match(self, name: str) -> str | None:
         """The header that a name means: spelt the same, or else the only one that differs in case alone."""
@@ -55,12 +60,13 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
     """The header's position among a file's first rows. Titles and notes above it fill fewer cells."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     widest, names = max(filled), set(map(fold, wanted))
-    full = [position for position, count in enumerate(filled) if count > widest / 2]
-    named = (p for p, row in enumerate(rows) if filled[p] >= min(2, widest) and names.intersection(map(fold, row)))
+    # A row with a wanted name is the header, unless it is a title or follows on from a row as full as itself.
+    named = [position for position, row in enumerate(rows) if names.intersection(map(fold, row))]
     for position in named:
-        if filled[position] >= widest / 2:
-            return position if position <= full[0] + 10 else full[0]
-    return full[0] if full else 0
+        starts = position == 0 or not filled[position - 1] or max(filled[:position]) < filled[position]
+        if starts and filled[position] >= max(min(2, widest), widest / 2):
+            return position
+    return next((position for position, count in enumerate(filled) if count > widest / 2), 0)
 
 
 def name_columns(path: Path, header: Sequence[str], row: int) -> list[str]:
