@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
+IN_FLIGHT = "whytree.in_flight"  # the ASGI state's key for the server's unanswered requests
+
 
 class _Tick:
     __slots__ = ("answers", "cells")
@@ -18,7 +20,9 @@ class TickBatcher:
         self._answer, self._cells_per_row = answer, cells_per_row
         self._tick = _Tick()
 
-    async def answer(self, cells: list[Any]) -> list[bytes]:
+    async def answer(self, cells: list[Any], alone: bool) -> list[bytes]:
+        if alone:
+            return self._answer(cells)
         tick = self._tick
         start = len(tick.cells) // self._cells_per_row
         tick.cells += cells

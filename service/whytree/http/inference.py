@@ -7,6 +7,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from whytree.http.access import Key
+from whytree.http.batching import IN_FLIGHT
 from whytree.http.body import Uploads
 from whytree.http.failures import refusal
 from whytree.http.metrics import Metrics
@@ -60,7 +61,8 @@ class Inference:
             if route.action == "infer":
                 await _answer_tensors(served, data, headers, question, self._workload, send)
             elif _is_light(served, data, question):
-                answers = await served.batcher(question).answer(served.reader.read(data))
+                alone = len(scope["state"].get(IN_FLIGHT, ())) == 1
+                answers = await served.batcher(question).answer(served.reader.read(data), alone)
                 answers = answers or [b""]
                 answers[0] = served.openings[question.explain] + answers[0]  # spares a copy of the whole
                 answers[-1] += b"]}"

@@ -17,6 +17,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from whytree.errors import WhytreeError
 from whytree.http import logs
 from whytree.http.app import create_app
+from whytree.http.batching import IN_FLIGHT
 from whytree.http.metrics import SHARED_FOLDER
 from whytree.http.settings import STALL_SECONDS, Settings
 
@@ -70,6 +71,7 @@ class WatchedConnection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.app_state[IN_FLIGHT] = self.tasks
         self._watch(None)
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -54,6 +54,8 @@ class Prober:
         """What the tree is given for these rows: float32, as scikit-learn compares."""
         with warnings.catch_warnings(action="ignore"):  # about unknown categories, and overflow
             found = self._transform(self._sample.rows(changes))
+            if hasattr(found, "iloc"):  # numpy cannot convert pandas' NA
+                found = found.astype(np.float32)
             return np.asarray(found.toarray() if hasattr(found, "toarray") else found, np.float32)
 
     def as_column(self, column: int, values: list[Any]) -> np.ndarray:
