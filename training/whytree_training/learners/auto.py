@@ -17,11 +17,12 @@ from whytree_training.learners.screening import useful_columns
 from whytree_training.learners.validation import Curve, curve, folds, in_parallel, pruning_path
 from whytree_training.tables.features import Features
 
+EASY_LEAVES = 128  # R² creeps up with every leaf, so past these a regression's cost three times as much
 MOST_LEAVES = 256
 GROWN_LEAVES = 600  # before pruning
 COMPARED_ROWS = 50_000
 FEWEST_ROWS = 40  # below this, folds are too small to tell candidates apart
-LEAF_PRICE = 4e-5  # a hundred more rules must add 0.004 of accuracy, or 0.01 of R²
+LEAF_PRICE = 4e-5  # a hundred more rules must add 0.004 of accuracy, or 0.006 of R²
 DOUBLING_PRICE = 2e-4  # settles ties between small trees
 
 
@@ -84,7 +85,8 @@ def _compare(x: Features, y: Floats, goal: Goal, limits: Limits, criterion: str,
 
 def _worth(found: Curve, goal: Goal, most_leaves: int) -> Floats:
     """The score, less the price of reading that many rules."""
-    price = LEAF_PRICE * (1 if goal.classes else 2.5) * found.leaves + DOUBLING_PRICE * np.log2(found.leaves)
+    effort = found.leaves if goal.classes else 1.5 * found.leaves + 3 * np.maximum(0, found.leaves - EASY_LEAVES)
+    price = LEAF_PRICE * effort + DOUBLING_PRICE * np.log2(found.leaves)
     return np.where(found.leaves > most_leaves, -np.inf, found.merits - price)
 
 

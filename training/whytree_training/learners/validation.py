@@ -16,7 +16,7 @@ from whytree_training.learners.pruning import CostComplexity, Risk
 from whytree_training.tables.features import Features
 
 _Result = TypeVar("_Result")
-STRENGTHS = np.append(0, np.geomspace(1e-6, 1, 61))  # alphas, as shares of the root's risk
+STRENGTHS = np.append(0, np.geomspace(1e-6, 1, 181))  # alphas, as shares of the root's risk
 
 
 @dataclass(frozen=True)
