@@ -52,6 +52,21 @@ class _Template(NamedTuple):
     tested: list[int]
 
 
+class _Templates(dict[Any, _Template]):
+    """By leaf, or by leaf and which of its values are blank or unseen. It starts afresh when it is full."""
+
+    def __init__(self, make: Callable[..., _Template]) -> None:
+        self._make, self._bytes = make, 0
+
+    def __missing__(self, key: int | tuple[int, tuple[int, ...]]) -> _Template:
+        if self._bytes > _KEPT_BYTES:
+            self.clear()
+            self._bytes = 0
+        self[key] = template = self._make(*key) if isinstance(key, tuple) else self._make(key)
+        self._bytes += len(template.text)
+        return template
+
+
 class _Spellings(dict[float, bytes]):
     """Remembers how a column's values are written, up to a bound, since dates have no end."""
 
@@ -77,7 +92,7 @@ class Explanations:
         numbers = columns[: len(columns) - len(self._named)]
         self._grouped_from = np.array([1000 if is_grouped(column) else np.inf for column in numbers])
         self._unseen_codes = np.array([UNSEEN if isinstance(c, CategoryColumn) else np.nan for c in columns])
-        self._template = lru_cache(_KEPT_BYTES // (1000 + 500 * max(card.tree.depths)))(self._make_template)
+        self._template = _Templates(self._make_template).__getitem__
 
     def __call__(self, batch: Batch, leaves: list[int]) -> list[bytes]:
         matrix = batch.matrix[:, self._features]
@@ -88,7 +103,7 @@ class Explanations:
             odd = np.flatnonzero(states.any(axis=1))
             for row, own in zip(odd.tolist(), states[odd].tolist(), strict=True):
                 if any(pattern := tuple(map(own.__getitem__, templates[row].tested))):
-                    templates[row] = self._template(leaves[row], pattern)
+                    templates[row] = self._template((leaves[row], pattern))
         rows = self._cells(matrix, batch)
         return _flag_unseen([text % pick(row) for (text, pick, _), row in zip(templates, rows, strict=False)], batch)
 
