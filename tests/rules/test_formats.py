@@ -28,6 +28,7 @@ def test_text_and_tree():
         '   ├─ windy = "TRUE": play = no (2 of 2 rows) [rule 6]\n'
         '   └─ windy != "TRUE" or missing: play = yes (3 of 3 rows) [rule 7]\n'
     )
+    assert "windy: not TRUE (or missing)" in rules(model, "dot")
     line = 'Rule 4: IF outlook = "sunny" AND (humidity > 77 or missing) THEN play = no (3 of 3 rows)'
     assert rules(model, "text").splitlines()[2] == line
 

@@ -38,7 +38,13 @@ class Notation:
             assert isinstance(column, CategoryColumn)
             text = self._members(name, condition, column) if condition.values or isinstance(condition, In) else None
         text = text or self._state(name, "not_missing")
-        return self._say("or_missing", condition=text) if condition.or_missing else text
+        return self._or(text, "or_missing") if condition.or_missing else text
+
+    def _or(self, text: str, phrase: str) -> str:
+        """In words, "not a or missing" would read as "neither", so pictures set the alternative apart."""
+        if self._picture:
+            return f"{text} ({self._say(phrase, condition='').strip()})"
+        return self._say(phrase, condition=text)
 
     def _state(self, name: str, state: str) -> str:
         return f"{name}: {self._say(state)}" if self._picture else f"{name} is {self._say(state)}"
@@ -59,7 +65,7 @@ class Notation:
             listed = set(values)
             rest = tuple(value for value in self._card.public_categories[column.name] if value not in listed)
             if len(rest) + len(values) == len(column.categories):
-                return self._say("or_unseen", condition=self._members(name, In(name, rest, False), column))
+                return self._or(self._members(name, In(name, rest, False), column), "or_unseen")
         inside, single = isinstance(test, In), len(values) == 1
         if self._picture:
             shown = [printable(column.display(value)) for value in values]
