@@ -91,6 +91,8 @@ async def _stream(served: Served, data: bytes, question: Question, workload: Wor
         chunks = served.stream(data, question)
         chunk, more = await workload.step(chunks.__next__)
         await _respond(send, [JSON], chunk, more)
+        if not more:
+            return
         gone = asyncio.ensure_future(receive())  # ends when the client leaves, or the answer is complete
         while more and not gone.done():
             chunk, more = await workload.step(chunks.__next__)

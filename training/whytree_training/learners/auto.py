@@ -17,7 +17,7 @@ from whytree_training.learners.screening import useful_columns
 from whytree_training.learners.validation import Curve, curve, folds, in_parallel, pruning_path
 from whytree_training.tables.features import Features
 
-EASY_LEAVES = 128  # R² creeps up with every leaf, so past these a regression's cost three times as much
+EASY_LEAVES = 128  # R² creeps up with every leaf, so past this many its price for a leaf triples
 MOST_LEAVES = 256
 GROWN_LEAVES = 600  # before pruning
 COMPARED_ROWS = 50_000

@@ -54,6 +54,10 @@ class Draft:
     def collapse(self) -> None:
         self.split, self.children = None, []
 
+    def become(self, child: "Draft") -> None:
+        """Puts one branch in this node's place."""
+        self.split, self.children, self.value = child.split, child.children, child.value
+
     def nodes(self) -> list["Draft"]:
         """Depth first; reversed, children come before their parents."""
         found, pending = [], [self]

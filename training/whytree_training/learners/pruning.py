@@ -66,7 +66,8 @@ def drop_unsupported(root: Draft, goal: Goal) -> bool:
     for node in reversed(root.nodes()):
         for leaf, other in zip(node.children, reversed(node.children), strict=True):
             if leaf.counts and not leaf.children and not leaf.counts[int(goal.decide(leaf.value[None])[0])]:
-                node.split, node.children, node.value, dropped = other.split, other.children, other.value, True
+                node.become(other)
+                dropped = True
                 break
     return dropped
 

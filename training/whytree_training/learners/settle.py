@@ -38,8 +38,7 @@ def splice(node: Draft, x: Features, rows: Indexes) -> tuple[Floats, np.ndarray]
         sizes = np.bincount(node.split.route(values), minlength=len(node.children))
         if np.count_nonzero(sizes) > 1:
             return values, sizes
-        only = node.children[int(sizes.argmax())]
-        node.split, node.children, node.value = only.split, only.children, only.value
+        node.become(node.children[int(sizes.argmax())])
     return np.empty(0), np.empty(0)
 
 

@@ -12,6 +12,7 @@ from whytree_training.learners.base import Limits
 from whytree_training.learners.cart import Cart
 from whytree_training.learners.goal import Goal
 from whytree_training.publish.trained import Part, Trained
+from whytree_training.tables.dataset import listed
 from whytree_training.tables.features import Features
 from whytree_training.tables.kinds import take
 
@@ -32,8 +33,9 @@ def warnings_about(trained: Trained) -> list[str]:
         )
     predicted = {card.tree.nodes[leaf].outcome for leaf in card.tree.leaves}
     if never := [key for outcome, key in enumerate(card.target.keys) if outcome not in predicted]:
-        listed = ", ".join(never[:10]) + (f" and {len(never) - 10} more" if len(never) > 10 else "")
-        found.append(f"Never predicted: {listed}. --metric f1, or class_weights in --config, favours rare classes.")
+        found.append(
+            f"Never predicted: {listed(never, 10)}. --metric f1, or class_weights in --config, favours rare classes."
+        )
     if trained.reweighted:
         found.append(f"To raise {goal.metric}, a rare class is predicted even where it is not the likeliest.")
     for place, column in enumerate(card.columns):

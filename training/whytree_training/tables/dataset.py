@@ -39,17 +39,15 @@ class Dataset:
         """What the table was taken to be."""
         target = self.target
         classes = (
-            f" of {len(target.keys)} class{'es' * (len(target.keys) > 1)} ({_listed(target.keys, 10)})"
+            f" of {len(target.keys)} class{'es' * (len(target.keys) > 1)} ({listed(target.keys, 10)})"
             if target.classes
             else ""
         )
         lines = [f"{len(self.y):,} rows. Target {target.name}: {target.task}{classes}."]
         for kind in dict.fromkeys(column.kind for column in self.columns):
-            lines.append(
-                f"{kind.capitalize()} columns: {_listed([c.name for c in self.columns if c.kind == kind], 40)}"
-            )
+            lines.append(f"{kind.capitalize()} columns: {listed([c.name for c in self.columns if c.kind == kind], 40)}")
         if commas := [c.name for c in self.columns if isinstance(c, NumberColumn) and c.mark == ","]:
-            lines.append(f"Read with a decimal comma: {_listed(commas, 40)}")
+            lines.append(f"Read with a decimal comma: {listed(commas, 40)}")
         return lines
 
     def hold_out(self, share: float, seed: int) -> tuple["Dataset", "Dataset | None"]:
@@ -119,5 +117,5 @@ def load(path: Path, options: Options) -> Dataset:
     return Dataset(columns, cells, target, y, error_costs(target, config), config.language, notices)
 
 
-def _listed(names: list[str], most: int) -> str:
+def listed(names: list[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

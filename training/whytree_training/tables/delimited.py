@@ -27,8 +27,8 @@ def read_delimited(path: Path, file: TextIO, wanted: Collection[str]) -> Iterato
         raise WhytreeError(f"{path} is empty.")
     if head[0].count("\0") > 1:  # UTF-16 without a byte-order mark
         raise UnicodeError
-    named = [line for line in head if any(fold(name) in fold(line) for name in list(wanted)[:1])]
-    lone = len(wanted) == 1 and named == head[:1] and fold(head[0]) in map(fold, wanted)
+    first = fold(head[0])
+    lone = list(map(fold, wanted)) == [first] and not any(first in fold(line) for line in head[1:])
     separator = NO_SEPARATOR if lone else _separator(head)
     if announced := re.fullmatch(r"sep=(.)\s*", head[0]):  # Excel's own hint
         separator, head[0] = announced[1], "\n"

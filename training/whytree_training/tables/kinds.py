@@ -25,16 +25,16 @@ def take(cells: Cells, rows: Indexes) -> Cells:
 
 def infer(table: Table, header: str, mark: DecimalMark, order: DateOrder | None) -> tuple[Column, Cells]:
     name, series = tidy(header), table.frame[header]
-    if (values := as_numbers(table, header, mark, f"use --categorical {quoted(name)}")) is not None:
-        return NumberColumn(name=name, mark=mark, symbol=_symbol(table, header)), values
+    if found := as_numbers(table, header, mark, f"use --categorical {quoted(name)}"):
+        return found
     cells = repeated(series)
     if dates := _as_dates(table, header, cells, order):
         return dates
     return TextColumn(name=name) if _is_prose(cells) else CategoryColumn(name=name), cells
 
 
-def as_numbers(table: Table, header: str, mark: DecimalMark, remedy: str) -> Floats | None:
-    """The column's numbers, or None if it is not a column of numbers."""
+def as_numbers(table: Table, header: str, mark: DecimalMark, remedy: str) -> tuple[NumberColumn, Floats] | None:
+    """The column and its numbers, or None if it is not a column of numbers."""
     series = table.frame[header]
     if not series.dtype.is_numeric():
         if series.dtype != pl.String:
@@ -48,12 +48,13 @@ def as_numbers(table: Table, header: str, mark: DecimalMark, remedy: str) -> Flo
                 return None
             problem = f"{quoted(series[padded[0]])} looks like a code, but the rest of the column is numbers."
             raise table.error(padded[0], header, f"{problem} Remove its leading zero, or {remedy}.")
-    values = numbers(series, NumberColumn(name=header, mark=mark, symbol=_symbol(table, header)))
+    column = NumberColumn(name=tidy(header), mark=mark, symbol=_symbol(table, header))
+    values = numbers(series, column)
     if not _fits(table, header, values, "number", remedy):
         return None
     if np.nanmax(np.abs(values), initial=0) >= 2**53 and len(np.unique(values)) < series.n_unique() <= len(series) / 2:
         return None  # codes too long for a float to tell apart
-    return values
+    return column, values
 
 
 def _symbol(table: Table, header: str) -> str:

@@ -22,11 +22,12 @@ def read_target(
 ) -> tuple[Target, Floats]:
     name, series = tidy(header), table.frame[header]
     try:
-        y = None if categorical else as_numbers(table, header, mark, "use --task classification")
+        found = None if categorical else as_numbers(table, header, mark, "use --task classification")
     except WhytreeError:
         if task != "classification":
             raise
-        y = None
+        found = None
+    y = found[1] if found else None
     if is_empty(repeated(series) if y is None else y):
         raise WhytreeError(f"{table.path} has no rows with a value in {quoted(name)}.")
 
