@@ -57,6 +57,8 @@ class Options(Reading):
     """A TOML file of labels, units, costs and what may change."""
     ignore: list[str] = field(default_factory=list)
     """A column to leave out. Repeatable."""
+    keep: list[str] = field(default_factory=list)
+    """A column to learn from even though it looks like an identifier. Repeatable."""
     categorical: list[str] = field(default_factory=list)
     """A column to read as categories. Repeatable."""
     text: list[str] = field(default_factory=list)

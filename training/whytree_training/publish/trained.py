@@ -36,7 +36,7 @@ class Trained:
 def train_model(data: Dataset, options: Options, name: str) -> Trained:
     goal = Goal.of(data, options.metric)
     training, held_out = data.hold_out(options.holdout, options.seed)
-    encoder = TableEncoder(data.columns)
+    encoder = TableEncoder(data.columns, data.kept)
     x = encoder.fit_transform(training.cells)
     fitted = fit(x, training.y, goal, options, encoder.decimals)
     tree = as_tree(fitted.root, encoder.columns_, fitted.goal)

@@ -45,7 +45,7 @@ class Study:
         check(options, self._goal)
         if len(data.y) > MOST_ROWS:
             data = data.take(np.random.default_rng(options.seed).permutation(len(data.y))[:MOST_ROWS])
-        self._data, self._encoder = data, TableEncoder(data.columns)
+        self._data, self._encoder = data, TableEncoder(data.columns, data.kept)
         self._x = self._encoder.fit_transform(data.cells)
         self._folds = folds(data.y, bool(self._goal.classes), options.seed)
         self._scores = [f"Training {self._goal.metric}", f"Cross-validated {self._goal.metric}", "Leaves"]

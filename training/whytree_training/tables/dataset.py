@@ -31,6 +31,7 @@ class Dataset:
     costs: Floats | None
     language: str
     notices: list[str]
+    kept: frozenset[str]  # columns that the user vouched for, so that rules may name their rare values
 
     def take(self, rows: Indexes) -> "Dataset":
         return replace(self, cells=[take(cells, rows) for cells in self.cells], y=self.y[rows])
@@ -114,7 +115,8 @@ def load(path: Path, options: Options) -> Dataset:
     if options.text_weights and not any(isinstance(column, TextColumn) for column in columns):
         raise WhytreeError("--text-weights does not apply: no column is text. Name one with --text.")
     target = dress_target(target, config.target)
-    return Dataset(columns, cells, target, y, error_costs(target, config), config.language, notices)
+    kept = frozenset(tidy(table.find(name, "for --keep")) for name in [*options.keep, *options.categorical])
+    return Dataset(columns, cells, target, y, error_costs(target, config), config.language, notices, kept)
 
 
 def listed(names: list[str], most: int) -> str:

@@ -47,8 +47,8 @@ class Features:
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Learns the columns' ranges, categories and words from training rows, and encodes rows by them."""
 
-    def __init__(self, columns: Sequence[Column]) -> None:
-        self.columns = columns
+    def __init__(self, columns: Sequence[Column], kept: frozenset[str]) -> None:
+        self.columns, self.kept = columns, kept
 
     def fit(self, cells: Sequence[Cells], y: object = None) -> Self:
         self.columns_ = [describe(column, values) for column, values in zip(self.columns, cells, strict=True)]
