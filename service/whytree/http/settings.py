@@ -17,4 +17,5 @@ class Settings(Struct, frozen=True, kw_only=True):
     models: str
     api_key: str = ""
     cors_origins: list[str] = []
+    allowed_hosts: list[str] = []
     workers: int = 1
