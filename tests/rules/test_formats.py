@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support import DATA, as_csv, predictions, rules, train
+from whytree.errors import InputError
+from whytree.rules.formats import render_rules
 from whytree_training.report.report import training_report
 
 NAME, CATEGORY, LABEL = "<b>\"x'\\", "');<i>&amp;--", "</svg><u>\\N"
@@ -75,3 +77,17 @@ def test_sql_takes_times_after_a_t_or_a_space():
     query = f"SELECT {rules(model, 'sql')} FROM (SELECT ? AS t)"
     values = [f"2024-03-01{gap}06:00:{seconds}" for gap in "T " for seconds in ("00", "00.5", "01")]
     assert [sqlite3.connect(":memory:").execute(query, [value]).fetchone()[0] for value in values] == list("aabaab")
+
+
+@pytest.mark.parametrize(
+    ("format", "dialect", "message"),
+    [
+        ("pdf", None, 'format must be one of text, .*; got "pdf"'),
+        ("sql", "oracle", 'dialect must be one of sqlite, duckdb, postgresql.*; got "oracle"'),
+        ("sql", "", "dialect must be one of"),
+        ("text", "sqlite", "Only the sql format has a dialect"),
+    ],
+)
+def test_a_wrong_format_or_dialect_is_refused(marked, format, dialect, message):
+    with pytest.raises(InputError, match=message):
+        render_rules(marked.model.card, format, dialect)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from whytree.errors import InputError, quoted
 from whytree.model.card import Card
 from whytree.rules.picture import as_dot, as_svg
 from whytree.rules.sql import as_sql
@@ -22,3 +23,17 @@ FORMATS: dict[str, Format] = {
     "dot": Format(as_dot, "text/vnd.graphviz"),
     "svg": Format(as_svg, "image/svg+xml"),
 }
+DIALECTS = ("sqlite", "duckdb", "postgresql", "postgres")
+
+
+def render_rules(card: Card, format: str, dialect: str | None = None) -> str:
+    """The model's rules in one of FORMATS. Only `sql` takes one of DIALECTS."""
+    if format not in FORMATS:
+        raise InputError(f"format must be one of {', '.join(FORMATS)}; got {quoted(format)}.")
+    if dialect is None:
+        return FORMATS[format].render(card)
+    if format != "sql":
+        raise InputError(f"Only the sql format has a dialect, not {format}. Ask for sql instead.")
+    if dialect not in DIALECTS:
+        raise InputError(f"dialect must be one of {', '.join(DIALECTS)}; got {quoted(dialect)}.")
+    return as_sql(card)
