@@ -4,10 +4,16 @@ services:
       context: .
       dockerfile: service/Dockerfile
       target: serve
-    # No key is needed because the port is published on loopback only. To publish it further, set WHYTREE_API_KEY.
-    command: ["serve", "/app/models", "--no-auth"]
+    # No key is needed because the port is published on loopback only. To publish it further, set
+    # WHYTREE_API_KEY, and put the name that clients will use in WHYTREE_ALLOWED_HOSTS.
+    command:
+      - serve
+      - /app/models
+      - --no-auth
+      - --allowed-hosts
+      - localhost,127.0.0.1,whytree,${WHYTREE_ALLOWED_HOSTS:-}
     environment:
-      - WHYTREE_API_KEY
+      - WHYTREE_API_KEY # without a value, so that an unset key stays unset: an empty one is refused
     ports:
       - "127.0.0.1:8080:8080"
     volumes:

@@ -1,4 +1,5 @@
 import csv
+import os
 import re
 
 import polars as pl
@@ -145,3 +146,11 @@ def test_predict_reads_one_column_with_commas_in_it(folder):
         '"1,5",\'=low',
         '"2,5",high,',
     ]
+
+
+@pytest.mark.parametrize(("key", "options"), [("", []), (" \n", ["--no-auth"])])
+def test_serve_refuses_a_key_that_is_set_but_empty(key, options):
+    command = ["serve", ROOT / "models", "--port", "0", *options]
+    result = whytree(*command, env=os.environ | {"WHYTREE_API_KEY": key}, timeout=20)
+    assert result.returncode == 1
+    assert "WHYTREE_API_KEY is set but empty. Unset it, or give it a value." in result.stderr

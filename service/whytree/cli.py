@@ -33,6 +33,7 @@ def serve(
     ] = 8080,
     workers: Annotated[int, Parameter(env_var="WHYTREE_WORKERS", validator=validators.Number(gte=1))] = 1,
     no_auth: Annotated[bool, Parameter(env_var="WHYTREE_NO_AUTH")] = False,
+    allowed_hosts: Annotated[str, Parameter(env_var="WHYTREE_ALLOWED_HOSTS")] = "",
     cors_origins: Annotated[str, Parameter(env_var="WHYTREE_CORS_ORIGINS")] = "",
     drain: Annotated[int, Parameter(env_var="WHYTREE_DRAIN", validator=validators.Number(gte=0))] = 1,
 ) -> None:
@@ -50,6 +51,8 @@ def serve(
         Processes to run; one for each core.
     no_auth
         Allow listening beyond loopback without a key.
+    allowed_hosts
+        Host names that requests may use, beside local ones, separated by commas.
     cors_origins
         Web origins that may call the API, separated by commas.
     drain
@@ -64,10 +67,14 @@ def serve(
     if not folder.is_dir():
         raise WhytreeError(f"{folder} is not a folder. Name the folder that holds the models.")
     Languages(folder)  # a bad catalogue is one message here, instead of a crash in each worker
-    origins, key = cors_origins.replace(",", " ").split(), os.environ.get("WHYTREE_API_KEY", "").strip()
-    server.serve(
-        Settings(models=str(folder), api_key=key, cors_origins=origins, workers=workers), host, port, no_auth, drain
+    settings = Settings(
+        models=str(folder),
+        api_key=_api_key(),
+        allowed_hosts=_split_at_commas(allowed_hosts),
+        cors_origins=_split_at_commas(cors_origins),
+        workers=workers,
     )
+    server.serve(settings, host, port, no_auth, drain)
 
 
 @app.command
@@ -117,6 +124,20 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         sys.exit(f"whytree: {error.filename}: {error.strerror}." if error.filename else f"whytree: {error}")
+
+
+def _api_key() -> str:
+    """The key from the environment, or "" for none."""
+    key = os.environ.get("WHYTREE_API_KEY")
+    if key is None:
+        return ""
+    if not key.strip():  # most often a secret that failed to arrive
+        raise WhytreeError("WHYTREE_API_KEY is set but empty. Unset it, or give it a value.")
+    return key.strip()
+
+
+def _split_at_commas(text: str) -> list[str]:
+    return text.replace(",", " ").split()
 
 
 def _default_folder() -> Path:

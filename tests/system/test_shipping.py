@@ -64,6 +64,9 @@ def test_the_dockerfile_replayed_with_the_compose_files_command(tmp_path):
     assert f"AS {service['build']['target']}\n" in (ROOT / service["build"]["dockerfile"]).read_text()
     assert (service["ports"], service["volumes"]) == (["127.0.0.1:8080:8080"], ["./models:/app/models:ro"])
     command = [word.replace("/app", str(ROOT)) for word in service["command"]]
+    command = [word.replace("${WHYTREE_ALLOWED_HOSTS:-}", "") for word in command]
+    assert command[command.index("--allowed-hosts") + 1] == "localhost,127.0.0.1,whytree,"
+    assert service["environment"] == ["WHYTREE_API_KEY"]
     with serving(None, command=[installed / "bin" / "whytree", *command], cwd=tmp_path) as server:
         _, program, *check = (word.replace("8080", str(server.port)) for word in service["healthcheck"]["test"])
         run(installed / "bin" / program, *check, check=True)
