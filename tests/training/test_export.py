@@ -115,7 +115,7 @@ def test_a_tree_1200_deep_works_through_every_format():
 def test_thousands_of_categories_in_one_split():
     rows = records(x=[f"c{n}" for n in range(3000)] * 2, y=[n * n % 7 for n in range(3000)] * 2)
     for options in ({"algorithm": "id3"}, {"max_depth": 4}):
-        assert predictions(train(rows, **options).model, rows) == [row["y"] for row in rows]
+        assert predictions(train(rows, **options, keep=["x"]).model, rows) == [row["y"] for row in rows]
 
 
 def test_cart_is_scikit_learns_tree():

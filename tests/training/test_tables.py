@@ -86,7 +86,7 @@ def test_blocks_may_end_anywhere(tmp_path, monkeypatch):
     lines = [f'{n},"line\n{n % 3}, ""q""",5\'{n % 2}",{n % 2}\n' + "\n" * (n % 7 == 0) for n in range(400)]
     (path := tmp_path / "t.csv").write_text("n,note,height,y\n" + "".join(lines))
     monkeypatch.setattr(delimited, "BLOCK", 50)
-    data = load(path, Options(target="y"))
+    data = load(path, Options(target="y", keep=["n"]))
     assert data.cells[0].tolist() == list(range(400))
     assert data.cells[1].cells() == [f'line\n{n % 3}, "q"' for n in range(400)]
     assert data.cells[2].cells() == [f"5'{n % 2}\"" for n in range(400)]

@@ -74,15 +74,15 @@ class Card(Struct, frozen=True, kw_only=True, dict=True):
         }
 
     def example(self) -> dict[str, Cell]:
-        """A request row of medians and commonest values."""
+        """A request row of medians and commonest values, with a blank in place of a rare one."""
         row: dict[str, Cell] = {}
         for column in self.columns:
             if isinstance(column, TextColumn):
                 row[column.name] = " ".join(column.terms[:3])
+            elif isinstance(column, CategoryColumn):
+                row[column.name] = None if column.typical in column.rare else column.typical
             else:
-                row[column.name] = (
-                    column.typical if isinstance(column, CategoryColumn) else column.write(column.typical)
-                )
+                row[column.name] = column.write(column.typical)
         return row
 
     def value(self, row: Sequence[float], subject: Subject) -> float | str | None:

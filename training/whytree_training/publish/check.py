@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whytree.errors import WhytreeError
+from whytree.errors import InputError, WhytreeError, quoted
 from whytree.model.card import Card
-from whytree.model.columns import CategoryColumn, Indexes, TextColumn
+from whytree.model.columns import CategoryColumn, Floats, Indexes, NumberColumn, TextColumn
 from whytree.model.encoder import Repeated
 from whytree.model.file import seal
 from whytree.model.runtime import Model, open_session
+from whytree.model.values import Cell
 from whytree_training.publish.graph import to_graph
 from whytree_training.tables.kinds import Cells, take
+from whytree_training.tables.originals import Original
 
 CELLS_AT_ONCE = 5_000_000
 
@@ -37,6 +39,44 @@ def checked_file(card: Card, checks: Sequence[tuple[Sequence[Cells], Indexes]]) 
                     "so nothing was published."
                 )
     return data, model
+
+
+def check_reading(model: Model, originals: Sequence[Original]) -> None:
+    """Sends the table's own cells in as a request's, and proves that they mean what they meant in training."""
+    card = model.card
+    size = max(len(original.written) for original in originals)
+    step = 1 + CELLS_AT_ONCE // len(card.features)
+    for start in range(0, size, step):
+        rows = np.arange(start, min(start + step, size))
+        part = [original.take(rows % len(original.written)) for original in originals]
+        trained = model.encoder.encode_columns([original.cells for original in part], len(rows)).matrix
+        served = _as_request(model, part)
+        differences = np.argwhere((trained != served) & ~(np.isnan(trained) & np.isnan(served)))
+        if len(differences):
+            row, feature = differences[0].tolist()
+            name, _ = list(card.features)[feature]
+            original = part[card.features[name, None]]
+            raise WhytreeError(
+                f"Row {original.rows[row]}, column {quoted(name)}: the service would read "
+                f"{quoted(original.written[row])} otherwise than training did, so nothing was published. "
+                "Write the column another way, or leave it out with --ignore."
+            )
+
+
+def _as_request(model: Model, originals: Sequence[Original]) -> Floats:
+    columns: list[Sequence[Cell]] = []
+    try:
+        for column, original in zip(model.card.columns, originals, strict=True):
+            if isinstance(column, NumberColumn):
+                columns.append([column.read(cell) for cell in original.written])
+            else:
+                columns.append(original.written)
+        rows = zip(*columns, strict=True)
+        return model.encoder.encode_rows([cell for row in rows for cell in row]).matrix
+    except InputError as error:
+        raise WhytreeError(
+            f"The service would refuse a cell that training read, so nothing was published: {error.problem}"
+        ) from None
 
 
 def graph_inputs(card: Card, cells: Sequence[Cells]) -> dict[str, np.ndarray]:

@@ -9,7 +9,7 @@ from whytree_training.learners.fit import fit
 from whytree_training.learners.goal import Goal
 from whytree_training.options import Options
 from whytree_training.publish.card import as_tree, importance, with_tested_words
-from whytree_training.publish.check import checked_file
+from whytree_training.publish.check import check_reading, checked_file
 from whytree_training.tables.dataset import Dataset
 from whytree_training.tables.features import Features, TableEncoder
 
@@ -56,4 +56,5 @@ def train_model(data: Dataset, options: Options, name: str) -> Trained:
         importance=importance(data.columns, tree),
     )
     file, model = checked_file(card, [(part.data.cells, fitted.root.apply(part.x)) for part in parts.values()])
+    check_reading(model, data.originals)
     return Trained(file, model, goal, fitted.goal is not goal, parts["training"], parts.get("held_out"))

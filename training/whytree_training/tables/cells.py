@@ -18,9 +18,13 @@ def repeated(series: pl.Series) -> Repeated:
     if series.dtype.is_float():
         numbers, positions = np.unique(_floats(series), return_inverse=True)
         return Repeated([as_text(number) for number in numbers.tolist()], positions)
-    texts = (series.dt.to_string() if series.dtype == pl.Duration else series.cast(pl.String)).fill_null("")
+    texts = as_texts(series).fill_null("")
     distinct = texts.unique(maintain_order=True)
     return Repeated(distinct.to_list(), texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp))
+
+
+def as_texts(series: pl.Series) -> pl.Series:
+    return series.dt.to_string() if series.dtype == pl.Duration else series.cast(pl.String)
 
 
 def numbers(series: pl.Series, column: NumberColumn) -> Floats:

@@ -16,7 +16,10 @@ from whytree_training.tables.config import ColumnConfig, dress_column, dress_tar
 from whytree_training.tables.conventions import decimal_marks
 from whytree_training.tables.files import read_table
 from whytree_training.tables.footer import without_footer
-from whytree_training.tables.kinds import Cells, infer, is_empty, looks_like_id, take
+from whytree_training.tables.identifiers import why_identifier, why_uninformative
+from whytree_training.tables.kinds import Cells, infer, is_empty, take
+from whytree_training.tables.originals import Original, originals
+from whytree_training.tables.table import Table
 from whytree_training.tables.target import read_target
 
 MIN_ROWS_TO_HOLD_OUT = 30
@@ -32,6 +35,7 @@ class Dataset:
     language: str
     notices: list[str]
     kept: frozenset[str]  # columns that the user vouched for, so that rules may name their rare values
+    originals: list[Original]  # some of each column's cells as the file has them, from any rows
 
     def take(self, rows: Indexes) -> "Dataset":
         return replace(self, cells=[take(cells, rows) for cells in self.cells], y=self.y[rows])
@@ -75,48 +79,75 @@ def load(path: Path, options: Options) -> Dataset:
     ignored = {table.find(name, "for --ignore") for name in options.ignore}
     texts = {table.find(name, "for --text") for name in options.text}
     categorical = {table.find(name, "for --categorical") for name in options.categorical}
-    if clash := (ignored | texts) & {header} | texts & categorical:
-        raise WhytreeError(f"Column {quoted(clash.pop())} is given two roles. Choose one.")
+    kept = {table.find(name, "for --keep") for name in options.keep}
+    clashes = ((ignored | texts | kept) & {header}) | (texts & categorical) | (kept & ignored)
+    if clashes:
+        raise WhytreeError(f"Column {quoted(min(clashes))} is given two roles. Choose one.")
     dressed = {table.find(name, "for the config"): column for name, column in config.columns.items()}
     categorical |= {name for name, column in dressed.items() if column.order or column.names}
+    kept |= categorical
     marks = decimal_marks(table, [h for h in table.frame.columns if h not in ignored | texts | categorical], options)
 
     table, notices = without_footer(table, marks)
+    whole = table
     target, y = read_target(table, header, marks.get(header, "."), options.task, header in categorical)
     if np.isnan(y).any():
         if lost := sum(any(tidy(as_text(c)) for c in row) for row in table.frame.filter(np.isnan(y)).iter_rows()):
             notices.append(f"Left out {lost:,} row{'s' * (lost > 1)} with no {target.name} (the target).")
         table, y = table.keep(np.flatnonzero(~np.isnan(y))), y[~np.isnan(y)]
 
-    columns, cells = [], []
+    typed: dict[str, tuple[Column, Cells]] = {}
     for name in (h for h in table.frame.columns if h != header and h not in ignored):
-        column: Column
-        values: Cells
         if name in texts or name in categorical:
-            column = TextColumn(name=tidy(name)) if name in texts else CategoryColumn(name=tidy(name))
-            values = repeated(table.frame[name])
+            kind = TextColumn if name in texts else CategoryColumn
+            typed[name] = kind(name=tidy(name)), repeated(table.frame[name])
         else:
-            column, values = infer(table, name, marks.get(name, "."), options.date_order)
-        if is_empty(values):
-            notices.append(f"Left out {column.name}: it is empty.")
-        elif isinstance(column, CategoryColumn) and name not in categorical and looks_like_id(values):
-            notices.append(
-                f"Left out {column.name}: it is different in nearly every row, like an id or a name. "
-                "--categorical or --text keeps it."
-            )
-        else:
-            if isinstance(column, TextColumn):
-                column = msgspec.structs.replace(column, weights=options.text_weights or "presence")
-            column = msgspec.structs.replace(column, optional=name in table.optional)
-            columns.append(dress_column(column, dressed.get(name, ColumnConfig())))
-            cells.append(values)
+            typed[name] = infer(table, name, marks.get(name, "."), options.date_order)
+    for name, reason in _left_out(whole, typed, kept).items():
+        notices.append(f"Left out {tidy(name)}: {reason}.")
+        del typed[name]
+
+    columns = []
+    for name, (column, _) in typed.items():
+        if isinstance(column, TextColumn):
+            column = msgspec.structs.replace(column, weights=options.text_weights or "presence")
+        column = msgspec.structs.replace(column, optional=name in table.optional)
+        columns.append(dress_column(column, dressed.get(name, ColumnConfig())))
     if not columns:
         raise WhytreeError(" ".join([f"{path} has no column to learn {target.name} from.", *notices]))
     if options.text_weights and not any(isinstance(column, TextColumn) for column in columns):
         raise WhytreeError("--text-weights does not apply: no column is text. Name one with --text.")
     target = dress_target(target, config.target)
-    kept = frozenset(tidy(table.find(name, "for --keep")) for name in [*options.keep, *options.categorical])
-    return Dataset(columns, cells, target, y, error_costs(target, config), config.language, notices, kept)
+    cells = {name: values for name, (_, values) in typed.items()}
+    return Dataset(
+        columns=columns,
+        cells=list(cells.values()),
+        target=target,
+        y=y,
+        costs=error_costs(target, config),
+        language=config.language,
+        notices=notices,
+        kept=frozenset(map(tidy, kept)),
+        originals=originals(table, cells),
+    )
+
+
+def _left_out(table: Table, typed: dict[str, tuple[Column, Cells]], kept: set[str]) -> dict[str, str]:
+    """The columns not to learn from, in the table's order, each with the reason."""
+    reasons: dict[str, str] = {}
+    last_resorts: dict[str, str] = {}
+    for name, (column, cells) in typed.items():
+        if is_empty(cells):
+            reasons[name] = "it is empty"
+        elif name in kept:
+            continue
+        elif reason := why_identifier(column, cells):
+            reasons[name] = f"{reason}. --keep or --text keeps it"
+        elif reason := why_uninformative(column, cells, table.frame[name]):
+            last_resorts[name] = f"{reason}. --keep keeps it"
+    if len(reasons) + len(last_resorts) < len(typed):
+        reasons |= last_resorts
+    return {name: reasons[name] for name in typed if name in reasons}
 
 
 def listed(names: list[str], most: int) -> str:

@@ -10,6 +10,7 @@ from whytree.model.columns import CategoryColumn, Column, Floats, NumberColumn, 
 from whytree.model.encoder import Repeated
 from whytree.model.values import fold, tidy
 from whytree.model.words import words
+from whytree_training.tables.identifiers import FEWEST_ROWS_EACH, FEWEST_ROWS_TO_SHOW, MANY_VALUES, rare_below
 from whytree_training.tables.kinds import Cells
 
 MAX_TERMS = 5_000
@@ -49,23 +50,41 @@ def describe_categories(column: CategoryColumn, cells: Repeated, merge: bool = T
         totals[name] += counts[spelling]
 
     categories = sorted(totals, key=lambda name: (name.casefold(), name))
-    if column.ordered:
-        places = {fold(name): place for place, name in enumerate(column.categories)}
-        if unlisted := [name for name in categories if fold(name) not in places]:
-            raise WhytreeError(f"The config's order for {column.name} leaves out {quoted(unlisted[0])}. Add it.")
-        categories.sort(key=lambda name: places[fold(name)])
+    rare: list[str] = []
+    if column.ordered:  # the owner has listed every value, so none is private
+        listed = _in_order(column, categories)
+        categories = [name for spellings in listed.values() for name in spellings]
+        merged = {name: spellings[0] for name, spellings in listed.items()} | merged
+    else:
+        floor = rare_below(len(totals), totals.total(), len(cells.positions))
+        rare = [name for name in categories if totals[name] < floor]
+    commonest = max(categories, key=totals.__getitem__, default=None)
+    spellings = {spelling: merged[spelling] for spelling in merged.keys() - categories}
     names = {fold(name): shown for name, shown in column.names.items()}
     column = replace(
         column,
         categories=tuple(categories),
-        typical=max(categories, key=totals.__getitem__, default=None),
-        rare=tuple(name for name in categories if totals[name] < min(5, max(2, totals.total() / 50))),
+        typical=None if commonest in rare else commonest,
+        rare=tuple(rare),
         names={n: column.names.get(n) or names[fold(n)] for n in categories if fold(n) in names},
-        spellings={spelling: name for spelling, name in merged.items() if spelling != name},
+        spellings=spellings,
     )
+    # Held-out rows add only other spellings of these categories, which SQL and the plain graph need.
     others = {str(cell): column.read(cell) for cell in cells.distinct if cell not in column.codes}
     known = {text: "" if code != code else categories[int(code)] for text, code in others.items() if not code < 0}
-    return replace(column, spellings=dict(sorted((column.spellings | known).items())))
+    return replace(column, spellings=dict(sorted((spellings | known).items())))
+
+
+def _in_order(column: CategoryColumn, seen: list[str]) -> dict[str, list[str]]:
+    """Every value of the owner's order, with its categories: as the rows spell it, or else itself."""
+    listed: dict[str, list[str]] = {tidy(name): [] for name in column.categories if tidy(name)}
+    by_fold = {fold(name): name for name in listed}
+    for name in seen:
+        place = name if name in listed else by_fold.get(fold(name))
+        if place is None:
+            raise WhytreeError(f"The config's order for {column.name} leaves out {quoted(name)}. Add it.")
+        listed[place].append(name)
+    return {place: spellings or [place] for place, spellings in listed.items()}
 
 
 def _merge_cases(counts: Counter[str]) -> dict[str, str]:
@@ -86,10 +105,21 @@ _TRUTHS = ("true", "false", "yes", "no")  # the same thing however they are writ
 
 def _words(column: TextColumn, cells: Repeated) -> TextColumn:
     rows_with: Counter[str] = Counter()
-    for position in cells.positions.tolist():
-        rows_with.update(set(words(str(cells.distinct[position]))))
+    texts_with: Counter[str] = Counter()
+    positions, counts = np.unique(cells.positions, return_counts=True)
+    for position, rows in zip(positions.tolist(), counts.tolist(), strict=True):
+        found = set(words(str(cells.distinct[position])))
+        texts_with.update(found)
+        rows_with.update(dict.fromkeys(found, rows))
     size = len(cells.positions)
-    common = sorted((w for w, rows in rows_with.items() if rows > 1 or size < 50), key=lambda w: (-rows_with[w], w))
+
+    def fewest_rows(word: str) -> int:
+        if len(positions) >= MANY_VALUES:  # a rarer word could be a name or an id
+            return FEWEST_ROWS_TO_SHOW if texts_with[word] > 1 else FEWEST_ROWS_EACH
+        return 2 if size >= 50 else 1
+
+    common = [word for word, rows in rows_with.items() if rows >= fewest_rows(word)]
+    common.sort(key=lambda word: (-rows_with[word], word))
     terms = tuple(common[:MAX_TERMS])
     idf = tuple(float(np.log((1 + size) / (1 + rows_with[term])) + 1) for term in terms)
     return replace(column, terms=terms, idf=idf if column.weights == "tfidf" else ())

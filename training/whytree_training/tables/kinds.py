@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 import numpy as np
 import polars as pl
@@ -73,13 +74,6 @@ def is_empty(cells: Cells) -> bool:
     return not any(tidy(str(c)) for c in cells.distinct) if isinstance(cells, Repeated) else bool(np.isnan(cells).all())
 
 
-def looks_like_id(cells: Cells) -> bool:
-    """Different in nearly every row, as ids, names and addresses are."""
-    assert isinstance(cells, Repeated)
-    counts = _filled_counts(cells)
-    return len(counts) >= 8 and len(counts) >= (0.9 if len(counts) >= 20 else 1) * counts.sum()
-
-
 def _fits(table: Table, header: str, values: Floats, kind: str, remedy: str) -> bool:
     """Whether every cell was read. A few strays (infinity here) are likelier slips than categories."""
     strays, good = np.flatnonzero(np.isinf(values)), values[np.isfinite(values)]
@@ -110,21 +104,41 @@ def _as_dates(table: Table, header: str, cells: Repeated, stated: DateOrder | No
         text = str(cells.distinct[cells.positions[row := int(np.nanargmax(seconds))]])
         if not re.search(r"\d{4}", text):
             raise table.error(row, header, f"{quoted(text)} could be in either century. Write years with four digits.")
-    timed = bool(np.nansum(seconds % DAY))
+    # A column of days is read by each cell's own clock, so it must be midnight there as well as in UTC.
+    timed = bool(np.nansum(seconds % DAY)) or _has_time_of_day(cells, order)
     return DateColumn(name=tidy(header), timed=timed, order=order), seconds if timed else seconds // DAY
 
 
+def _has_time_of_day(cells: Repeated, order: DateOrder | None) -> bool:
+    clocks = [read_moment(str(cell), order, in_utc=False) for cell in cells.distinct]
+    return bool(np.nansum(np.array(clocks, float) % DAY))
+
+
 def _is_prose(cells: Repeated) -> bool:
+    """Whether the cells are sentences. Names and addresses have several words too."""
     counts = _filled_counts(cells)
     if len(counts) < 8 or len(counts) < min(0.2 * counts.sum(), 200):
         return False
-    texts = [str(cell) for cell in cells.distinct[:500] if cell]
+    texts = [_without_addresses(str(cell)) for cell in cells.distinct[:500] if str(cell).strip()]
+    if np.mean([" " in text or _has_caseless_letters(text) for text in texts]) <= 0.5:
+        return False  # ids have no spaces; nor has Chinese
     length = np.mean([len(words(text)) for text in texts])
-    # Names and addresses have several words too, but capitalised ones or house numbers; ids have no spaces.
-    lower = np.mean([word[0].isalpha() and not word.istitle() for text in texts for word in text.split()])
-    numbered = np.mean([bool(re.search(r"\d", text)) for text in texts])
-    spaced = np.mean([" " in text or not text.isascii() for text in texts])
-    return bool(spaced > 0.5 and (length >= 12 or (length >= 3.5 and lower > 0.4 and (numbered < 0.9 or lower > 0.7))))
+    tokens = [token for text in texts for token in text.split()]
+    uncapitalised = np.mean([token[0].isalpha() and not token.istitle() for token in tokens])
+    house_numbers = np.mean([bool(re.search(r"\d", text)) for text in texts]) >= 0.9
+    if length >= 12:
+        return bool(uncapitalised > 0.4 or not house_numbers)
+    if np.mean([token.isupper() for token in tokens]) > 0.5:  # capitals hide which words are names
+        return bool(length >= 5 and not house_numbers)
+    return bool(length >= 3.5 and uncapitalised > (0.7 if house_numbers else 0.4))
+
+
+def _without_addresses(text: str) -> str:
+    return " ".join(token for token in text.split() if "@" not in token and "://" not in token)
+
+
+def _has_caseless_letters(text: str) -> bool:
+    return any(unicodedata.category(character) == "Lo" for character in text)
 
 
 def _filled_counts(cells: Repeated) -> np.ndarray:
