@@ -59,7 +59,7 @@ def ask(model, rows, explain=False, **question):
     """The service's answers, without a socket."""
     served = Served(model, "m", 1, Languages(), Metrics())
     body = json.dumps({"instances": rows}).encode()
-    text = b"".join(chunk for chunk, _ in served.stream(body, Question(explain, **question)))
+    text = b"".join(served.answer(body, Question(explain, **question)).pieces)
     return json.loads(text)["explanations" if explain else "predictions"]
 
 

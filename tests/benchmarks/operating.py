@@ -1,22 +1,28 @@
 """What an operator relies on: memory, load times, refusals and responsiveness.
 
-python -m tests.benchmarks.operating
+python -m tests.benchmarks.operating [steady|refusals|crowds|loading]...
 """
 
 import gzip
-import re
+import os
 import shutil
+import signal
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import httpx
 import numpy as np
 import polars as pl
 
+from tests import worst
 from tests.benchmarks.load import Call, compact, print_row, running, wrk
 from tests.support import DEMO_MODEL, DEMO_TABLE, ROOT, WHYTREE, publish, train, wait_until
+from whytree.http.settings import MAX_CELLS
 from whytree.model import repository
 from whytree.model.runtime import Model
 
@@ -30,7 +36,7 @@ def server(models):
 
 
 def peak(process):
-    return f"peak {int(re.search(r'VmHWM:.*?([0-9]+)', Path(f'/proc/{process.pid}/status').read_text())[1]) // 1024} MB"
+    return f"peak {worst.peak_megabytes(process.pid)} MB"
 
 
 def timed(client, *arguments, **options):
@@ -79,6 +85,64 @@ def refusals():
             print_row(f"Refusing {label}", f"{response.status_code} in {seconds:.2f} s, {peak(process)}")
 
 
+def crowds():
+    """16 clients each send the worst legal request, and either read the answer or never do."""
+    optional = [{f"c{n}": n % 2, "y": n % 2} for n in range(250)]
+    with tempfile.TemporaryDirectory() as name:
+        shutil.copytree(ROOT / "models" / "credit", Path(name, "credit"))
+        Path(name, "t.json").write_bytes(compact(optional * 2))
+        publish(Path(name), "optional", train(Path(name, "t.json"), max_depth=8))
+        publish(Path(name), "classes", worst.many_classes())
+        publish(Path(name), "categories", worst.many_categories())
+        publish(Path(name), "words", words := worst.many_words())
+        texts = MAX_CELLS // words.model.encoder.width
+        cases = {
+            "1,000 classes, V2 JSON": worst.tensor("classes", 25_000, binary=False),
+            "1,000 classes, V2 binary": worst.tensor("classes", 25_000, binary=True),
+            "An unpruned tree of words, predict": worst.rows("words", "predict", {"t": "w1 " * 200}, texts),
+            "An unpruned tree of words, explain": worst.rows("words", "explain", {"t": "w1"}, texts),
+            "Texts of a million combining marks": worst.rows("words", "predict", {"t": "\u0301\u0316" * 499_000}, 5),
+            "10,000 categories, explain": worst.rows("categories", "explain", {"c": "category 7"}, 100_000),
+            "250 optional columns, empty rows": worst.rows("optional", "explain", {}, 100_000),
+            "32 MB of unseen categories, explain": worst.rows(
+                "credit", "explain", EXAMPLE | dict.fromkeys(["Job", "Home", "Records"], "x" * 55), 100_000
+            ),
+        }
+        print_row("Case", "Clients", "Answered", "Peak MB", "Slowest single row, s")
+        for (label, case), reading in product(cases.items(), (True, False)):
+            with server(name) as process:
+                statuses, slowest = crowd(process, case, reading)
+                assert set(statuses) <= {200, 503, None}, statuses
+                clients = "read" if reading else "never read"
+                print_row(label, clients, statuses.count(200), worst.peak_megabytes(process.pid), slowest)
+                os.kill(process.pid, signal.SIGKILL)
+
+
+def crowd(process, case, reading, seconds=20):
+    """Each client's status, if it came in time, and the longest that a one-row request took meanwhile."""
+    deadline = time.monotonic() + seconds
+
+    def client(_):
+        with suppress(OSError), case.send(httpx.URL(process.url).port, seconds) as connection:
+            status = int(connection.recv(12)[9:] or 503)
+            while time.monotonic() < deadline:
+                if not reading:
+                    time.sleep(0.1)
+                elif not connection.recv(MEGA):
+                    break
+            return status
+
+    waits = []
+    with ThreadPoolExecutor(16) as pool, httpx.Client(base_url=process.url, timeout=60) as single:
+        clients = [pool.submit(client, n) for n in range(16)]
+        while not all(future.done() for future in clients):
+            response, waited = timed(single, ONE.path, content=ONE.body, headers={"connection": "close"})
+            waits.append(waited)
+            response.raise_for_status()
+            time.sleep(0.05)
+    return [future.result() for future in clients], max(waits)
+
+
 def loading():
     with tempfile.TemporaryDirectory() as name:
         for copy in ["credit", *map(str, range(99))]:
@@ -103,4 +167,5 @@ def loading():
 
 
 if __name__ == "__main__":
-    steady(), refusals(), loading()
+    for part in sys.argv[1:] or ["steady", "refusals", "crowds", "loading"]:
+        globals()[part]()

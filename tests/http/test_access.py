@@ -1,40 +1,97 @@
+import re
+import time
+
+import pytest
+
 from tests.support import ROOT, serving, whytree
+from whytree.errors import UnauthorizedError
+from whytree.http.access import Key
+from whytree.http.app import create_app
+from whytree.http.settings import Settings
 
 ORIGIN = {"origin": "https://app.example"}
+PROBES = {"/v2/health/live", "/v2/health/ready"}
 
 
-def test_the_key_guards_everything_but_the_probes(applicant):
-    paths = [
-        "/",
-        "/docs",
-        "/openapi.json",
-        "/metrics",
-        "/models",
-        "/models/credit/rules",
-        "/v2",
-        "/v2/models/credit/ready",
+def every_route():
+    """Each method and path that the application has, so that a new route is tested unasked."""
+    for route in create_app(Settings(models=str(ROOT / "models"))).routes:
+        path = re.sub(r"\{version.*?\}", "1", re.sub(r"\{name.*?\}", "credit", route.path))
+        for method in sorted(route.methods - {"OPTIONS"}):
+            yield method, path
+            if method == "GET":
+                yield "HEAD", path
+
+
+def statuses(server, applicant, **headers):
+    inputs = [
+        {"name": name, "shape": [1], "datatype": "BYTES" if isinstance(value, str) else "FP64", "data": [value]}
+        for name, value in applicant.items()
     ]
-    with serving(ROOT / "models", env={"WHYTREE_API_KEY": "sesame"}) as server:
+    bodies = {"POST": {"instances": [applicant], "inputs": inputs}}
+    return {
+        (method, path): server.request(
+            method, path, json=body if method == "POST" else None, headers=headers
+        ).status_code
+        for method, path in every_route()
+        if path != "/sign-in"
+    }
 
-        def statuses():
-            return {
-                server.predict("credit", [applicant]).status_code,
-                *(server.get(path).status_code for path in paths),
-            }
 
-        assert server.get("/v2/health/ready").json() == {"ready": True}
-        assert statuses() == {401}
-        server.headers["authorization"] = "Bearer wrong"
-        assert statuses() == {401}
-        server.headers["authorization"] = "Bearer sesame"
-        assert statuses() == {200}
+def answered(found):
+    return {path for (_, path), status in found.items() if status == 200}
 
-        del server.headers["authorization"]
+
+@pytest.mark.parametrize("options", [[], ["--cors-origins", ORIGIN["origin"]]], ids=["direct", "routed"])
+def test_the_key_guards_every_route_but_the_probes(applicant, options):
+    with serving(ROOT / "models", *options, env={"WHYTREE_API_KEY": "sesame"}) as server:
+        for headers in ({}, {"authorization": "Bearer wrong"}, {"cookie": f"whytree=9999999999.{'0' * 64}"}):
+            found = statuses(server, applicant, **headers)
+            assert (answered(found), set(found.values())) == (PROBES, {200, 401})
+        found = statuses(server, applicant, authorization="Bearer sesame")
+        assert set(found.values()) == {200}
+        assert answered(found) > {"/", "/models/credit/explain", "/v2/models/credit/versions/1/infer"}
+
         assert 'type="password"' in server.get("/", headers={"accept": "text/html"}).text
         assert server.post("/sign-in", data={"key": "wrong"}).status_code == 401
         assert server.post("/sign-in", data={"key": "x" * 10_000}).status_code == 413
-        assert "sesame" not in server.post("/sign-in", data={"key": "sesame"}).headers["set-cookie"]
-        assert statuses() == {200}
+        cookie = server.post("/sign-in", data={"key": "sesame"}).headers["set-cookie"]
+        assert ("sesame" in cookie, "Max-Age=43200" in cookie) == (False, True)
+        assert set(statuses(server, applicant).values()) == {200}
+
+
+def test_a_cookie_stops_working_after_twelve_hours_even_if_it_is_kept(monkeypatch):
+    key, now = Key("sesame"), time.time()
+    token = key.new_token()
+    monkeypatch.setattr(time, "time", lambda: now + 11 * 3600)
+    key.check({b"cookie": f"a=b; whytree={token}".encode()})
+    monkeypatch.setattr(time, "time", lambda: now + 13 * 3600)
+    for stale in (token, "9" + token[1:]):
+        with pytest.raises(UnauthorizedError):
+            key.check({b"cookie": f"whytree={stale}".encode()})
+
+
+def test_a_keyless_service_answers_only_to_local_names(demo, applicant):
+    found = statuses(demo, applicant, host="rebound.example:8080")
+    assert (answered(found), set(found.values())) == (PROBES, {200, 400})
+    for host in ("localhost", "LOCALHOST.:80", "app.localhost", "127.0.0.1:1", "[::1]:8080"):
+        assert demo.get("/models", headers={"host": host}).is_success
+    for host in ("localhost.example", "127.0.0.1.example", "notlocalhost", ""):
+        assert "--allowed-hosts" in demo.get("/models", headers={"host": host}).json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--allowed-hosts Risk.example:443,*.corp.example", [200, 200, 200, 400]),
+        ("--no-auth --allowed-hosts risk.example", [200, 200, 400, 400]),
+        ("--no-auth", [200, 200, 200, 200]),
+    ],
+)
+def test_allowed_hosts(options, expected):
+    hosts = ["localhost", "risk.example", "a.corp.example:81", "other.example"]
+    with serving(ROOT / "models", *options.split()) as server:
+        assert [server.get("/models", headers={"host": host}).status_code for host in hosts] == expected
 
 
 def test_listening_beyond_loopback_needs_a_key_or_no_auth():

@@ -4,14 +4,13 @@ import os
 import shutil
 import signal
 import socket
-import threading
 
 import pytest
 
 from tests.live import live, numbered, steady_load
 from tests.support import DEMO_MODEL, ROOT, publish, serving, wait_until, whytree
-from whytree.errors import OverloadedError, StalledError
-from whytree.http import body, settings
+from whytree.errors import StalledError
+from whytree.http import body
 from whytree.http.failures import refusal
 from whytree.http.logs import JsonFormatter
 from whytree.http.metrics import Metrics
@@ -62,7 +61,9 @@ def test_ready_once_a_bare_model_file_arrives(tmp_path):
 def test_sigterm_finishes_a_request_in_flight(applicant):
     data = json.dumps({"instances": [applicant]}).encode()
     with serving(ROOT / "models") as server, socket.create_connection(("127.0.0.1", server.port)) as client:
-        client.sendall(b"POST /models/credit/predict HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % len(data))
+        client.sendall(
+            b"POST /models/credit/predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(data)
+        )
         server.get("/models")
         server.process.terminate()
         wait_until(lambda: any("Waiting for connections" in entry["message"] for entry in server.logs()))
@@ -70,16 +71,34 @@ def test_sigterm_finishes_a_request_in_flight(applicant):
         assert b'"predictions"' in client.makefile("rb").read()
 
 
-def test_a_worker_that_dies_is_replaced():
-    def workers():
-        messages = [entry["message"] for entry in server.logs()]
-        return [int(m.split("[")[1][:-1]) for m in messages if m.startswith("Started server process")]
+def workers(server):
+    messages = [entry["message"] for entry in server.logs()]
+    return [int(m.split("[")[1][:-1]) for m in messages if m.startswith("Started server process")]
 
+
+def test_a_worker_that_dies_is_replaced():
     with serving(ROOT / "models", "--workers", "2") as server:
-        wait_until(lambda: len(workers()) == 2)
-        os.kill(workers()[0], signal.SIGKILL)
-        wait_until(lambda: len(workers()) == 3, 30)
+        wait_until(lambda: len(workers(server)) == 2)
+        os.kill(workers(server)[0], signal.SIGKILL)
+        wait_until(lambda: len(workers(server)) == 3, 30)
         wait_until(lambda: server.get("/models").is_success)
+
+
+def test_workers_free_the_port_when_their_parent_is_killed(tmp_path):
+    def is_free():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", server.port)) != 0
+
+    environment = {"WHYTREE_DRAIN": "60", "TMPDIR": str(tmp_path)}
+    with serving(ROOT / "models", "--workers", "2", env=environment) as server:
+        wait_until(lambda: len(workers(server)) == 2)
+        server.process.kill()
+        try:
+            wait_until(is_free)
+        except AssertionError:
+            for worker in workers(server):
+                os.kill(worker, signal.SIGKILL)
+            raise
 
 
 def test_a_stalled_upload_times_out(monkeypatch):
@@ -87,25 +106,10 @@ def test_a_stalled_upload_times_out(monkeypatch):
     uploads = body.Uploads(Workload())
 
     async def stall():
-        await asyncio.gather(uploads.watch(), uploads.read({}, asyncio.Event().wait))
+        await asyncio.gather(uploads.watch(), uploads.read({}, asyncio.Event().wait, Workload().reservation()))
 
     with pytest.raises(StalledError):
         asyncio.run(stall())
-
-
-def test_a_full_queue_refuses_and_recovers():
-    async def flood():
-        workload, gate = Workload(), threading.Event()
-        jobs = [asyncio.create_task(workload.run(gate.wait)) for _ in range(settings.QUEUE_JOBS + 1)]
-        (refused,) = await asyncio.gather(jobs[-1], return_exceptions=True)
-        gate.set()
-        assert all(await asyncio.gather(*jobs[:-1]))
-        assert await workload.run(gate.wait)
-        return refused
-
-    error = asyncio.run(flood())
-    response = refusal(error, {}, Metrics())
-    assert (type(error), response.status_code, response.headers["retry-after"]) == (OverloadedError, 503, "1")
 
 
 def test_an_unexpected_error_is_logged_without_its_message(caplog):

@@ -1,18 +1,20 @@
 import json
 import struct
+from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import DEMO_MODEL
+from tests.support import DEMO_MODEL, publish, serving, train
 from whytree.errors import WhytreeError
 from whytree.explain.language import Languages
 from whytree.http.metrics import Metrics
-from whytree.http.protocol import infer
-from whytree.http.served import Served
+from whytree.http.protocol import infer, read_request
+from whytree.http.served import Question, Served
 from whytree.http.tensors import read_strings
+from whytree.model.floats import as_written
 from whytree.model.runtime import Model
 
 SERVED = Served(Model.open(DEMO_MODEL), "credit", 1, Languages(), Metrics())
@@ -112,7 +114,37 @@ def test_fuzzed_binary_requests_are_answered_or_refused(seed):
     for place in random.integers(len(body), size=random.integers(4)):
         body[place] = random.choice([0, 1, 48, 57, 127, 255])
     try:
-        answer, _ = infer(SERVED, bytes(body), b"%d" % len(text), strict=False)
+        request = read_request(SERVED, bytes(body), b"%d" % len(text))
+        answer = b"".join(infer(SERVED, request, Question()).pieces)
     except WhytreeError:
         return
     assert json.loads(answer)["outputs"][0]["shape"] == inputs[0]["shape"]
+
+
+def test_narrow_floats_on_a_cut_get_the_answer_of_the_decimal_that_was_meant(tmp_path):
+    values = [n / 10 for n in range(1, 40)]
+    table = [{"x": x, "y": f"at {x}"} for x in values]
+    publish(tmp_path, "numbers", train(table, prune="none"))
+    publish(tmp_path, "categories", train(table, algorithm="id3", categorical=["x"]))
+    with serving(tmp_path) as server:
+        for name, (datatype, dtype) in product(["numbers", "categories"], [("FP32", "<f4"), ("FP16", "<f2")]):
+            narrow = np.array(values, dtype)
+            forms = [
+                ({"parameters": {"binary_data_size": narrow.nbytes}}, narrow.tobytes()),
+                ({"data": narrow.tolist()}, b""),
+                ({"data": narrow[:, None].tolist(), "shape": [len(values), 1]}, b""),
+                ({"data": values}, b""),
+            ]
+            for fields, blob in forms:
+                tensor = {"name": "x", "shape": [len(values)], "datatype": datatype} | fields
+                answer = send(server, [tensor], blob, path=f"/v2/models/{name}/infer").json()
+                assert answer["outputs"][0]["data"] == [row["y"] for row in table]
+
+
+def test_a_float32_means_what_numpy_prints():
+    random = np.random.default_rng(0)
+    any_bits = random.integers(2**32, size=50_000, dtype=np.uint32).view(np.float32)
+    powers = np.concatenate([2.0 ** np.arange(-40, 40), 10.0 ** np.arange(-12, 12)]).astype(np.float32)
+    usual = (random.normal(size=50_000) * 10.0 ** random.integers(-9, 7, 50_000)).astype(np.float32)
+    numbers = np.concatenate([any_bits, usual, usual.round(2), powers, np.nextafter(powers, np.float32(0))])
+    np.testing.assert_array_equal(as_written(numbers), [float(str(number)) for number in numbers])

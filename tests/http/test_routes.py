@@ -120,7 +120,7 @@ def test_a_bad_request_fails_alone_in_its_tick(tmp_path):
 
 def test_rare_categories_that_no_rule_names_are_never_shown(tmp_path):
     rows = [{"x": n, "town": "Secretville" if n == 3 else "AB"[n % 2], "y": n > 50} for n in range(100)]
-    publish(tmp_path, "m", train(rows, max_depth=1))
+    publish(tmp_path, "m", train(rows, keep=["x"], max_depth=1))
     with serving(tmp_path) as server:
         assert not any("Secretville" in server.get(path).text for path in ("/models/m", "/openapi.json", "/docs", "/"))
         assert "unseen" not in server.predict("m", [rows[3]]).text
@@ -153,3 +153,23 @@ def test_a_number_is_a_number_through_every_door_of_a_decimal_comma_model(tmp_pa
         tensor = {"name": "x", "shape": [1, 1], "datatype": "FP64", "data": [[1.125]]}
         assert server.post("/v2/models/m/infer", json={"inputs": [tensor]}).json()["outputs"][0]["data"] == ["light"]
         assert "<h1>light</h1>" in server.post("/", data={"x": "1.125"}).text
+
+
+@pytest.mark.parametrize(
+    ("request_line", "message"),
+    [
+        ("POST /models/credit/predict?versoin=7", "Did you mean version?"),
+        ("POST /models/credit/predict?threshold=0.1", 'no option "threshold". It takes version, strict.'),
+        ("POST /models/credit/predict?towards=good", 'no option "towards"'),
+        ("POST /models/credit/predict?version=1&version=2", "version is given twice"),
+        ("POST /models/credit/explain?language=ar", "Did you mean lang?"),
+        ("POST /v2/models/credit/infer?Strict=true", "Did you mean strict?"),
+        ("GET /models/credit/rules?fromat=sql", "Did you mean format?"),
+        ("GET /models/credit/rules?dialect=sqlite", "sql"),
+        ("GET /models/credit?v", 'no option "v"'),
+        ("GET /v2/models/credit/versions/1/ready?x=1", 'no option "x"'),
+    ],
+)
+def test_an_option_is_never_ignored(demo, request_line, message):
+    response = demo.request(*request_line.split())
+    assert (response.status_code, message in response.json()["error"]) == (422, True)

@@ -32,6 +32,22 @@ def prediction(card: Card, leaf: int) -> dict[str, Any]:
     return {"prediction": target.prediction(node), **chances, "rule": leaf}
 
 
+def longest_prediction(card: Card) -> int:
+    """Returns about how many bytes a row's prediction can take."""
+    return 50 + sum(len(key) + 24 for key in card.target.keys)
+
+
+def longest_explanation(card: Card) -> int:
+    """Returns about how many bytes a row's explanation can take, apart from the row's own text."""
+    sizes = [500 + longest_prediction(card)] * len(card.tree.nodes)
+    for number, node in enumerate(card.tree.nodes):
+        for branch in node.branches:
+            listed = getattr(branch.condition, "values", ())
+            list_bytes = sum(map(len, listed)) + 3 * len(listed)
+            sizes[branch.child] = sizes[number] + 300 + 2 * list_bytes  # as a step, and as a reason
+    return max(sizes)
+
+
 def with_field(answer: bytes, name: str, value: object) -> bytes:
     return b'%b,"%b":%b}' % (answer[:-1], name.encode(), encode(value))
 

@@ -12,9 +12,10 @@ from litestar.config.cors import CORSConfig
 from litestar.types import ASGIApp
 
 from whytree.errors import UnauthorizedError
-from whytree.http.access import Key
+from whytree.http.access import Guard
 from whytree.http.body import Uploads
 from whytree.http.catalog import V2_MODEL, AnyRequest, catalog_routes
+from whytree.http.documents import Documents
 from whytree.http.failures import refusal
 from whytree.http.inference import Inference, find_route
 from whytree.http.metrics import Metrics
@@ -30,8 +31,11 @@ class Application(Litestar):
     inference: Inference
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if scope.get("method") == "POST" and not self.cors_config and (route := find_route(scope["path"])):
+        method = scope.get("method")
+        if method == "POST" and not self.cors_config and (route := find_route(scope["path"])):
             await self.inference.answer(route, scope, receive, send)
+        elif method == "HEAD":  # the server leaves the body out
+            await super().__call__(scope | {"method": "GET"}, receive, send)
         else:
             await super().__call__(scope, receive, send)
 
@@ -39,10 +43,11 @@ class Application(Litestar):
 def create_app(settings: Settings) -> Litestar:
     metrics, workload = Metrics(), Workload()
     uploads = Uploads(workload)
+    documents = Documents(workload, uploads)
     registry = Registry(Path(settings.models), metrics)
     registry.refresh()
-    key = Key(settings.api_key) if settings.api_key else None
-    inference = Inference(registry, workload, uploads, metrics, key)
+    guard = Guard(settings)
+    inference = Inference(registry, workload, uploads, metrics, guard)
 
     @asynccontextmanager
     async def watching(_: Litestar) -> AsyncIterator[None]:
@@ -73,12 +78,12 @@ def create_app(settings: Settings) -> Litestar:
     app = Application(
         [
             rows,
-            *catalog_routes(registry, workload),
-            *page_routes(registry, workload, uploads, key),
+            *catalog_routes(registry, documents),
+            *page_routes(registry, documents, guard.key),
             expose,
         ],
         lifespan=[watching],
-        middleware=[key.guard] if key else [],
+        middleware=[guard.middleware],
         cors_config=cors if settings.cors_origins else None,
         exception_handlers={Exception: fail},
         openapi_config=None,  # the schema follows the models, so it is built on request

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-IN_FLIGHT = "whytree.in_flight"  # the ASGI state's key for the server's unanswered requests
-
 
 class _Tick:
     __slots__ = ("answers", "cells")

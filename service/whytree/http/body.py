@@ -7,34 +7,46 @@ from time import monotonic
 from typing import Any
 
 from whytree.errors import LimitError, MalformedError, StalledError, quoted
+from whytree.http.budget import Reservation
 from whytree.http.settings import INLINE_BODY, MAX_BODY, STALL_SECONDS, UPLOAD_SECONDS
 from whytree.http.workload import Workload
 
+_MOST_INFLATION = 1_032  # the highest ratio that deflate can reach
+
 
 class Uploads:
+    """The bodies that are arriving."""
+
     def __init__(self, workload: Workload) -> None:
         self._workload = workload
         self._deadlines: dict[Any, float] = {}  # by the task that waits for bytes
 
-    async def read(self, headers: dict[bytes, bytes], receive: Any, limit: int = MAX_BODY) -> bytes:
+    async def read(
+        self, headers: dict[bytes, bytes], receive: Any, reservation: Reservation, limit: int = MAX_BODY
+    ) -> bytes:
+        """Returns the body, decompressed. A large one is counted in the reservation."""
         if int(headers.get(b"content-length", 0)) > limit:
             raise _too_large(limit)
         task: Any = asyncio.current_task()
-        chunks, size, held, started = [], 0, 0, monotonic()
+        chunks = []
+        size = 0
+        last_deadline = monotonic() + UPLOAD_SECONDS
         try:
-            self._deadlines[task] = started + STALL_SECONDS
-            while (message := await receive())["type"] == "http.request":
-                chunks.append(chunk := message["body"])
-                if (size := size + len(chunk)) > limit:
+            while True:
+                self._deadlines[task] = min(monotonic() + STALL_SECONDS, last_deadline)
+                message = await receive()
+                if message["type"] != "http.request":
+                    raise StalledError("The connection closed during the upload.")
+                chunks.append(message.get("body", b""))
+                size += len(chunks[-1])
+                if size > limit:
                     raise _too_large(limit)
                 if size > INLINE_BODY:
-                    self._workload.hold(size - held)
-                    held = size
-                if not message["more_body"]:
+                    # Bytes count as they arrive, so a stalled upload reserves nothing that it never uses.
+                    self._deadlines[task] = last_deadline
+                    await reservation.grow(size)
+                if not message.get("more_body"):
                     break
-                self._deadlines[task] = min(monotonic() + STALL_SECONDS, started + UPLOAD_SECONDS)
-            else:
-                raise StalledError("The connection closed during the upload.")
         except asyncio.CancelledError:
             if task in self._deadlines:
                 raise
@@ -42,20 +54,28 @@ class Uploads:
             raise StalledError("The upload stalled or took too long.") from None
         finally:
             self._deadlines.pop(task, None)
-            if held:
-                self._workload.release(held)
-        data = b"".join(chunks)
-        if (coding := headers.get(b"content-encoding")) and coding.lower() != b"identity":
-            return await self._workload.run(partial(_inflate, data, coding.lower(), limit), len(data))
-        return data
+        body = b"".join(chunks)
+        if b"content-encoding" in headers:
+            return await self._decompress(body, headers[b"content-encoding"].lower(), reservation, limit)
+        return body
 
     async def watch(self) -> None:
-        """One sweep for all uploads: a timer for each would cost a tenth of a small request."""
+        """Ends overdue uploads in one sweep: a timer for each would cost a tenth of a small request."""
         while True:
             await asyncio.sleep(STALL_SECONDS / 10)
-            for task in [task for task, deadline in self._deadlines.items() if deadline < monotonic()]:
+            overdue = [task for task, deadline in self._deadlines.items() if deadline < monotonic()]
+            for task in overdue:
                 del self._deadlines[task]
                 task.cancel()
+
+    async def _decompress(self, body: bytes, coding: bytes, reservation: Reservation, limit: int) -> bytes:
+        if coding in (b"", b"identity"):
+            return body
+        await reservation.grow(len(body) + min(limit, _MOST_INFLATION * len(body)))
+        lane = self._workload.batches if len(body) > INLINE_BODY else self._workload.interactive
+        body = await lane.run(partial(_inflate, body, coding, limit))
+        reservation.resize(len(body))
+        return body
 
 
 def _too_large(limit: int) -> LimitError:

@@ -3,31 +3,30 @@
 from importlib.metadata import version as installed_version
 from typing import Any
 
-from litestar import Request, Response, get, route
+from litestar import Request, Response, get
 from litestar.handlers import HTTPRouteHandler
+from litestar.types import ASGIApp
 
-from whytree.errors import InputError, quoted
 from whytree.http import protocol
+from whytree.http.answer import Answer
+from whytree.http.documents import Documents
 from whytree.http.query import read_query, read_version
 from whytree.http.registry import Registry
 from whytree.http.served import Served
-from whytree.http.workload import Workload
 from whytree.model.card import Card
 from whytree.model.columns import CategoryColumn, Column, NumberColumn, TextColumn
-from whytree.rules.formats import FORMATS
+from whytree.rules.formats import FORMATS, render_rules
 
 AnyRequest = Request[Any, Any, Any]
 V2_MODEL = ["/v2/models/{name:str}", "/v2/models/{name:str}/versions/{version:str}"]
 
 
-def catalog_routes(registry: Registry, workload: Workload) -> list[HTTPRouteHandler]:
-    async def find(request: AnyRequest) -> Served:
+def catalog_routes(registry: Registry, documents: Documents) -> list[HTTPRouteHandler]:
+    async def find(request: AnyRequest, route: str = "describe") -> Served:
         path = request.path_params
-        version = (
-            read_version(path.get("version"))
-            if "version" in path
-            else read_query(request.scope["query_string"]).version
-        )
+        version = read_query(request.scope["query_string"], route).version
+        if "version" in path:
+            version = read_version(path["version"])
         return await registry.find(path["name"], version)
 
     @get("/models")
@@ -51,22 +50,29 @@ def catalog_routes(registry: Registry, workload: Workload) -> list[HTTPRouteHand
         return {"name": served.name, "version": served.version, "versions": versions} | describe(served.card)
 
     @get("/models/{name:str}/rules")
-    async def rules(request: AnyRequest) -> Response[bytes]:
-        served, name = await find(request), request.query_params.get("format", "text")
-        if name not in FORMATS:
-            raise InputError(f"format must be one of {', '.join(FORMATS)}; got {quoted(name)}.")
-        text = await workload.run(lambda: FORMATS[name].render(served.card).encode())
-        return Response(text, media_type=FORMATS[name].media_type, headers={"x-content-type-options": "nosniff"})
+    async def rules(request: AnyRequest) -> ASGIApp:
+        served = await find(request, "rules")
+        query = read_query(request.scope["query_string"], "rules")
+
+        def make(_: bytes) -> Answer:
+            text = render_rules(served.card, query.format, query.dialect)
+            media_type = FORMATS[query.format].media_type
+            if media_type.startswith("text/"):
+                media_type += "; charset=utf-8"
+            headers = [(b"content-type", media_type.encode()), (b"x-content-type-options", b"nosniff")]
+            return Answer.of(text.encode(), headers)
+
+        return documents.response(make)
 
     @get("/v2")
     async def server() -> dict[str, Any]:
         return {"name": "whytree", "version": installed_version("whytree"), "extensions": ["binary_tensor_data"]}
 
-    @route("/v2/health/live", http_method=["GET", "HEAD"])
+    @get("/v2/health/live")
     async def live() -> dict[str, bool]:
         return {"live": True}
 
-    @route("/v2/health/ready", http_method=["GET", "HEAD"])
+    @get("/v2/health/ready")
     async def ready() -> Response[dict[str, Any]]:
         if registry.live:
             return Response({"ready": True})

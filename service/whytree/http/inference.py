@@ -1,25 +1,26 @@
 """The routes that take rows, as one raw ASGI handler: Litestar's typed ones would cost more than the tree."""
 
-import asyncio
 import re
 from functools import lru_cache, partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from whytree.http.access import Key
-from whytree.http.batching import IN_FLIGHT
+from whytree.http import protocol
+from whytree.http.access import Guard
+from whytree.http.answer import JSON
 from whytree.http.body import Uploads
+from whytree.http.budget import Reservation
+from whytree.http.connection import IN_FLIGHT
 from whytree.http.failures import refusal
+from whytree.http.instances import most_rows
 from whytree.http.metrics import Metrics
-from whytree.http.protocol import infer
 from whytree.http.query import read_query, read_version
 from whytree.http.registry import Registry
+from whytree.http.responses import Stream, send_whole
 from whytree.http.served import Question, Served
 from whytree.http.settings import INLINE_BODY
 from whytree.http.workload import Workload
 
-Headers = list[tuple[bytes, bytes]]
-JSON = (b"content-type", b"application/json")
 SMALL_TREE = 500  # nodes: one row's changes take under a millisecond
 
 
@@ -40,77 +41,77 @@ def find_route(path: str) -> Route | None:
 
 class Inference:
     def __init__(
-        self, registry: Registry, workload: Workload, uploads: Uploads, metrics: Metrics, key: Key | None
+        self, registry: Registry, workload: Workload, uploads: Uploads, metrics: Metrics, guard: Guard
     ) -> None:
-        self._registry, self._workload, self._metrics, self._key = registry, workload, metrics, key
+        self._registry, self._workload, self._metrics, self._guard = registry, workload, metrics, guard
         self._uploads = uploads
 
     async def answer(self, route: Route, scope: Any, receive: Any, send: Any) -> None:
-        started, served = perf_counter(), None
+        started = perf_counter()
+        served = stream = None
         headers = dict(scope["headers"])
+        reservation = self._workload.reservation()
         try:
-            if self._key:
-                self._key.check(headers)
-            version, question = read_query(scope["query_string"], route.action == "explain")
+            self._guard.check(scope["path"], headers)
+            version, question, _, _ = read_query(scope["query_string"], route.action)
             if route.version:
                 version = read_version(route.version)
             if version is None:
                 served = self._registry.live.get(route.model)
             served = served or await self._registry.find(route.model, version)
-            data = await self._uploads.read(headers, receive)
+            body = await self._uploads.read(headers, receive, reservation)
             if route.action == "infer":
-                await _answer_tensors(served, data, headers, question, self._workload, send)
-            elif _is_light(served, data, question):
-                alone = len(scope["state"].get(IN_FLIGHT, ())) == 1
-                answers = await served.batcher(question).answer(served.reader.read(data), alone)
+                stream = await self._answer_tensors(served, body, headers, question, reservation)
+            elif _is_light(served, body, question):
+                alone = len(scope.get("state", {}).get(IN_FLIGHT, ())) == 1
+                answers = await served.batcher(question).answer(served.reader.read(body), alone)
                 answers = answers or [b""]
                 answers[0] = served.openings[question.explain] + answers[0]  # spares a copy of the whole
                 answers[-1] += b"]}"
-                await _respond(send, [JSON], b",".join(answers))
+                await send_whole(send, [JSON], b",".join(answers))
             else:
-                await _stream(served, data, question, self._workload, receive, send)
+                stream = await self._answer_rows(served, body, question, reservation)
+            if stream:
+                del body  # its memory has been given back
+                await stream.send(scope, receive, send)
         except Exception as error:
             refused = refusal(error, scope, self._metrics, served.tally.labels if served else ("", ""))
-            extra = [(name.encode(), value.encode()) for name, value in refused.headers.items()]
-            await _respond(send, [JSON, *extra], refused.content, status=refused.status_code or 500)
+            if not stream:  # once begun, an answer can only be cut short
+                extra = [(name.encode(), value.encode()) for name, value in refused.headers.items()]
+                await send_whole(send, [JSON, *extra], refused.content, refused.status_code or 500)
         finally:
+            if reservation.size:
+                reservation.resize(0)
             if served:
                 served.tally.request(route.action, perf_counter() - started)
 
+    async def _answer_rows(self, served: Served, body: bytes, question: Question, reservation: Reservation) -> Stream:
+        rows = most_rows(body)
+        await reservation.grow(served.planned_bytes(len(body), rows))
+        lone_row = rows <= 1 and len(body) <= INLINE_BODY
+        lane = self._workload.interactive if lone_row else self._workload.batches
+        return await Stream.prepare(partial(served.answer, body, question), lane, reservation)
 
-def _is_light(served: Served, data: bytes, question: Question) -> bool:
-    if len(data) > INLINE_BODY:
+    async def _answer_tensors(
+        self, served: Served, body: bytes, headers: dict[bytes, bytes], question: Question, reservation: Reservation
+    ) -> Stream:
+        lane = self._workload.batches
+        read = partial(protocol.read_request, served, body, headers.get(b"inference-header-content-length"))
+        rows = len(body)  # each takes a byte at least
+        if len(body) <= INLINE_BODY:
+            request = read()
+            rows = request.rows
+            if rows <= served.light_rows[False]:
+                return Stream(protocol.infer(served, request, question), lane, reservation)
+        await reservation.grow(served.planned_bytes(len(body), rows))
+        return await Stream.prepare(lambda: protocol.infer(served, read(), question), lane, reservation)
+
+
+def _is_light(served: Served, body: bytes, question: Question) -> bool:
+    """Whether a request is quick and its answer small, so that it can stay on the event loop."""
+    if len(body) > INLINE_BODY:
         return False
     if question.towards is not None:
-        return data.count(b"{") <= 2 and len(served.card.tree.nodes) <= SMALL_TREE
-    return len(data) < 3 * served.inline_rows or data.count(b"{") <= served.inline_rows + 1
-
-
-async def _stream(served: Served, data: bytes, question: Question, workload: Workload, receive: Any, send: Any) -> None:
-    with workload.place(len(data)):
-        chunks = served.stream(data, question)
-        chunk, more = await workload.step(chunks.__next__)
-        await _respond(send, [JSON], chunk, more)
-        if not more:
-            return
-        gone = asyncio.ensure_future(receive())  # ends when the client leaves, or the answer is complete
-        while more and not gone.done():
-            chunk, more = await workload.step(chunks.__next__)
-            await send({"type": "http.response.body", "body": chunk, "more_body": more})
-
-
-async def _answer_tensors(
-    served: Served, data: bytes, headers: dict[bytes, bytes], question: Question, workload: Workload, send: Any
-) -> None:
-    arguments = served, data, headers.get(b"inference-header-content-length"), question.strict
-    light = len(data) <= INLINE_BODY // 8 and served.inline_rows > 100
-    text, json_length = infer(*arguments) if light else await workload.run(partial(infer, *arguments), len(data))
-    binary = [(b"content-type", b"application/octet-stream"), (b"inference-header-content-length", b"%d" % json_length)]
-    await _respond(send, binary if json_length else [JSON], text)
-
-
-async def _respond(send: Any, headers: Headers, text: bytes, more: bool = False, status: int = 200) -> None:
-    if not more:
-        headers.append((b"content-length", b"%d" % len(text)))
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": text, "more_body": more})
+        return most_rows(body) <= 1 and len(served.card.tree.nodes) <= SMALL_TREE
+    limit = served.light_rows[question.explain]
+    return len(body) < 3 * limit or most_rows(body) <= limit

@@ -50,18 +50,23 @@ class InstanceReader:
         self._decode = _typed_decoder(columns)
         self._decode_row = Decoder(dict[str, Any], float_hook=float).decode
 
-    def read(self, body: bytes) -> list[Any]:
-        if (
-            len(body) > 3 * self._max_rows
-            and np.count_nonzero(np.frombuffer(body, np.uint8) == ord("{")) > self._max_rows
-        ):
-            self._count_rows(body)
+    def split(self, body: bytes, part_rows: int) -> list[tuple[int, bytes]]:
+        """Returns the body as bodies of at most `part_rows` rows, each with its first row's number."""
+        if most_rows(body) <= min(part_rows, self._max_rows):
+            return [(0, body)]
+        self._count_rows(body)
+        rows = msgspec.json.decode(body, type=_Rows).instances
+        starts = range(0, len(rows), part_rows)
+        return [(start, msgspec.json.encode(_Rows(rows[start : start + part_rows]))) for start in starts]
+
+    def read(self, body: bytes, first_row: int = 0) -> list[Any]:
+        """Returns the cells of a body that is too small to pass the row limit, or of a part."""
         if self._decode is None:
-            return self._read_each_value(body)
+            return self._read_each_value(body, first_row)
         try:
             rows = self._decode(body).instances
         except UNREADABLE:
-            return self._read_each_value(body)
+            return self._read_each_value(body, first_row)
         return reduce(iadd, map(astuple, rows), [])
 
     def _count_rows(self, body: bytes) -> None:
@@ -72,19 +77,26 @@ class InstanceReader:
         except UNREADABLE as error:
             raise malformed(error, _SHAPE) from None
 
-    def _read_each_value(self, body: bytes) -> list[Any]:
+    def _read_each_value(self, body: bytes, first_row: int) -> list[Any]:
         self._count_rows(body)
         cells: list[Any] = []
         for number, raw in enumerate(msgspec.json.decode(body, type=_Rows).instances):
             if len(raw) > MAX_ROW_BYTES:
-                raise LimitError(f"Row {number} is larger than {MAX_ROW_BYTES >> 20} MB.")
+                raise LimitError(f"Row {first_row + number} is larger than {MAX_ROW_BYTES >> 20} MB.")
             try:
                 cells += read_row(self._columns, self._decode_row(raw))
             except InputError as error:
                 raise error.at(number) from None
             except UNREADABLE as error:
-                raise malformed(error, f"See row {number}.") from None
+                raise malformed(error, f"See row {first_row + number}.") from None
         return cells
+
+
+def most_rows(body: bytes) -> int:
+    """Returns a bound on the rows in a body, without parsing it: each opens with a brace."""
+    if len(body) < 4096:  # numpy is faster only once it has started
+        return body.count(b"{") - 1
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("{"))) - 1
 
 
 def read_row(columns: tuple[Column, ...], row: dict[str, Any]) -> list[Cell]:

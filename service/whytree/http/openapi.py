@@ -8,7 +8,7 @@ from whytree.http.protocol import input_type
 from whytree.http.registry import Registry
 from whytree.http.served import Served
 from whytree.model.columns import CategoryColumn, Column, DateColumn, NumberColumn
-from whytree.rules.formats import FORMATS
+from whytree.rules.formats import DIALECTS, FORMATS
 
 Schema = dict[str, Any]
 STRING, NUMBER, INTEGER, BOOLEAN, OBJECT = ({"type": t} for t in ("string", "number", "integer", "boolean", "object"))
@@ -109,7 +109,7 @@ def _model_paths(served: Served, languages: list[str]) -> Schema:
     }
     predictions = _object(head | {"predictions": _list(_object(prediction, unseen=_list(STRING)))})
     explanations = _object(head | {"explanations": _list(explanation)})
-    formats = which | {"format": STRING | {"enum": list(FORMATS)}}
+    formats = which | {"format": STRING | {"enum": list(FORMATS)}, "dialect": STRING | {"enum": list(DIALECTS)}}
     media_types = [format.media_type for format in FORMATS.values()]
     either = ["application/json", "application/octet-stream"]
     return {

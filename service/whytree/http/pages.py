@@ -10,17 +10,17 @@ import msgspec
 from litestar import Response, get, post, route
 from litestar.datastructures import Cookie
 from litestar.handlers import HTTPRouteHandler
+from litestar.types import ASGIApp
 
 from whytree.errors import LimitError
 from whytree.http import openapi
-from whytree.http.access import COOKIE, SIGN_IN, Key
-from whytree.http.body import Uploads
+from whytree.http.access import COOKIE, COOKIE_SECONDS, SIGN_IN, Key
+from whytree.http.answer import JSON, Answer
 from whytree.http.catalog import AnyRequest
 from whytree.http.decision import decision_view
+from whytree.http.documents import Documents
 from whytree.http.query import read_version
 from whytree.http.registry import Registry
-from whytree.http.settings import MAX_ROW_BYTES
-from whytree.http.workload import Workload
 from whytree.templates import render
 
 MAX_FIELDS = 50_000
@@ -32,39 +32,37 @@ _HEADERS = {
 }
 
 
-def page_routes(registry: Registry, workload: Workload, uploads: Uploads, key: Key | None) -> list[HTTPRouteHandler]:
-    async def read_form(request: AnyRequest, limit: int) -> dict[str, list[str]]:
-        data = await uploads.read(dict(request.scope["headers"]), request.receive, limit)
-        if data.count(b"&") > MAX_FIELDS:
-            raise LimitError(f"A form may have at most {MAX_FIELDS:,} fields.")
-        return parse_qs(data.decode("utf-8", "replace"), keep_blank_values=True)
-
+def page_routes(registry: Registry, documents: Documents, key: Key | None) -> list[HTTPRouteHandler]:
     @route("/", http_method=["GET", "POST"])  # a person's details are posted, so that they stay out of URLs and logs
-    async def page(request: AnyRequest) -> Response[str]:
+    async def page(request: AnyRequest) -> ASGIApp:
         query, names = request.query_params, list(registry.live)
         if not names:
-            return _html(render("empty.html"))
+            return documents.response(lambda _: _html(render("empty.html")))
         served = await registry.find(query.get("model") or names[0], read_version(query.get("version")))
-        form = await read_form(request, MAX_ROW_BYTES) if request.method == "POST" else None
         code = query.get("lang") or served.card.language
         frame: dict[str, Any] = {"served": served, "models": names, "languages": registry.languages, "code": code}
 
-        def fill() -> Response[str]:
-            view = decision_view(served, code, form)
+        def fill(body: bytes) -> Answer:
+            view = decision_view(served, code, _read_form(body) if request.method == "POST" else None)
             text = render("page.html", language=served.language(code), pinned=query.get("version"), **frame, **view)
             return _html(text, 422 if "error" in view else 200)
 
-        return await workload.run(fill)
+        return documents.response(fill)
 
-    @get("/openapi.json", media_type="application/json")
-    async def schema() -> bytes:
-        return await workload.run(lambda: msgspec.json.encode(openapi.schema(registry, key is not None)))
+    @get("/openapi.json")
+    async def schema() -> ASGIApp:
+        def make(_: bytes) -> Answer:
+            return Answer.of(msgspec.json.encode(openapi.schema(registry, key is not None)), [JSON])
+
+        return documents.response(make)
 
     @get("/docs")
-    async def docs() -> Response[str]:
-        document = await workload.run(partial(openapi.schema, registry, key is not None))
-        as_json = partial(json.dumps, indent=2, ensure_ascii=False)
-        return _html(await workload.run(partial(render, "docs.html", schema=document, as_json=as_json)))
+    async def docs() -> ASGIApp:
+        def make(_: bytes) -> Answer:
+            as_json = partial(json.dumps, indent=2, ensure_ascii=False)
+            return _html(render("docs.html", schema=openapi.schema(registry, key is not None), as_json=as_json))
+
+        return documents.response(make)
 
     @get("/page.js", media_type="text/javascript")
     async def script() -> str:
@@ -72,18 +70,27 @@ def page_routes(registry: Registry, workload: Workload, uploads: Uploads, key: K
 
     @post(SIGN_IN)
     async def sign_in(request: AnyRequest) -> Response[str]:
-        if key and not key.matches((await read_form(request, SIGN_IN_BYTES)).get("key", [""])[0].strip().encode()):
+        form = _read_form(await documents.read_body(request.scope, request.receive, SIGN_IN_BYTES))
+        if key and not key.matches(form.get("key", [""])[0].strip().encode()):
             return sign_in_page(wrong=True)
         secure = request.headers.get("origin", "").startswith("https:")
-        cookies = [Cookie(COOKIE, value=key.token, httponly=True, samesite="strict", secure=secure)] if key else []
+        cookie = partial(Cookie, COOKIE, max_age=COOKIE_SECONDS, httponly=True, samesite="strict", secure=secure)
+        cookies = [cookie(value=key.new_token())] if key else []
         return Response("", status_code=303, headers={"location": "./"}, cookies=cookies, media_type="text/plain")
 
     return [page, schema, docs, script, sign_in]
 
 
 def sign_in_page(wrong: bool = False) -> Response[Any]:
-    return _html(render("sign_in.html", wrong=wrong), 401)
+    return Response(render("sign_in.html", wrong=wrong), status_code=401, media_type="text/html", headers=_HEADERS)
 
 
-def _html(text: str, status: int = 200) -> Response[str]:
-    return Response(text, status_code=status, media_type="text/html", headers=_HEADERS)
+def _read_form(body: bytes) -> dict[str, list[str]]:
+    if body.count(b"&") > MAX_FIELDS:
+        raise LimitError(f"A form may have at most {MAX_FIELDS:,} fields.")
+    return parse_qs(body.decode("utf-8", "replace"), keep_blank_values=True)
+
+
+def _html(text: str, status: int = 200) -> Answer:
+    headers = _HEADERS | {"content-type": "text/html; charset=utf-8"}
+    return Answer.of(text.encode(), [(name.encode(), value.encode()) for name, value in headers.items()], status)

@@ -1,19 +1,25 @@
 """The Open Inference Protocol's messages: model metadata, and inference on JSON or binary tensors."""
 
+import math
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated, Any
+from functools import partial
+from itertools import chain
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 from msgspec import Meta, Raw, Struct
 
 from whytree.errors import InputError, MalformedError, quoted
+from whytree.http.answer import Answer
 from whytree.http.instances import UNREADABLE, malformed, too_many_rows
-from whytree.http.served import Served
-from whytree.http.tensors import NUMERIC, read_numbers, read_strings, write_strings
+from whytree.http.served import Part, Question, Served
+from whytree.http.tensors import NARROW, NUMERIC, read_numbers, read_strings, write_strings
 from whytree.model.card import Card
 from whytree.model.columns import Column, Floats, Indexes, NumberColumn
-from whytree.model.encoder import Repeated
+from whytree.model.encoder import Batch, Repeated
+from whytree.model.floats import as_written
 from whytree.model.values import Cell, tidy
 
 _Size = Annotated[int, Meta(ge=0)]
@@ -46,6 +52,16 @@ class _Request(Struct):
     parameters: _Parameters | None = None
 
 
+class TensorRequest(NamedTuple):
+    """An inference request, read and checked."""
+
+    columns: list[Floats | Repeated]  # in the model's order
+    rows: int
+    outputs: dict[str, bool]  # those wanted, and whether each is wanted as binary
+    id: str | None
+    body_bytes: int
+
+
 _decode_request = msgspec.json.Decoder(_Request).decode
 _decode_shape = msgspec.json.Decoder(list[_Size]).decode
 _decode_cells = msgspec.json.Decoder(list[Cell | tuple[Cell]]).decode
@@ -69,8 +85,8 @@ def input_type(column: Column) -> str:
     return "FP64" if isinstance(column, NumberColumn) else "BYTES"
 
 
-def infer(served: Served, body: bytes, json_length: bytes | None, strict: bool) -> tuple[bytes, int]:
-    """The response, and the length of its JSON if binary tensors follow that."""
+def read_request(served: Served, body: bytes, json_length: bytes | None) -> TensorRequest:
+    """Reads a body of JSON, which binary tensors follow if `json_length` says where it ends."""
     if json_length is not None and not (
         json_length.isdigit() and len(json_length) < 12 and int(json_length) <= len(body)
     ):
@@ -86,22 +102,68 @@ def infer(served: Served, body: bytes, json_length: bytes | None, strict: bool) 
     wanted = {output.name: output.parameters for output in request.outputs or ()} or dict.fromkeys(types)
     if unknown := wanted.keys() - types.keys():
         raise InputError(f"There is no output {quoted(min(unknown))}. The outputs are {', '.join(types)}.")
-    leaves = served.leaves(served.model.encoder.encode_columns(columns, rows), strict)
-
-    outputs, blobs = [], []
+    binary_by_default = bool(request.parameters and request.parameters.binary_data_output)
+    outputs = {}
     for name, parameters in wanted.items():
-        datatype, shape = types[name]
-        output: dict[str, Any] = {"name": name, "datatype": datatype, "shape": [rows, *shape]}
         binary = parameters.binary_data if parameters else None
-        if binary or (binary is None and request.parameters and request.parameters.binary_data_output):
-            blobs.append(_as_bytes(served, name, datatype, leaves))
-            output["parameters"] = {"binary_data_size": len(blobs[-1])}
-        else:
-            output["data"] = _values(served, name, leaves).ravel().tolist()
-        outputs.append(output)
-    response = {"model_name": served.name, "model_version": str(served.version), "outputs": outputs}
-    text = msgspec.json.encode(response if request.id is None else response | {"id": request.id})
-    return b"".join([text, *blobs]), len(text) if blobs else 0
+        outputs[name] = binary_by_default if binary is None else binary
+    return TensorRequest(columns, rows, outputs, request.id, len(body))
+
+
+def infer(served: Served, request: TensorRequest, question: Question) -> Answer:
+    """Returns the answer: JSON, followed by any outputs that are wanted as binary."""
+    starts = range(0, max(request.rows, 1), served.part_rows)
+    parts = [Part(start, partial(_encode_part, served, request, start)) for start in starts]
+    found, _ = served.leaves_in_parts(parts, question, request.body_bytes)
+    leaves = np.concatenate([leaves for _, leaves in found])
+
+    json_pieces = partial(_json_pieces, served, request.outputs, request.id, leaves)
+    held_bytes = leaves.nbytes + 2 * len(request.id or "")
+    binary = [name for name, is_binary in request.outputs.items() if is_binary]
+    if not binary:
+        return Answer(json_pieces(), held_bytes)
+    json_length = sum(map(len, json_pieces()))
+    blobs = (_as_bytes(served, name, run) for name in binary for run in _runs(served, leaves))
+    headers = [
+        (b"content-type", b"application/octet-stream"),
+        (b"inference-header-content-length", b"%d" % json_length),
+    ]
+    length = json_length + sum(_binary_size(served, name, leaves) for name in binary)
+    return Answer(chain(json_pieces(), blobs), held_bytes, headers, length)
+
+
+def _encode_part(served: Served, request: TensorRequest, start: int) -> Batch:
+    stop = min(start + served.part_rows, request.rows)
+    columns = request.columns
+    if stop - start < request.rows:
+        columns = [c.part(start, stop) if isinstance(c, Repeated) else c[start:stop] for c in columns]
+    return served.model.encoder.encode_columns(columns, stop - start)
+
+
+def _json_pieces(served: Served, outputs: dict[str, bool], id: str | None, leaves: Indexes) -> Iterator[bytes]:
+    encode = msgspec.json.encode
+    types = _output_types(served.card)
+    yield encode({"model_name": served.name, "model_version": str(served.version)})[:-1] + b',"outputs":['
+    for place, (name, binary) in enumerate(outputs.items()):
+        datatype, shape = types[name]
+        output = {"name": name, "datatype": datatype, "shape": [len(leaves), *shape]}
+        yield b"," if place else b""
+        if binary:
+            yield encode(output | {"parameters": {"binary_data_size": _binary_size(served, name, leaves)}})
+            continue
+        yield encode(output)[:-1] + b',"data":['
+        for number, run in enumerate(_runs(served, leaves)):
+            yield b"," if number else b""
+            yield encode(_values(served, name, run).ravel().tolist())[1:-1]
+        yield b"]}"
+    yield b"]}" if id is None else b'],"id":%b}' % encode(id)
+
+
+def _runs(served: Served, leaves: Indexes) -> Iterator[Indexes]:
+    """Yields the leaves in runs whose outputs fit a chunk."""
+    step = served.chunk_rows[False]
+    for start in range(0, len(leaves), step):
+        yield leaves[start : start + step]
 
 
 def _read_request(text: bytes) -> _Request:
@@ -159,7 +221,7 @@ def _read_tensor(column: Column, tensor: _Input, data: memoryview | None, rows: 
             f"{name} has the unknown datatype {quoted(tensor.datatype)}. Use {input_type(column)}.", column=name
         )
     if data is None:
-        return _read_json(column, bytes(tensor.data), rows)
+        return _read_json(column, tensor.datatype, bytes(tensor.data), rows)
     if tensor.datatype == "BYTES":
         return read_strings(name, data, rows)
     numbers = read_numbers(name, tensor.datatype, data, rows)
@@ -169,16 +231,31 @@ def _read_tensor(column: Column, tensor: _Input, data: memoryview | None, rows: 
     return Repeated(distinct.tolist(), positions)
 
 
-def _read_json(column: Column, text: bytes, rows: int) -> Floats | Repeated:
+def _read_json(column: Column, datatype: str, text: bytes, rows: int) -> Floats | Repeated:
     # Commas outside strings bound the number of elements, before any memory is spent on them.
     fits = text.count(b",") <= rows or np.count_nonzero(_outside_strings(text, ",")) <= rows
     if fits and isinstance(column, NumberColumn):
         with suppress(msgspec.ValidationError):
             if len(numbers := _decode_numbers(text)) == rows:
-                return np.array(numbers, float)
+                return _unwiden(np.array(numbers, float), datatype)
     if not fits or len(cells := _decode_cells(text)) != rows:
         raise MalformedError(f"The data of {column.name} does not have the {rows} elements that its shape says.")
-    return Repeated.of([cell[0] if isinstance(cell, tuple) else cell for cell in cells])
+    flat = [cell[0] if isinstance(cell, tuple) else cell for cell in cells]
+    if datatype in NARROW:
+        places = [place for place, cell in enumerate(flat) if type(cell) is float]
+        numbers_meant = _unwiden(np.array([flat[place] for place in places], float), datatype)
+        for place, number in zip(places, numbers_meant.tolist(), strict=True):
+            flat[place] = number
+    return Repeated.of(flat)
+
+
+def _unwiden(numbers: Floats, datatype: str) -> Floats:
+    """Undoes a client's widening of narrow floats for JSON. Other numbers stand as they are written."""
+    if datatype not in NARROW:
+        return numbers
+    with np.errstate(over="ignore"):
+        narrow = numbers.astype(NUMERIC[datatype])
+    return np.where(narrow == numbers, as_written(narrow), numbers)
 
 
 def _output_types(card: Card) -> dict[str, tuple[str, list[int]]]:
@@ -197,7 +274,16 @@ def _values(served: Served, name: str, leaves: Indexes) -> np.ndarray:
     return served.model.values.take(leaves, axis=0)
 
 
-def _as_bytes(served: Served, name: str, datatype: str, leaves: Indexes) -> bytes:
+def _as_bytes(served: Served, name: str, leaves: Indexes) -> bytes:
+    datatype, _ = _output_types(served.card)[name]
     if datatype != "BYTES":
         return _values(served, name, leaves).astype(NUMERIC[datatype], copy=False).tobytes()
     return b"".join(np.array(write_strings(served.card.target.keys), object)[served.model.outcomes[leaves]].tolist())
+
+
+def _binary_size(served: Served, name: str, leaves: Indexes) -> int:
+    datatype, shape = _output_types(served.card)[name]
+    if datatype != "BYTES":
+        return len(leaves) * math.prod(shape) * NUMERIC[datatype].itemsize
+    sizes = np.array(list(map(len, write_strings(served.card.target.keys))))
+    return int(sizes[served.model.outcomes[leaves]].sum())

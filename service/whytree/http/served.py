@@ -1,14 +1,18 @@
 """One version of a model, with everything that answering for it needs."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from msgspec.json import encode
 
-from whytree.explain.answers import Explanations, Predictions, with_field
+from whytree.errors import InputError
+from whytree.explain.answers import Explanations, Predictions, longest_explanation, longest_prediction, with_field
 from whytree.explain.changes import Changes
 from whytree.explain.language import Language, Languages
+from whytree.http.answer import CHUNK_BYTES, STREAMING_BYTES, Answer
 from whytree.http.batching import TickBatcher
 from whytree.http.instances import InstanceReader
 from whytree.http.metrics import Metrics, Tally
@@ -18,8 +22,15 @@ from whytree.model.encoder import Batch
 from whytree.model.runtime import Model
 
 Render = Callable[[Batch, list[int]], list[bytes]]
-CHUNK_BYTES = 2**21
 INLINE_WORK = 20_000  # cells and path steps: a few milliseconds
+PART_CELLS = 2_000_000  # a request with more is encoded a part at a time
+
+
+class Part(NamedTuple):
+    """Some of a request's rows, not yet encoded."""
+
+    first_row: int
+    encode: Callable[[], Batch]
 
 
 class Question(NamedTuple):
@@ -39,7 +50,11 @@ class Served:
         self.tally = Tally(metrics, model, name, version)
         width = max(model.encoder.width, len(self.card.target.classes))
         self.max_rows = min(MAX_ROWS, MAX_CELLS // width)
-        self.inline_rows = max(1, INLINE_WORK // (width + max(self.card.tree.depths)))
+        inline_rows = max(1, INLINE_WORK // (width + max(self.card.tree.depths)))
+        self.part_rows = max(1, PART_CELLS // model.encoder.width)
+        # By whether the question is to explain.
+        self.chunk_rows = [max(1, CHUNK_BYTES // size(self.card)) for size in (longest_prediction, longest_explanation)]
+        self.light_rows = [min(inline_rows, rows) for rows in self.chunk_rows]
         self.reader = InstanceReader(self.card.columns, self.max_rows)
         start = encode({"model": name, "version": version})[:-1]
         self.openings = start + b',"predictions":[', start + b',"explanations":['
@@ -51,11 +66,62 @@ class Served:
         return self._languages.choose(code or self.card.language)
 
     def leaves(self, batch: Batch, strict: bool) -> Indexes:
-        if strict:
-            batch.refuse_unseen()
-        leaves = self.model.leaves(batch.matrix)
+        leaves = self._find_leaves(batch, strict)
         self.tally.answered(batch, leaves)
         return leaves
+
+    def planned_bytes(self, body_bytes: int, rows: int) -> int:
+        """Returns the most memory that working on a request can take."""
+        matrix_bytes = 8 * min(rows, 2 * self.part_rows) * self.model.encoder.width
+        return 8 * body_bytes + matrix_bytes + STREAMING_BYTES  # a short cell is 8 times its JSON
+
+    def leaves_in_parts(
+        self, parts: Sequence[Part], question: Question, body_bytes: int
+    ) -> tuple[Iterator[tuple[Batch, Indexes]], int]:
+        """Returns each part's rows and leaves, and the memory held until they have been taken.
+
+        Every part is checked first, so that a refusal comes before any of the answer. Encoded rows
+        can be far larger than their request, and those past an allowance are encoded again later.
+        """
+        kept: deque[tuple[Batch, Indexes]] = deque()
+        kept_bytes = largest = 0
+        put_off: list[Part] = []
+        for part in parts:
+            batch, leaves = self._predict_part(part, question)
+            size = batch.nbytes + leaves.nbytes
+            largest = max(largest, size)
+            if kept and (put_off or kept_bytes + size > 8 * PART_CELLS + 2 * body_bytes):
+                put_off.append(part)
+            else:
+                kept.append((batch, leaves))
+                kept_bytes += size
+        held_bytes = max(kept_bytes, largest) + (body_bytes if put_off else 0)
+        return self._in_turn(kept, put_off, question), held_bytes
+
+    def _in_turn(
+        self, kept: deque[tuple[Batch, Indexes]], put_off: list[Part], question: Question
+    ) -> Iterator[tuple[Batch, Indexes]]:
+        ready = (kept.popleft() for _ in range(len(kept)))
+        later = (self._predict_part(part, question) for part in put_off)
+        for batch, leaves in chain(ready, later):
+            self.tally.answered(batch, leaves)
+            yield batch, leaves
+
+    def _predict_part(self, part: Part, question: Question) -> tuple[Batch, Indexes]:
+        try:
+            batch = part.encode()
+            leaves = self._find_leaves(batch, question.strict)
+        except InputError as error:
+            raise error if error.row is None else error.at(part.first_row + error.row) from None
+        columns = len(self.card.columns)
+        if not question.explain and self.model.encoder.width > columns:  # only reasons need the words
+            batch = Batch(batch.matrix[:, :columns].copy(), batch.unseen)
+        return batch, leaves
+
+    def _find_leaves(self, batch: Batch, strict: bool) -> Indexes:
+        if strict:
+            batch.refuse_unseen()
+        return self.model.leaves(batch.matrix)
 
     def renderer(self, question: Question) -> Render:
         if not question.explain:
@@ -74,20 +140,31 @@ class Served:
 
         return with_changes
 
-    def stream(self, body: bytes, question: Question) -> Iterator[tuple[bytes, bool]]:
-        """The answer in chunks, each with whether more follow. Any refusal comes before the first."""
+    def answer(self, body: bytes, question: Question) -> Answer:
+        """Returns the answer to a JSON request of any size."""
         render = self.renderer(question)
-        batch = self.model.encoder.encode_rows(self.reader.read(body))
-        leaves = self.leaves(batch, question.strict).tolist()
-        pieces, held, start, step = [self.openings[question.explain]], 0, 0, 64
-        while start < len(leaves):
-            text = b",".join(render(batch.part(start, start + step), leaves[start : start + step]))
-            pieces += b"," if start else b"", text
-            held, start, step = held + len(text), start + step, 1 + CHUNK_BYTES * step // len(text)
-            if held >= CHUNK_BYTES and start < len(leaves):
-                yield b"".join(pieces), True
-                pieces, held = [], 0
-        yield b"".join([*pieces, b"]}"]), False
+        parts = [
+            Part(first_row, partial(self._encode_json, text, first_row))
+            for first_row, text in self.reader.split(body, self.part_rows)
+        ]
+        found, held_bytes = self.leaves_in_parts(parts, question, len(body))
+        return Answer(self._json_pieces(found, render, question), held_bytes)
+
+    def _encode_json(self, body: bytes, first_row: int) -> Batch:
+        return self.model.encoder.encode_rows(self.reader.read(body, first_row))
+
+    def _json_pieces(
+        self, found: Iterator[tuple[Batch, Indexes]], render: Render, question: Question
+    ) -> Iterator[bytes]:
+        step = self.chunk_rows[question.explain]
+        yield self.openings[question.explain]
+        separator = b""
+        for batch, leaves in found:
+            for start in range(0, len(leaves), step):
+                yield separator
+                yield b",".join(render(batch.part(start, start + step), leaves[start : start + step].tolist()))
+                separator = b","
+        yield b"]}"
 
     @cached_property
     def _predictions(self) -> Predictions:

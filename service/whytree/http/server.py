@@ -1,25 +1,26 @@
 """Runs the application on uvicorn."""
 
-import asyncio
 import gc
-import ipaddress
+import multiprocessing
 import os
 import socket
 import sys
 import tempfile
+import threading
 from contextlib import ExitStack
+from multiprocessing.process import BaseProcess
 
 import msgspec
 import uvicorn
 from litestar import Litestar
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from whytree.errors import WhytreeError
 from whytree.http import logs
+from whytree.http.access import is_loopback
 from whytree.http.app import create_app
-from whytree.http.batching import IN_FLIGHT
+from whytree.http.connection import Connection
 from whytree.http.metrics import SHARED_FOLDER
-from whytree.http.settings import STALL_SECONDS, Settings
+from whytree.http.settings import Settings
 
 _SETTINGS = "_WHYTREE_SETTINGS"  # how workers get them
 GRACE_SECONDS = 25  # for requests in flight, within Kubernetes' default of 30
@@ -30,11 +31,14 @@ def serve(settings: Settings, host: str, port: int, no_auth: bool, drain: int) -
         addresses = {str(info[4][0]) for info in socket.getaddrinfo(host, port)}
     except (OSError, UnicodeError):
         raise WhytreeError(f"--host {host} is not an address or name that this machine knows.") from None
-    if not (settings.api_key or no_auth or all(ipaddress.ip_address(a).is_loopback for a in addresses)):
-        raise WhytreeError(
-            f"Listening on {host} would let other machines in without a key. "
-            "Set WHYTREE_API_KEY, or pass --no-auth if something else guards the port."
-        )
+    if not settings.api_key and not no_auth:
+        if not all(map(is_loopback, addresses)):
+            raise WhytreeError(
+                f"Listening on {host} would let other machines in without a key. "
+                "Set WHYTREE_API_KEY, or pass --no-auth if something else guards the port."
+            )
+        # Only the Host check keeps web pages out of a keyless service, and any name switches it on.
+        settings = msgspec.structs.replace(settings, allowed_hosts=[host, *settings.allowed_hosts])
     os.environ[_SETTINGS] = msgspec.json.encode(settings).decode()
     with ExitStack() as stack:
         if settings.workers > 1:
@@ -46,7 +50,7 @@ def serve(settings: Settings, host: str, port: int, no_auth: bool, drain: int) -
             host=host,
             port=port,
             workers=settings.workers,
-            http=WatchedConnection,
+            http=Connection,
             ws="none",
             log_config=logs.CONFIG,
             access_log=False,
@@ -59,6 +63,8 @@ def serve(settings: Settings, host: str, port: int, no_auth: bool, drain: int) -
 
 
 def worker_app() -> Litestar:
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_with_parent, args=[parent], daemon=True).start()
     gc.freeze()  # what was imported stays; models come after, so that a replaced one can be freed
     sys.setswitchinterval(0.001)  # a small request gets the GIL back from a large one sooner
     gc.set_threshold(20_000)  # requests leave no cycles, so most collections would find nothing
@@ -66,25 +72,7 @@ def worker_app() -> Litestar:
     return create_app(msgspec.json.decode(os.environ[_SETTINGS], type=Settings))
 
 
-class WatchedConnection(HttpToolsProtocol):
-    """Drops a client that never finishes its headers or stops reading its answer. uvicorn would wait for ever."""
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self.app_state[IN_FLIGHT] = self.tasks
-        self._watch(None)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._timer.cancel()
-        super().connection_lost(exc)
-
-    def _watch(self, before: tuple[object, int] | None) -> None:
-        unsent = self.transport.get_write_buffer_size()
-        between_requests = self.cycle is None or self.cycle.response_complete
-        stuck = unsent > 0 or (between_requests and self.timeout_keep_alive_task is None)
-        now = (self.cycle, unsent) if stuck else None
-        if now and now == before:
-            self.logger.warning("Dropped a client that stopped sending its headers or reading its answer.")
-            self.transport.abort()
-        else:
-            self._timer = self.loop.call_later(2 * STALL_SECONDS, self._watch, now)
+def _stop_with_parent(parent: BaseProcess) -> None:
+    """Stops this worker once its parent is gone. After a kill it would otherwise hold the port for ever."""
+    parent.join()
+    os._exit(1)  # without draining, which would keep a new service from starting

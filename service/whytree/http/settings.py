@@ -7,8 +7,6 @@ MAX_ROWS = 100_000
 MAX_CELLS = 25_000_000  # lowers the row limit for models with over 250 features or classes
 MAX_ROW_BYTES = 4 * 2**20
 INLINE_BODY = 2**16  # larger requests leave the event loop
-QUEUE_JOBS = 32
-QUEUE_BYTES = 128 * 2**20
 STALL_SECONDS = 10  # without a byte
 UPLOAD_SECONDS = 120  # in all
 
@@ -17,5 +15,5 @@ class Settings(Struct, frozen=True, kw_only=True):
     models: str
     api_key: str = ""
     cors_origins: list[str] = []
-    allowed_hosts: list[str] = []
+    allowed_hosts: list[str] = []  # beside local names; with none, any host is answered
     workers: int = 1

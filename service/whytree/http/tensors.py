@@ -7,6 +7,7 @@ import numpy as np
 
 from whytree.errors import MalformedError, quoted
 from whytree.model.encoder import Repeated
+from whytree.model.floats import as_written
 
 NUMERIC = {
     "BOOL": np.dtype("?"),
@@ -14,6 +15,7 @@ NUMERIC = {
     **{f"UINT{8 * size}": np.dtype(f"<u{size}") for size in (1, 2, 4, 8)},
     **{f"FP{8 * size}": np.dtype(f"<f{size}") for size in (2, 4, 8)},
 }
+NARROW = ("FP16", "FP32")
 _LENGTH = struct.Struct("<I")
 _LONGEST_BULK = 64  # bytes
 _MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
@@ -22,7 +24,8 @@ _MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
 def read_numbers(name: str, datatype: str, data: memoryview, rows: int) -> np.ndarray:
     if len(data) != (size := rows * NUMERIC[datatype].itemsize):
         raise MalformedError(f"Input {quoted(name)} needs {size} bytes for its shape and type, but has {len(data)}.")
-    return np.frombuffer(data, NUMERIC[datatype])
+    numbers = np.frombuffer(data, NUMERIC[datatype])
+    return as_written(numbers) if datatype in NARROW else numbers
 
 
 def read_strings(name: str, data: memoryview, rows: int) -> Repeated:

@@ -22,6 +22,12 @@ class Batch(Struct, gc=False):
     def __len__(self) -> int:
         return len(self.matrix)
 
+    @property
+    def nbytes(self) -> int:
+        """About how much memory the batch holds."""
+        texts = [text for cells in self.unseen.values() for text in cells.values()]
+        return self.matrix.nbytes + 250 * len(self.unseen) + 100 * len(texts) + sum(map(len, texts))
+
     def part(self, start: int, stop: int) -> "Batch":
         rows = range(start, stop) if self.unseen else ()
         return Batch(self.matrix[start:stop], {row - start: self.unseen[row] for row in rows if row in self.unseen})
@@ -44,6 +50,11 @@ class Repeated(Struct):
         found: dict[Cell, int] = {}  # True and 1 would be one key, so both become text
         positions = [found.setdefault(c if type(c) in (str, float) else as_text(c), len(found)) for c in cells]
         return cls(list(found), np.array(positions, np.intp))
+
+    def part(self, start: int, stop: int) -> "Repeated":
+        """Some of the rows, with only the cells that they have."""
+        used, positions = np.unique(self.positions[start:stop], return_inverse=True)
+        return Repeated([self.distinct[position] for position in used.tolist()], positions)
 
     def cells(self) -> list[Cell]:
         return [self.distinct[position] for position in self.positions.tolist()]

@@ -12,7 +12,7 @@ import polars as pl
 from rich.progress import Progress
 
 from whytree.errors import WhytreeError
-from whytree.explain.answers import Explanations
+from whytree.explain.answers import Explanations, longest_explanation
 from whytree.explain.language import Languages
 from whytree.model import repository
 from whytree.model.encoder import Batch
@@ -24,7 +24,7 @@ from whytree_training.tables.output import write_frames
 from whytree_training.tables.scoring import ModelReader
 
 CELLS_AT_ONCE = 4_000_000
-EXPLAINED_AT_ONCE = 5_000
+EXPLAINED_BYTES_AT_ONCE = 2**25
 
 
 class _Reason(msgspec.Struct, gc=False):
@@ -51,7 +51,9 @@ def run(model_path: Path, table: Path, reading: Reading, explain: bool, output: 
         | {"rule": np.arange(len(card.tree.nodes))}
     )
     reader, unseen = ModelReader(card, reading), Counter[str]()
-    step = EXPLAINED_AT_ONCE if explain else 1 + CELLS_AT_ONCE // (model.encoder.width + len(target.keys))
+    step = 1 + CELLS_AT_ONCE // (model.encoder.width + len(target.keys))
+    if explain:
+        step = min(step, 1 + EXPLAINED_BYTES_AT_ONCE // longest_explanation(card))
 
     def scored(progress: Progress) -> Iterator[pl.DataFrame]:
         task = progress.add_task("Scoring", total=1)

@@ -1,0 +1,40 @@
+"""An answer that is made piece by piece, so that its size costs no memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+CHUNK_BYTES = 2**20
+# One chunk is on its way while the next is made, and a chunk's last piece can double it.
+STREAMING_BYTES = 4 * CHUNK_BYTES
+
+Headers = list[tuple[bytes, bytes]]
+JSON = (b"content-type", b"application/json")
+
+
+@dataclass
+class Answer:
+    """The answer to a request that has passed every check, so that no piece can be a refusal."""
+
+    pieces: Iterator[bytes]
+    held_bytes: int  # what the pieces are made from
+    headers: Headers = field(default_factory=lambda: [JSON])
+    length: int | None = None  # where it is known beforehand
+    status: int = 200
+
+    @classmethod
+    def of(cls, content: bytes, headers: Headers, status: int = 200) -> "Answer":
+        """An answer that is already made."""
+        starts = range(0, len(content), CHUNK_BYTES)
+        pieces = (content[start : start + CHUNK_BYTES] for start in starts)
+        return cls(pieces, len(content), headers, len(content), status)
+
+    def next_chunk(self) -> tuple[bytes, bool]:
+        """Returns about CHUNK_BYTES of the answer, and whether more may follow."""
+        pieces = []
+        size = 0
+        for piece in self.pieces:
+            pieces.append(piece)
+            size += len(piece)
+            if size >= CHUNK_BYTES:
+                break
+        return b"".join(pieces), size >= CHUNK_BYTES
