@@ -26,7 +26,7 @@ def test_the_report_points_out_ids_leaks_and_memorising(tmp_path):
         {"ref": n, "noise": n * 7919 % 101, "paid": "ny"[n * n % 7 > 1], "y": "ab"[n * n % 7 > 1]} for n in range(300)
     ]
     (tmp_path / "t.csv").write_text(as_csv(rows))
-    command = ["train", "t.csv", "--target", "y", "--algorithm", "id3", "--promote"]
+    command = ["train", "t.csv", "--target", "y", "--algorithm", "id3", "--promote", "--keep", "ref"]
     whytree(*command, cwd=tmp_path), whytree(*command, "--ignore", "paid", cwd=tmp_path)
     leaky, memorised = ((tmp_path / f"models/t/{version}/report.html").read_text("utf-8") for version in (1, 2))
     assert all(
@@ -55,6 +55,7 @@ def test_study(tmp_path):
         (f"predict {DEMO_MODEL} {DATA / 'steps.csv'}", 'no column "Seniority"'),
         (f"rules {DEMO_TABLE}", "not a complete ONNX file"),
         (f"promote credit 9 --models {ROOT / 'models'}", "no version 9"),
+        (f"rules {DEMO_MODEL} --format sql --dialect klingon", "dialect must be one of"),
         ("serve nowhere", "not a folder"),
     ],
     ids=lambda value: value[-24:],

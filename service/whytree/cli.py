@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that none waits for another's libraries."""
 
 import gc
+import io
 import os
 import sys
 from importlib.metadata import version as installed_version
@@ -11,6 +12,8 @@ from cyclopts import App, Parameter, validators
 
 from whytree.errors import WhytreeError
 from whytree.model import repository
+from whytree.signals import unwinding_on_signals
+from whytree.writing import STANDARD_OUTPUT, write_standard_output, writing
 
 app = App(
     name="whytree",
@@ -94,12 +97,19 @@ def promote(name: str, version: int, /, *, models: Path = Path("models")) -> Non
 
     folder = repository.model_folder(models, name)
     Model.open(repository.version_file(folder, version))
-    repository.promote(folder, version)
+    with unwinding_on_signals():
+        repository.promote(folder, version)
     print(f"Version {version} of {name} is live.")
 
 
 @app.command
-def rules(model: Path, /, *, format: Literal["text", "tree", "json", "sql", "dot", "svg"] = "text") -> None:
+def rules(
+    model: Path,
+    /,
+    *,
+    format: Literal["text", "tree", "json", "sql", "dot", "svg"] = "text",
+    dialect: str | None = None,
+) -> None:
     """Print a model's rules.
 
     Parameters
@@ -108,22 +118,44 @@ def rules(model: Path, /, *, format: Literal["text", "tree", "json", "sql", "dot
         A model.onnx, a version's folder, or a model's folder.
     format
         How to write them.
+    dialect
+        The database that --format sql is for; standard SQL unless given.
     """
     from whytree.model.runtime import Model
-    from whytree.rules.formats import FORMATS
+    from whytree.rules.formats import render_rules
 
-    sys.stdout.buffer.write(FORMATS[format].render(Model.open(repository.locate(model)).card).encode())
+    card = Model.open(repository.locate(model)).card
+    write_standard_output(render_rules(card, format, dialect).encode())
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As standard error does. Data such as rules and CSV is written as bytes, and stays exact.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        try:
+            app()
+        finally:
+            _flush_standard_output()
     except WhytreeError as error:
         sys.exit(f"whytree: {error}")
     except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass
     except OSError as error:
         sys.exit(f"whytree: {error.filename}: {error.strerror}." if error.filename else f"whytree: {error}")
+
+
+def _flush_standard_output() -> None:
+    """Flushes while a failure can still be reported in one message."""
+    if sys.stdout is None:  # it was closed at the start
+        return
+    with writing(STANDARD_OUTPUT):
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # Or Python would try again as it exits, and print a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise
 
 
 def _api_key() -> str:

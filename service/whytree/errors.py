@@ -34,6 +34,10 @@ class ModelFileError(WhytreeError):
     """A file that is damaged, foreign or from a later release."""
 
 
+class WriteError(WhytreeError, OSError):
+    """A file that could not be written, such as on a full disk."""
+
+
 class UnauthorizedError(WhytreeError):
     """A request without the right key."""
 

@@ -1,3 +1,5 @@
+import errno
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -28,12 +30,20 @@ def test_without_a_live_file_the_newest_is_live_and_stays_so(tmp_path):
     assert repository.locate(tmp_path).parent.name == "2"
 
 
-def test_runs_at_once_get_different_versions(tmp_path):
+@pytest.mark.parametrize("place", [".", "models/new"])
+def test_runs_at_once_get_different_versions_without_hard_links(tmp_path, monkeypatch, place):
+    def refuse(*_, **__):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "link", refuse)
+    folder = tmp_path / place
     with ThreadPoolExecutor(8) as pool:
-        versions = list(pool.map(lambda n: add(tmp_path, b"%d" % n), range(24)))
+        versions = list(pool.map(lambda n: add(folder, b"%d" % n), range(24)))
     assert sorted(versions) == list(range(1, 25))
-    assert [repository.version_file(tmp_path, v).read_bytes() for v in versions] == [b"%d" % n for n in range(24)]
-    assert repository.live_version(tmp_path) == 1
+    contents = [repository.version_file(folder, version).read_bytes() for version in versions]
+    assert contents == [b"%d" % n for n in range(24)]
+    assert (repository.live_version(folder), repository.once_live(folder)) == (1, [1])
+    assert not list(tmp_path.rglob(".draft-*"))
 
 
 @pytest.mark.parametrize("earlier", [0, 1])
@@ -49,6 +59,7 @@ def test_a_kill_at_any_step_leaves_whole_versions_only(tmp_path, earlier):
         if earlier:
             add(folder, data)
         finished = not subprocess.call([sys.executable, "-c", script, folder, str(step), DEMO_MODEL])
+        assert repository.versions(folder) or not folder.exists()
         assert all(path.read_bytes() == data for path in repository.versions(folder).values())
         add(folder, data)
         assert repository.locate(folder).parent.name == "1"
@@ -67,3 +78,11 @@ def test_a_version_that_was_rolled_back_is_no_stand_in(tmp_path):
     for version in (1, 2, 3, 2, 4):
         repository.promote(tmp_path, version)
     assert repository.once_live(tmp_path) == [4, 2, 1]
+
+
+def test_a_rollback_by_hand_is_recorded_at_the_next_promotion(tmp_path):
+    for _ in range(3):
+        repository.promote(tmp_path, add(tmp_path))
+    (tmp_path / "live").write_text("1")
+    repository.promote(tmp_path, add(tmp_path))
+    assert repository.once_live(tmp_path) == [4, 1]

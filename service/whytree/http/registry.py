@@ -6,14 +6,13 @@ import logging
 import threading
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
-from whytree.errors import ModelFileError, NotFoundError, WhytreeError, quoted
-from whytree.explain.language import Languages
+from whytree.errors import ModelFileError, NotFoundError, OverloadedError, quoted
+from whytree.http.loader import File, Loader, UnreadableError
 from whytree.http.metrics import Metrics
 from whytree.http.served import Served
+from whytree.http.watched_model import WatchedModel
 from whytree.model import repository
-from whytree.model.runtime import Model
 
 # Polling, because file events get lost across symlink swaps, network volumes and container mounts.
 POLL_SECONDS = 0.4
@@ -22,147 +21,113 @@ KEPT_VERSIONS = 16  # loaded on request, beside the live ones
 log = logging.getLogger("whytree")
 
 
-class _File(NamedTuple):
-    path: Path
-    stamp: tuple[int, ...]  # changes when the file does
-
-    @classmethod
-    def at(cls, path: Path) -> "_File":
-        status = path.stat()
-        return cls(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-
-
-class _Entry(NamedTuple):
-    live: Served
-    source: _File
-    files: dict[int, _File]
-    pinned: bool = False  # by a live file
-
-
 class Registry:
     def __init__(self, root: Path, metrics: Metrics) -> None:
-        self._root, self._metrics = root, metrics
-        self.languages = Languages(root)
-        self.live: dict[str, Served] = {}  # replaced whole, never changed, so that any thread may read it
-        self._entries: dict[Path, _Entry] = {}
-        self._by_name: dict[str, _Entry] = {}
+        self._root = root
+        self._loader = Loader(root, metrics)
+        self.languages = self._loader.languages
+        # These two are replaced whole, never changed, so that any thread may read them.
+        self.live: dict[str, Served] = {}
+        self._by_name: dict[str, tuple[Served, dict[int, File]]] = {}
+        self._watched: dict[Path, WatchedModel] = {}
         self._absent: set[Path] = set()
-        self._verdicts: dict[Path, tuple[_File, str | None]] = {}
-        self._complaints: dict[Path, str] = {}
+        self._root_error: str | None = None
         self._loading = threading.Lock()
-        self._load_kept = lru_cache(KEPT_VERSIONS)(self._load)
+        self._kept = lru_cache(KEPT_VERSIONS)(self._load)
 
     def versions(self, name: str) -> list[int]:
-        entry = self._entry(name)
-        return sorted({entry.live.version, *(v for v, file in entry.files.items() if not self._fault(file))})
+        """A model's versions, but for those known to be bad."""
+        live, files = self._model(name)
+        usable = {version for version, file in files.items() if not self._loader.is_bad(file)}
+        return sorted(usable | {live.version})
 
     async def find(self, name: str, version: int | None) -> Served:
-        entry = self._entry(name)
-        if version is None or version == entry.live.version:
-            return entry.live
-        if version not in entry.files:
+        """That version of a model, or its live one."""
+        live, files = self._model(name)
+        if version is None or version == live.version:
+            return live
+        if version not in files:
             known = ", ".join(map(str, self.versions(name)))
             raise NotFoundError(f"The model {quoted(name)} has no version {version}. It has {known}.")
-
-        def load() -> Served:
-            with self._loading:
-                return self._load_kept(entry.files[version], name, version)
-
+        wanted = f"Version {version} of {quoted(name)}"
         try:
-            return await asyncio.to_thread(load)
+            return await asyncio.to_thread(self._load_in_turn, files[version], name, version)
         except ModelFileError:
-            raise NotFoundError(f"Version {version} of {quoted(name)} cannot be loaded. The log says why.") from None
+            raise NotFoundError(f"{wanted} cannot be loaded. The log says why.") from None
+        except UnreadableError:
+            raise OverloadedError(f"{wanted} cannot be read now. Try again shortly.") from None
 
     async def watch(self) -> None:
+        """Refreshes until it is cancelled."""
         while True:
             await asyncio.sleep(POLL_SECONDS)
             try:
                 before = set(map(id, self.live.values()))
                 await asyncio.to_thread(self.refresh)
                 if before - set(map(id, self.live.values())):
-                    gc.collect()  # a replaced model is a cycle, and collections are otherwise rare here
+                    gc.collect()  # a replaced model is a cycle, and collections are otherwise rare
             except Exception:
                 log.exception("Could not read the model folder.")
 
     def refresh(self) -> None:
+        """Looks at the folder once, and serves what it asks for."""
         try:
-            folders = sorted(path for path in self._root.iterdir() if not path.name.startswith(".") and path.is_dir())
-            if repository.versions(self._root):  # one model mounted by itself, as KServe does
-                folders = [self._root, *(folder for folder in folders if not folder.name.isdigit())]
+            folders = self._model_folders()
+            self._loader.notice_new_languages()
         except OSError as error:  # such as halfway through a symlink swap
-            self._complain(self._root, f"Cannot read {self._root}: {error.strerror}.")
+            if error.strerror != self._root_error:
+                log.error(f"Cannot read {self._root}: {error.strerror}.")
+            self._root_error = error.strerror
             return
-        before = self._entries
-        entries = {folder: entry for folder in folders if (entry := self._read(folder, before.get(folder)))}
-        # A model goes only when it is absent twice running, since a swap may not be atomic.
-        self._absent = before.keys() - entries.keys() - self._absent
-        self._entries = entries | {folder: before[folder] for folder in self._absent}
-        self._by_name = {entry.live.name: entry for entry in self._entries.values()}
-        was, self.live = set(self.live.values()), {name: entry.live for name, entry in self._by_name.items()}
-        for served in was.symmetric_difference(self.live.values()):
-            message = "Stopped serving a version." if served in was else "Serving a version."
+        self._root_error = None
+
+        present = set()
+        for folder in folders:
+            model = self._watched.get(folder) or self._new_model(folder)
+            if model.refresh():
+                self._watched[folder] = model
+                present.add(folder)
+        self._drop_absent(self._watched.keys() - present)
+        self._publish()
+
+    def _model_folders(self) -> list[Path]:
+        paths = sorted(path for path in self._root.iterdir() if not path.name.startswith("."))
+        if repository.versions(self._root):  # one model mounted by itself, as KServe does
+            return [self._root, *(path for path in paths if not path.name.isdigit())]
+        return paths
+
+    def _new_model(self, folder: Path) -> WatchedModel:
+        name = None if folder == self._root else folder.name
+        return WatchedModel(folder, name, self._loader)
+
+    def _drop_absent(self, absent: set[Path]) -> None:
+        """Drops a model only when it is absent twice running, since a swap may not be atomic."""
+        gone = absent & self._absent
+        self._absent = absent - gone
+        for folder in gone:
+            self._watched.pop(folder).forget()
+
+    def _publish(self) -> None:
+        """Hands the live versions to requests, and logs what changed."""
+        before = set(self.live.values())
+        models = [self._watched[folder] for folder in sorted(self._watched)]
+        self._by_name = {model.live.name: (model.live, model.files) for model in models if model.live}
+        self.live = {name: live for name, (live, _) in self._by_name.items()}
+        for served in before.symmetric_difference(self.live.values()):
+            message = "Stopped serving a version." if served in before else "Serving a version."
             log.info(message, extra={"fields": {"model": served.name, "version": served.version}})
 
-    def _entry(self, name: str) -> _Entry:
-        if not (entry := self._by_name.get(name)):
+    def _model(self, name: str) -> tuple[Served, dict[int, File]]:
+        """A model's live version, and every version's file."""
+        found = self._by_name.get(name)
+        if not found:
             raise NotFoundError(f"There is no model named {quoted(name)}. GET /models lists them.")
-        return entry
+        return found
 
-    def _read(self, folder: Path, current: _Entry | None) -> _Entry | None:
-        files = current.files if current else {}
-        try:
-            if not (files := {version: _File.at(path) for version, path in repository.versions(folder).items()}):
-                return None
-            named = repository.live_version(folder)
-            if named is not None and named not in files:
-                raise ModelFileError(f"{folder / 'live'} names version {named}, which is not there.")
-            self._complaints.pop(folder, None)
-            if named is None and current and current.pinned:  # the same grace, before the newest takes over
-                return current._replace(files=files, pinned=False)
-            wanted = [named] if named else list(reversed(files))
-        except (WhytreeError, OSError) as error:
-            self._complain(folder, str(error))
-            named, wanted = 0, []
-        for version in [*wanted, *([] if current else repository.once_live(folder))]:
-            if current and (current.live.version, current.source) == (version, files[version]):
-                break
-            if version in files and (served := self._try(folder, files[version], version)):
-                current = _Entry(served, files[version], files)
-                break
-            if current and current.live.version == version:  # overwritten by something bad
-                break
-        if files and self._verdicts.get((newest := files[max(files)]).path, (None,))[0] != newest:
-            self._try(folder, newest, max(files))  # so that a bad upload is logged before anyone promotes it
-        return current and current._replace(files=files, pinned=named is not None)
+    def _load_in_turn(self, file: File, name: str, version: int) -> Served:
+        with self._loading:
+            return self._kept(file, name, version)
 
-    def _try(self, folder: Path, file: _File, version: int) -> Served | None:
-        try:
-            return self._load(file, None if folder == self._root else folder.name, version)
-        except ModelFileError:
-            return None
-
-    def _load(self, file: _File, name: str | None, version: int) -> Served:
-        if fault := self._fault(file):
-            raise ModelFileError(fault)
-        try:
-            model = Model.open(file.path)
-            served = Served(model, name or model.card.name, version, self.languages, self._metrics)
-            if model.card.language not in self.languages:
-                self.languages.update(Languages(self._root))
-            served.language(None)
-        except Exception as error:  # whatever a file holds, the other models go on
-            fault = str(error) if isinstance(error, ModelFileError) else f"Cannot load {file.path}: {error}"
-            self._verdicts[file.path] = file, fault
-            log.error(fault, extra={"fields": {"model": name, "version": version}})
-            raise ModelFileError(fault) from None
-        self._verdicts[file.path] = file, None
+    def _load(self, file: File, name: str, version: int) -> Served:
+        served, _ = self._loader.load(file, name, version)
         return served
-
-    def _fault(self, file: _File) -> str | None:
-        judged, fault = self._verdicts.get(file.path, (None, None))
-        return fault if judged == file else None
-
-    def _complain(self, folder: Path, complaint: str) -> None:
-        if self._complaints.get(folder) != complaint:
-            self._complaints[folder] = complaint
-            log.error(complaint)

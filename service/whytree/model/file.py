@@ -1,6 +1,7 @@
 """The model file: an ONNX graph whose metadata holds the card, a format version and a checksum."""
 
 import hashlib
+import stat
 from pathlib import Path
 
 import msgspec
@@ -26,16 +27,26 @@ def seal(model: onnx.ModelProto, card: Card) -> bytes:
 
 
 def read(path: Path) -> bytes:
-    if not path.is_file() or path.stat().st_size > _MAX_BYTES:
-        raise ModelFileError("it is absent, or is not an ordinary file under 2 GB")
+    """A model file's content. An OSError passes through, since it is no verdict on the file."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
+        raise ModelFileError("it is not an ordinary file under 2 GB")
     return path.read_bytes()
+
+
+def raise_if_out_of_memory(error: Exception) -> None:
+    """Raises MemoryError for one, which protobuf and onnxruntime report as errors of their own."""
+    signs = ("Arena alloc failed", "bad_alloc", "Failed to allocate memory")
+    if isinstance(error, MemoryError) or any(sign in str(error) for sign in signs):
+        raise MemoryError from error
 
 
 def unseal(data: bytes) -> tuple[Card, onnx.NodeProto]:
     """The card and the graph's tree operator: the only part of a file that the service ever runs."""
     try:
         model = onnx.ModelProto.FromString(data)
-    except DecodeError:
+    except DecodeError as error:
+        raise_if_out_of_memory(error)
         raise ModelFileError("it is not a complete ONNX file; it may be damaged or half copied") from None
     metadata = {entry.key: entry.value for entry in model.metadata_props}
     if "whytree.format" not in metadata:

@@ -1,46 +1,45 @@
-"""The model folder: NAME/VERSION/model.onnx, and NAME/live with the number of the version that answers."""
+"""The model folder: NAME/VERSION/model.onnx, and NAME/live with the version that answers."""
 
 import errno
-import os
 import re
-import shutil
-import uuid
-from contextlib import suppress
 from pathlib import Path
 
 from whytree.errors import ModelFileError, NotFoundError, WhytreeError, quoted
+from whytree.writing import draft_of, flush_to_disk, move_into_place, whole_file, write_whole, writing
 
 MODEL_FILE = "model.onnx"
+LIVE_FILE = "live"
+HISTORY_FILE = ".promoted"  # each version that went live, in order
 _VERSION = re.compile(r"[1-9][0-9]{0,17}")
 
 
 def versions(folder: Path) -> dict[int, Path]:
     """Each version's model file, oldest first. A bare model.onnx is version 1."""
-    found = {number: folder / str(number) / MODEL_FILE for number in _numbered(folder)}
-    found = {number: path for number, path in found.items() if path.exists()}
-    return found or ({1: folder / MODEL_FILE} if (folder / MODEL_FILE).exists() else {})
+    paths = {number: folder / str(number) / MODEL_FILE for number in _numbered(folder)}
+    found = {number: path for number, path in paths.items() if not _is_absent(path)}
+    if not found and not _is_absent(folder / MODEL_FILE):
+        return {1: folder / MODEL_FILE}
+    return found
 
 
 def live_version(folder: Path) -> int | None:
     """The version that `live` names, if there is such a file."""
+    path = folder / LIVE_FILE
     try:
-        text = (folder / "live").read_text("utf-8-sig", "replace").strip()
+        text = path.read_text("utf-8-sig", "replace").strip()
     except FileNotFoundError:
         return None
     if not _VERSION.fullmatch(text):
-        raise ModelFileError(f"{folder / 'live'} must hold one version number. Run whytree promote to rewrite it.")
+        raise ModelFileError(f"{path} must hold one version number. Run whytree promote to rewrite it.")
     return int(text)
 
 
 def once_live(folder: Path) -> list[int]:
-    """Versions that were live and not rolled back, latest first: the only safe stand-ins for a damaged one."""
-    try:
-        entries = (folder / ".promoted").read_text("ascii", "replace").split()
-    except OSError:
-        return []
+    """Versions that were live and not rolled back, latest first: the only safe stand-ins."""
     standing: list[int] = []
-    for version in (int(entry) for entry in entries if _VERSION.fullmatch(entry)):
-        standing = standing[: standing.index(version)] if version in standing else standing  # a rollback rejects
+    for version in _history(folder):
+        if version in standing:  # a rollback, which rejects the versions since
+            del standing[standing.index(version) :]
         standing.append(version)
     return standing[::-1]
 
@@ -49,16 +48,19 @@ def locate(model: Path) -> Path:
     """The file meant by a model.onnx, a version's folder or a model's folder."""
     if model.is_file():
         return model
-    if not (found := versions(model)):
+    found = versions(model)
+    if not found:
         raise NotFoundError(f"No model at {model}. Name a model.onnx or its folder, such as models/credit.")
     return version_file(model, live_version(model) or max(found))
 
 
 def version_file(folder: Path, version: int) -> Path:
-    if not (found := versions(folder)):
+    found = versions(folder)
+    if not found:
         raise NotFoundError(f"No model at {folder}.")
     if version not in found:
-        raise NotFoundError(f"{folder} has no version {version}. It has {', '.join(map(str, found))}.")
+        known = ", ".join(map(str, found))
+        raise NotFoundError(f"{folder} has no version {version}. It has {known}.")
     return found[version]
 
 
@@ -72,43 +74,122 @@ def publish(folder: Path, files: dict[str, bytes]) -> int:
     """Adds the next version, whole or not at all. It is live only if it is the first."""
     if (folder / MODEL_FILE).exists():
         raise WhytreeError(f"{folder} holds a bare {MODEL_FILE}. Move it into {folder / '1'} before adding versions.")
-    draft = folder / f".draft-{uuid.uuid4().hex}"
-    draft.mkdir(parents=True)
-    try:
-        for name, content in files.items():
-            _write(draft / name, content)
-        if not (folder / "live").exists():  # or the newest version would take over by itself
-            with suppress(FileExistsError):  # another run got there first
-                promote(folder, max(versions(folder), default=0) or max(_numbered(folder), default=0) + 1, first=True)
+    with writing(folder):
+        if not folder.exists() and _create_model(folder, files):
+            return 1
+        return _add_version(folder, files)
+
+
+def promote(folder: Path, version: int) -> None:
+    """Makes a version live. Both files are drafted before either is replaced."""
+    history = _history_after(folder, [*_outgoing(folder), version])
+    with whole_file(folder / HISTORY_FILE) as draft:
+        with writing(folder / HISTORY_FILE):
+            draft.write_bytes(history)
+            flush_to_disk(draft)
+        write_whole(folder / LIVE_FILE, b"%d\n" % version)
+
+
+def record_live(folder: Path, version: int) -> None:
+    """Adds a version to the history if it went live without `promote`."""
+    if _history(folder)[-1:] != [version]:
+        write_whole(folder / HISTORY_FILE, _history_after(folder, [version]))
+
+
+def _create_model(folder: Path, files: dict[str, bytes]) -> bool:
+    """Makes a model's folder, with version 1 live, in one rename. False if another run was first."""
+    first_version = {f"1/{name}": content for name, content in files.items()}
+    with draft_of(folder) as draft:
+        _fill(draft, first_version | {LIVE_FILE: b"1\n", HISTORY_FILE: b"1\n"})
+        return _claim(draft, folder)
+
+
+def _add_version(folder: Path, files: dict[str, bytes]) -> int:
+    with draft_of(folder / str(_next_version(folder))) as draft:
+        _fill(draft, files)
+        _pin_live_version(folder)
         while True:
-            version = max(_numbered(folder), default=0) + 1
-            try:
-                draft.rename(folder / str(version))
+            version = _next_version(folder)
+            if _claim(draft, folder / str(version)):
                 return version
-            except OSError as error:  # another run took that number
-                if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
-                    raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
-def promote(folder: Path, version: int, first: bool = False) -> None:
-    draft = folder / f".live-{uuid.uuid4().hex}"
-    _write(draft, b"%d\n" % version)
+def _pin_live_version(folder: Path) -> None:
+    """Writes `live` if there is none, or the version about to be added would take over."""
+    # Chosen before looking for `live`. No run adds a version until that file exists, so all
+    # that find it absent have chosen alike, and it does not matter which of them writes last.
+    version = max(versions(folder), default=0) or _next_version(folder)
+    live = folder / LIVE_FILE
+    if live.exists():
+        return
+    with draft_of(live) as draft:
+        _fill(draft, {LIVE_FILE: b"%d\n" % version, HISTORY_FILE: _history_after(folder, [version])})
+        if not live.exists():  # writing took time, in which someone may have promoted
+            move_into_place(draft / LIVE_FILE, live)
+            move_into_place(draft / HISTORY_FILE, folder / HISTORY_FILE)
+
+
+def _fill(draft: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        path = draft / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        flush_to_disk(path)
+
+
+def _claim(draft: Path, folder: Path) -> bool:
+    """Moves a draft into place. False if another run has taken that name."""
     try:
-        (os.link if first else os.replace)(draft, folder / "live")  # both are atomic, and a link never overwrites
-    finally:
-        draft.unlink(missing_ok=True)
-    with (folder / ".promoted").open("a") as history:
-        history.write(f"{version}\n")
+        move_into_place(draft, folder)
+    except OSError as error:
+        if error.errno in (errno.ENOTEMPTY, errno.EEXIST) and folder.is_dir():
+            return False
+        raise
+    return True
+
+
+def _outgoing(folder: Path) -> list[int]:
+    """The version that `live` names, if any. An edit by hand may have kept it from the history."""
+    try:
+        version = live_version(folder)
+    except (ModelFileError, OSError):
+        return []
+    return [version] if version in versions(folder) else []
+
+
+def _history(folder: Path) -> list[int]:
+    try:
+        entries = (folder / HISTORY_FILE).read_text("ascii", "replace").split()
+    except FileNotFoundError:
+        return []
+    return [int(entry) for entry in entries if _VERSION.fullmatch(entry)]
+
+
+def _history_after(folder: Path, gone_live: list[int]) -> bytes:
+    """The history file's content with these versions added."""
+    history = _history(folder)
+    for version in gone_live:
+        if history[-1:] != [version]:
+            history.append(version)
+    return b"".join(b"%d\n" % version for version in history)
+
+
+def _next_version(folder: Path) -> int:
+    return max(_numbered(folder), default=0) + 1
 
 
 def _numbered(folder: Path) -> list[int]:
-    return sorted(int(p.name) for p in folder.iterdir() if _VERSION.fullmatch(p.name)) if folder.is_dir() else []
+    try:
+        names = [path.name for path in folder.iterdir()]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(int(name) for name in names if _VERSION.fullmatch(name))
 
 
-def _write(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+def _is_absent(path: Path) -> bool:
+    """Unlike `Path.exists`, never takes a read error for absence."""
+    try:
+        path.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False

@@ -25,7 +25,10 @@ class Model:
             self.encoder = Encoder(self.card)
             self._run = open_session(_tree_graph(operator, self.encoder.width)).run
             agrees = self._agrees_with_rules(probe_rows(self.card, 32))
+        except OSError:  # the machine's fault, not the file's
+            raise
         except Exception as error:  # onnxruntime's errors share no other base
+            file.raise_if_out_of_memory(error)
             raise ModelFileError(f"its graph does not run: {error}") from None
         if not agrees:
             raise ModelFileError("its graph and its rules disagree")
@@ -34,8 +37,10 @@ class Model:
     def open(cls, path: Path) -> "Model":
         try:
             return cls(file.read(path))
-        except (ModelFileError, OSError) as error:
+        except ModelFileError as error:
             raise ModelFileError(f"Cannot load {path}: {error}.") from None
+        except OSError as error:
+            raise ModelFileError(f"Cannot load {path}: {error.strerror}.") from None
 
     @cached_property
     def values(self) -> Floats:

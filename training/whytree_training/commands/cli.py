@@ -7,6 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from whytree.errors import WhytreeError
+from whytree.signals import unwinding_on_signals
 from whytree_training.options import Options, Reading
 
 _EXTRA = ("polars", "fastexcel", "sklearn", "skl2onnx", "numba")
@@ -37,7 +38,8 @@ def train(
     _require_extra("train")
     from whytree_training.commands.train import run
 
-    run(table, options, table.stem if name is None else name, models, promote)
+    with unwinding_on_signals():
+        run(table, options, table.stem if name is None else name, models, promote)
 
 
 def study(
@@ -65,7 +67,8 @@ def study(
     _require_extra("study")
     from whytree_training.commands.study import run
 
-    run(table, options, name or table.stem, output or models / f"{name or table.stem}-study.html")
+    with unwinding_on_signals():
+        run(table, options, name or table.stem, output or models / f"{name or table.stem}-study.html")
 
 
 def predict(
@@ -93,7 +96,8 @@ def predict(
     _require_extra("predict")
     from whytree_training.commands.predict import run
 
-    run(model, table, reading, explain, output)
+    with unwinding_on_signals():
+        run(model, table, reading, explain, output)
 
 
 def _require_extra(command: str) -> None:

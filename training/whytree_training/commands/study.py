@@ -9,6 +9,7 @@ from rich.table import Column, Table
 from whytree.errors import WhytreeError
 from whytree.rules.notation import printable
 from whytree.templates import render
+from whytree.writing import STANDARD_OUTPUT, through_link, write_whole, writing
 from whytree_training.commands.console import notify
 from whytree_training.options import Options
 from whytree_training.report.study import MOST_ROWS, Study
@@ -23,14 +24,24 @@ def run(table: Path, options: Options, name: str, output: Path) -> None:
     if len(data.y) > MOST_ROWS:
         notices.append(f"The study uses a random {MOST_ROWS:,} of the rows.")
     notify(*notices)
-    out, sections = Console(markup=False, highlight=False, emoji=False), []
+    out = Console(markup=False, highlight=False, emoji=False)
+    sections = []
     for section in Study(data, options).sections():
         sections.append(section)
         grid = Table(*(Column(heading, overflow="fold") for heading in section.headings), box=box.SIMPLE_HEAD)
         for row in section.cells():
             grid.add_row(*map(printable, row))
-        out.print(section.title, style="bold")
-        out.print(section.note, grid)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(render("study.html", "whytree_training", name=name, notices=notices, sections=sections), "utf-8")
-    print(f"Wrote {output}")
+        with writing(STANDARD_OUTPUT):
+            out.print(section.title, style="bold")
+            out.print(section.note, grid)
+    page = render("study.html", "whytree_training", name=name, notices=notices, sections=sections)
+    _write_page(output, page.encode())
+    print(printable(f"Wrote {output}"))
+
+
+def _write_page(output: Path, page: bytes) -> None:
+    if output.exists() and not output.is_file():  # a pipe or a device must not be replaced
+        with writing(output):
+            output.write_bytes(page)
+    else:
+        write_whole(through_link(output), page)

@@ -1,15 +1,17 @@
 """Writes a stream of frames as one file, which appears whole or not at all."""
 
-import sys
-import tempfile
-from collections.abc import Iterable
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 import polars as pl
 
 from whytree.errors import WhytreeError
 from whytree.model.values import read_number
+from whytree.writing import through_link, whole_file, write_standard_output, writing
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]\s*\S|[\t\r])"
 
@@ -17,46 +19,67 @@ _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]\s*\S|[\t\r])"
 def write_frames(frames: Iterable[pl.DataFrame], output: Path | None) -> int:
     """Returns the number of rows written."""
     if output is None:
-        return _write_text(frames, sys.stdout.buffer, ",")
+        return _write_text(frames, write_standard_output, ",")
     suffix = output.suffix.lower()
     if suffix not in (".csv", ".tsv", ".parquet") or (output.exists() and not output.is_file()):
         raise WhytreeError(f"--output must name a .csv, .tsv or .parquet file, got {output}.")
     if not output.parent.is_dir():
         raise WhytreeError(f"--output is in {output.parent}, which is not a folder.")
-    output = output.resolve()
-    with tempfile.TemporaryDirectory(prefix=".whytree-", dir=output.parent) as folder:
-        draft = Path(folder, "draft")
+
+    # Taking a frame reads the input, so only the writes themselves are reported as `writing`.
+    with whole_file(through_link(output)) as draft:
         if suffix == ".parquet":
-            rows = _write_parquet(frames, draft)
-        else:
-            with draft.open("wb") as file:
-                rows = _write_text(frames, file, "\t" if suffix == ".tsv" else ",")
-        if output.exists():
-            draft.chmod(output.stat().st_mode)
-        draft.replace(output)
-    return rows
+            return _write_parquet(frames, draft, output)
+
+        def append(content: bytes) -> None:
+            with writing(output), draft.open("ab") as file:
+                file.write(content)
+
+        return _write_text(frames, append, "\t" if suffix == ".tsv" else ",")
 
 
-def _write_text(frames: Iterable[pl.DataFrame], file: BinaryIO, separator: str) -> int:
+def _write_text(frames: Iterable[pl.DataFrame], write: Callable[[bytes], None], separator: str) -> int:
     rows = 0
     for position, frame in enumerate(frames):
         if not position:
             header = pl.DataFrame([_inert(pl.Series(frame.columns))]).transpose()
-            file.write(header.write_csv(include_header=False, separator=separator).encode())
-            file.flush()
-        pl.DataFrame(list(map(_inert, frame))).write_csv(file, include_header=False, separator=separator)
+            write(_as_lines(header, separator))
+        write(_as_lines(pl.DataFrame(list(map(_inert, frame))), separator))
         rows += frame.height
     return rows
 
 
-def _write_parquet(frames: Iterable[pl.DataFrame], draft: Path) -> int:
-    rows, parts = 0, []
+def _as_lines(frame: pl.DataFrame, separator: str) -> bytes:
+    lines = io.BytesIO()
+    frame.write_csv(lines, include_header=False, separator=separator)
+    return lines.getvalue()
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], draft: Path, output: Path) -> int:
+    rows = 0
+    parts = []
     for position, frame in enumerate(frames):
         parts.append(draft.with_name(f"{position}.parquet"))
-        frame.write_parquet(parts[-1], compression="lz4")
+        with _polars_writing(output):
+            frame.write_parquet(parts[-1], compression="lz4")
         rows += frame.height
-    pl.scan_parquet(parts, glob=False).sink_parquet(draft)
+    with _polars_writing(output):
+        pl.scan_parquet(parts, glob=False).sink_parquet(draft)
     return rows
+
+
+@contextmanager
+def _polars_writing(output: Path) -> Iterator[None]:
+    """As `writing`, for Polars, which gives the system's error number only within its message."""
+    with writing(output):
+        try:
+            yield
+        except (OSError, pl.exceptions.PolarsError) as error:
+            found = re.search(r"os error (\d+)", str(error))
+            if not found:
+                raise OSError(str(error)) from error
+            number = int(found[1])
+            raise OSError(number, os.strerror(number)) from error
 
 
 def _inert(series: pl.Series) -> pl.Series:
