@@ -30,9 +30,7 @@ def statuses(server, applicant, **headers):
     ]
     bodies = {"POST": {"instances": [applicant], "inputs": inputs}}
     return {
-        (method, path): server.request(
-            method, path, json=body if method == "POST" else None, headers=headers
-        ).status_code
+        (method, path): server.request(method, path, json=bodies.get(method), headers=headers).status_code
         for method, path in every_route()
         if path != "/sign-in"
     }
