@@ -68,7 +68,8 @@ def test_graphviz_draws_the_dot_with_markup_as_text(marked):
         return " ".join(ElementTree.fromstring(svg).itertext())
 
     assert all(text in drawn(marked.model) for text in (NAME, CATEGORY, LABEL))
-    many = train([{"c": f"category {n}", "y": n % 2} for n in range(4000)] * 2, max_depth=1).model
+    rows = [{"c": f"category {n}", "y": n % 2} for n in range(4000)] * 5
+    many = train(rows, keep=["c"], max_depth=1).model
     assert "3998" in drawn(many) or "3999" in drawn(many)
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from whytree.errors import InputError, quoted
 from whytree.model.card import Card
 from whytree.rules.picture import as_dot, as_svg
-from whytree.rules.sql import as_sql
+from whytree.rules.sql.case import as_sql
+from whytree.rules.sql.dialects import BY_NAME
 from whytree.rules.text import as_indented_tree, as_json_rules, as_text
 
 
@@ -23,7 +24,7 @@ FORMATS: dict[str, Format] = {
     "dot": Format(as_dot, "text/vnd.graphviz"),
     "svg": Format(as_svg, "image/svg+xml"),
 }
-DIALECTS = ("sqlite", "duckdb", "postgresql", "postgres")
+DIALECTS = tuple(BY_NAME)
 
 
 def render_rules(card: Card, format: str, dialect: str | None = None) -> str:
@@ -36,4 +37,4 @@ def render_rules(card: Card, format: str, dialect: str | None = None) -> str:
         raise InputError(f"Only the sql format has a dialect, not {format}. Ask for sql instead.")
     if dialect not in DIALECTS:
         raise InputError(f"dialect must be one of {', '.join(DIALECTS)}; got {quoted(dialect)}.")
-    return as_sql(card)
+    return as_sql(card, BY_NAME[dialect])
