@@ -157,7 +157,8 @@ def test_an_output_keeps_its_link_and_its_permissions(folder):
 def test_cp1252_output_escapes_messages_but_never_data(folder):
     def output(*arguments):
         environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
-        result = subprocess.run([*WHYTREE, *arguments], cwd=folder, env=environment, capture_output=True)
+        command = [*WHYTREE, *arguments]
+        result = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
         assert result.returncode == 0, result.stderr
         return result.stdout
 

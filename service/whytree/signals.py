@@ -16,7 +16,7 @@ class _Stopped(BaseException):
 
 @contextmanager
 def unwinding_on_signals() -> Iterator[None]:
-    """Turns SIGTERM and SIGHUP into an exception, and afterwards ends the process by that signal."""
+    """Turns SIGTERM and SIGHUP into an exception, and then ends the process by that signal."""
     # A signal that is ignored, as under nohup, stays so.
     handled = [number for number in _ENDING if signal.getsignal(number) == signal.SIG_DFL]
     try:

@@ -33,7 +33,11 @@ def draft_of(path: Path) -> Iterator[Path]:
     with writing(path):
         # A rename stays on one file system, and a failure must leave no new folders.
         nearest = next(parent for parent in path.absolute().parents if parent.exists())
-        folder = tempfile.TemporaryDirectory(prefix=".draft-", dir=nearest, ignore_cleanup_errors=True)
+        folder = tempfile.TemporaryDirectory(
+            prefix=".draft-",
+            dir=nearest,
+            ignore_cleanup_errors=True,
+        )
     with folder:
         yield Path(folder.name, "draft")
 

@@ -62,6 +62,7 @@ def test_install_serve_train_and_explain(tmp_path, monkeypatch, python):
         assert len((tmp_path / "scored.csv").read_text("utf-8").splitlines()) == 4455
 
         example = wait_until(lambda: server.get("/models/loans").json().get("example"))
-        (explanation,) = server.predict("loans", example["instances"], "explain").json()["explanations"]
+        response = server.predict("loans", example["instances"], "explain")
+        (explanation,) = response.json()["explanations"]
         assert explanation["prediction"] in ("bad", "good")
         assert explanation["path"]

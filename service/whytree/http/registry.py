@@ -48,7 +48,8 @@ class Registry:
             return live
         if version not in files:
             known = ", ".join(map(str, self.versions(name)))
-            raise NotFoundError(f"The model {quoted(name)} has no version {version}. It has {known}.")
+            problem = f"The model {quoted(name)} has no version {version}."
+            raise NotFoundError(f"{problem} It has {known}.")
         wanted = f"Version {version} of {quoted(name)}"
         try:
             return await asyncio.to_thread(self._load_in_turn, files[version], name, version)
@@ -110,9 +111,12 @@ class Registry:
     def _publish(self) -> None:
         """Hands the live versions to requests, and logs what changed."""
         before = set(self.live.values())
-        models = [self._watched[folder] for folder in sorted(self._watched)]
-        self._by_name = {model.live.name: (model.live, model.files) for model in models if model.live}
-        self.live = {name: live for name, (live, _) in self._by_name.items()}
+        by_name = {}
+        for _, model in sorted(self._watched.items()):
+            if model.live:
+                by_name[model.live.name] = (model.live, model.files)
+        self._by_name = by_name
+        self.live = {name: live for name, (live, _) in by_name.items()}
         for served in before.symmetric_difference(self.live.values()):
             message = "Stopped serving a version." if served in before else "Serving a version."
             log.info(message, extra={"fields": {"model": served.name, "version": served.version}})

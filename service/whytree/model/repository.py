@@ -5,7 +5,14 @@ import re
 from pathlib import Path
 
 from whytree.errors import ModelFileError, NotFoundError, WhytreeError, quoted
-from whytree.writing import draft_of, flush_to_disk, move_into_place, whole_file, write_whole, writing
+from whytree.writing import (
+    draft_of,
+    flush_to_disk,
+    move_into_place,
+    whole_file,
+    write_whole,
+    writing,
+)
 
 MODEL_FILE = "model.onnx"
 LIVE_FILE = "live"
@@ -97,7 +104,7 @@ def record_live(folder: Path, version: int) -> None:
 
 
 def _create_model(folder: Path, files: dict[str, bytes]) -> bool:
-    """Makes a model's folder, with version 1 live, in one rename. False if another run was first."""
+    """Makes a model's folder, with version 1 live, in one rename. False if it is taken."""
     first_version = {f"1/{name}": content for name, content in files.items()}
     with draft_of(folder) as draft:
         _fill(draft, first_version | {LIVE_FILE: b"1\n", HISTORY_FILE: b"1\n"})
@@ -122,8 +129,9 @@ def _pin_live_version(folder: Path) -> None:
     live = folder / LIVE_FILE
     if live.exists():
         return
+    history = _history_after(folder, [version])
     with draft_of(live) as draft:
-        _fill(draft, {LIVE_FILE: b"%d\n" % version, HISTORY_FILE: _history_after(folder, [version])})
+        _fill(draft, {LIVE_FILE: b"%d\n" % version, HISTORY_FILE: history})
         if not live.exists():  # writing took time, in which someone may have promoted
             move_into_place(draft / LIVE_FILE, live)
             move_into_place(draft / HISTORY_FILE, folder / HISTORY_FILE)

@@ -67,8 +67,9 @@ def study(
     _require_extra("study")
     from whytree_training.commands.study import run
 
+    name = name or table.stem
     with unwinding_on_signals():
-        run(table, options, name or table.stem, output or models / f"{name or table.stem}-study.html")
+        run(table, options, name, output or models / f"{name}-study.html")
 
 
 def predict(

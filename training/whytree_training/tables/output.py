@@ -38,7 +38,11 @@ def write_frames(frames: Iterable[pl.DataFrame], output: Path | None) -> int:
         return _write_text(frames, append, "\t" if suffix == ".tsv" else ",")
 
 
-def _write_text(frames: Iterable[pl.DataFrame], write: Callable[[bytes], None], separator: str) -> int:
+def _write_text(
+    frames: Iterable[pl.DataFrame],
+    write: Callable[[bytes], None],
+    separator: str,
+) -> int:
     rows = 0
     for position, frame in enumerate(frames):
         if not position:
