@@ -72,9 +72,9 @@ def test_the_application_runs_without_uvicorn(demo, applicant, route, rows):
 
 def test_a_reset_after_pipelining_is_no_server_error(applicant):
     with serving(ROOT / "models") as server:
-        for _ in range(10):
+        for rows, times in [(10_000, 1), (200, 40), (1, 500)] * 2:
             with connect(server) as client:
-                client.sendall(post("explain", [applicant] * 200) * 40 + b"GET /docs HTTP/1.1\r\n\r\n")
+                client.sendall(post("explain", [applicant] * rows) * times + post("predict", [applicant]))
                 client.recv(1)
                 client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         assert server.predict("credit", [applicant] * 5000).is_success
