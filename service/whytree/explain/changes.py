@@ -94,7 +94,7 @@ class Changes:
             if not options or column.change in ("up", "down"):  # there is no telling which way that would be
                 return None
             if isinstance(column, CategoryColumn):
-                usual = column.codes[column.typical or ""]
+                usual = column.codes[column.typical or ""]  # a blank, which is no option, if all are rare
                 return 1.0, usual if usual in options else options[0]
             return 1.0, min(max(column.typical, options[0]), options[-1])
         if column.change in ("up", "down"):

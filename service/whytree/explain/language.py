@@ -37,10 +37,10 @@ class Languages(dict[str, Language]):
 
     def __init__(self, models: Path | None = None) -> None:
         own = sorted((models / "languages").glob("*.toml")) if models else []
-        super().__init__({path.stem.lower(): _read(path) for path in [*sorted(_BUILT_IN.glob("*.toml")), *own]})
+        super().__init__({_tag(path.stem): _read(path) for path in [*sorted(_BUILT_IN.glob("*.toml")), *own]})
 
     def choose(self, code: str) -> Language:
-        code = code.lower().replace("_", "-")
+        code = _tag(code)
         if language := self.get(code) or self.get(code.partition("-")[0]):
             return language
         raise InputError(f"There is no language {quoted(code)}. Use one of {', '.join(self)}.")
@@ -49,6 +49,11 @@ class Languages(dict[str, Language]):
 @cache
 def english() -> Language:
     return _parse(_BUILT_IN / "en.toml")
+
+
+def _tag(code: str) -> str:
+    """One spelling for `pt_BR`, `pt-BR` and `pt-br`."""
+    return code.lower().replace("_", "-")
 
 
 def _read(path: Path) -> Language:

@@ -26,7 +26,7 @@ from whytree.model.values import (
     read_number,
     tidy,
 )
-from whytree.model.words import words
+from whytree.model.words import pieces, words_of_piece
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
@@ -37,7 +37,7 @@ UNSEEN = -1.0
 LONGEST_TEXT = 1_000_000
 DAY = 86_400
 _SYMBOL = re.compile(f"[{SYMBOLS}]")
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*+)(\.[0-9]++)?")
 
 
 class _Column(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True, tag_field="type"):
@@ -168,9 +168,12 @@ class TextColumn(_Column, frozen=True, kw_only=True, tag="text"):
                 raise LimitError(
                     f"A text in {self.name} has more than {LONGEST_TEXT:,} characters, which is the limit."
                 )
-            found = words(text)
-            lengths.append(len(found))
-            places.extend([row * size + positions[word] for word in found if word in positions])
+            length = 0
+            for piece in pieces(text):  # a long text's words would fill memory if all were kept
+                found = words_of_piece(piece)
+                length += len(found)
+                places.extend([row * size + positions[word] for word in found if word in positions])
+            lengths.append(length)
         place, counts = np.unique(np.array(places, np.intp), return_counts=True)
         return *np.divmod(place, size or 1), counts.astype(float), np.array(lengths, float)
 

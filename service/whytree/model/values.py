@@ -16,6 +16,9 @@ LONGEST_NAME = 10_000  # longer text is no number or name, and is not worth the 
 SYMBOLS = "$€£¥₹₩₽%"
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c"))
+_LONGEST_RUN = 64
+# No combining mark is a letter or a digit, but two half-width kana signs become marks.
+_RUN_OF_MARKS = re.compile(rf"([\W\uff9e\uff9f]{{{_LONGEST_RUN}}})")
 _NUMBER_SIGNS = str.maketrans("−－’٫٬．，", "--'.'.,")
 _SYMBOL = re.compile(rf"^([+-]?)[{SYMBOLS}] ?| ?[{SYMBOLS}]$")
 _NUMBERS = {
@@ -31,18 +34,30 @@ _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER N
 _MONTH_NUMBERS = {name[:size]: n for n, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
 
 
+def normalise(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """The text in a Unicode normal form, in time that follows its length.
+
+    Sorting a run of combining marks is quadratic, so an unnaturally long run is taken in parts.
+    """
+    if len(text) < _LONGEST_RUN:
+        return unicodedata.normalize(form, text)
+    return "".join([unicodedata.normalize(form, part) for part in _RUN_OF_MARKS.split(text)])
+
+
 def tidy(text: str) -> str:
     """The text without stray spaces or invisible marks, with its accents composed."""
     if len(text) > LONGEST_NAME:
         return text
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+        text = normalise("NFC", text.translate(_INVISIBLE))
     return " ".join(text.split())
 
 
 def fold(text: str) -> str:
     """The text without case or width as well."""
-    return unicodedata.normalize("NFKC", tidy(text)).casefold()
+    if len(text) > LONGEST_NAME:
+        return text
+    return normalise("NFKC", tidy(text)).casefold()
 
 
 def plain(number: float) -> int | float:
@@ -84,6 +99,8 @@ def read_moment(text: str, order: DateOrder | None = None, in_utc: bool = True) 
 
     Without an order, only dates that cannot be misread are accepted: year first, or a named month.
     """
+    if len(text) > LONGEST_NAME:
+        return None
     text = tidy(text)
     if text.casefold() in BLANK_WORDS:
         return math.nan

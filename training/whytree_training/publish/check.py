@@ -42,14 +42,15 @@ def checked_file(card: Card, checks: Sequence[tuple[Sequence[Cells], Indexes]]) 
 
 
 def check_reading(model: Model, originals: Sequence[Original]) -> None:
-    """Sends the table's own cells in as a request's, and proves that they mean what they meant in training."""
+    """Proves that the table's own cells mean in a request what they meant in training."""
     card = model.card
     size = max(len(original.written) for original in originals)
     step = 1 + CELLS_AT_ONCE // len(card.features)
     for start in range(0, size, step):
         rows = np.arange(start, min(start + step, size))
         part = [original.take(rows % len(original.written)) for original in originals]
-        trained = model.encoder.encode_columns([original.cells for original in part], len(rows)).matrix
+        cells = [original.cells for original in part]
+        trained = model.encoder.encode_columns(cells, len(rows)).matrix
         served = _as_request(model, part)
         differences = np.argwhere((trained != served) & ~(np.isnan(trained) & np.isnan(served)))
         if len(differences):
@@ -58,8 +59,8 @@ def check_reading(model: Model, originals: Sequence[Original]) -> None:
             original = part[card.features[name, None]]
             raise WhytreeError(
                 f"Row {original.rows[row]}, column {quoted(name)}: the service would read "
-                f"{quoted(original.written[row])} otherwise than training did, so nothing was published. "
-                "Write the column another way, or leave it out with --ignore."
+                f"{quoted(original.written[row])} otherwise than training did, "
+                "so nothing was published. Write the column another way, or --ignore it."
             )
 
 
@@ -74,9 +75,8 @@ def _as_request(model: Model, originals: Sequence[Original]) -> Floats:
         rows = zip(*columns, strict=True)
         return model.encoder.encode_rows([cell for row in rows for cell in row]).matrix
     except InputError as error:
-        raise WhytreeError(
-            f"The service would refuse a cell that training read, so nothing was published: {error.problem}"
-        ) from None
+        refusal = "The service would refuse a cell that training read, so nothing was published"
+        raise WhytreeError(f"{refusal}: {error.problem}") from None
 
 
 def graph_inputs(card: Card, cells: Sequence[Cells]) -> dict[str, np.ndarray]:

@@ -69,14 +69,14 @@ def describe_categories(column: CategoryColumn, cells: Repeated, merge: bool = T
         names={n: column.names.get(n) or names[fold(n)] for n in categories if fold(n) in names},
         spellings=spellings,
     )
-    # Held-out rows add only other spellings of these categories, which SQL and the plain graph need.
+    # Held-out rows add only other spellings of these categories, for SQL and the plain graph.
     others = {str(cell): column.read(cell) for cell in cells.distinct if cell not in column.codes}
     known = {text: "" if code != code else categories[int(code)] for text, code in others.items() if not code < 0}
     return replace(column, spellings=dict(sorted((spellings | known).items())))
 
 
 def _in_order(column: CategoryColumn, seen: list[str]) -> dict[str, list[str]]:
-    """Every value of the owner's order, with its categories: as the rows spell it, or else itself."""
+    """Each value of the owner's order, with its spellings in the rows, or else itself."""
     listed: dict[str, list[str]] = {tidy(name): [] for name in column.categories if tidy(name)}
     by_fold = {fold(name): name for name in listed}
     for name in seen:

@@ -1,4 +1,4 @@
-"""Finds the columns that only tell rows or people apart. A tree would memorise them, and name them."""
+"""Finds the columns that only tell rows or people apart, which a tree would memorise and name."""
 
 from collections import Counter
 
@@ -18,7 +18,7 @@ FEWEST_ROWS_TO_JUDGE = 50  # in a smaller table, a few rows may be all there is 
 
 
 def rare_below(values: int, filled: int, rows: int) -> float:
-    """The number of rows under which a category is rare. In a small, full column, a few rows are ordinary."""
+    """The rows under which a category is rare. In a small, full column, few rows are ordinary."""
     if values >= MANY_VALUES or filled < rows / 2:
         return FEWEST_ROWS_TO_SHOW
     return min(FEWEST_ROWS_TO_SHOW, max(2, rows / 50))

@@ -104,7 +104,7 @@ def _as_dates(table: Table, header: str, cells: Repeated, stated: DateOrder | No
         text = str(cells.distinct[cells.positions[row := int(np.nanargmax(seconds))]])
         if not re.search(r"\d{4}", text):
             raise table.error(row, header, f"{quoted(text)} could be in either century. Write years with four digits.")
-    # A column of days is read by each cell's own clock, so it must be midnight there as well as in UTC.
+    # Days are read by each cell's own clock, so it must be midnight there as well as in UTC.
     timed = bool(np.nansum(seconds % DAY)) or _has_time_of_day(cells, order)
     return DateColumn(name=tidy(header), timed=timed, order=order), seconds if timed else seconds // DAY
 

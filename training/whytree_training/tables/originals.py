@@ -35,7 +35,7 @@ class Original:
 
 
 def originals(table: Table, cells: dict[str, Cells]) -> list[Original]:
-    """Every distinct cell of a column that has few. Of the others, a spread, and one in each form."""
+    """Each column's distinct cells if they are few; or else a spread, and one in each form."""
     most = min(max(CELLS_IN_ALL // len(cells), FEWEST_CELLS), MOST_CELLS)
     found = []
     for header, values in cells.items():
@@ -57,7 +57,7 @@ def _spread(rows: Indexes, most: int) -> Indexes:
 
 
 def _unusual_rows(series: pl.Series, values: Floats, distinct: Indexes) -> Indexes:
-    """The rows of the least and greatest number or date, of a blank, and of each way of writing one."""
+    """The rows of the least and greatest value, of a blank, and of each way of writing a value."""
     ends = np.array([np.nanargmin(values), np.nanargmax(values), np.isnan(values).argmax()])
     if series.dtype.is_numeric():
         return ends
