@@ -22,6 +22,8 @@ def settle(
         values, sizes = splice(node, x, rows)
         if isinstance(split := node.split, Groups):
             _settle_groups(node, split, values, sizes, taught)
+            if split.feature in x.pools:
+                _send_pool_with_unseen(node, x.pools[split.feature])
         elif split:
             around = levels(split.feature) if taught else values
             _settle_cut(node, split, around, sizes, decimals[split.feature], split.feature >= len(x.sizes))
@@ -76,6 +78,13 @@ def _settle_groups(node: Draft, groups: Groups, values: Floats, sizes: np.ndarra
     missing = groups.missing if taught or blank.any() else largest
     node.split = Groups(groups.feature, renumbered[groups.branches], int(renumbered[missing]), int(renumbered[largest]))
     node.children = [child for child, size in zip(node.children, sizes, strict=True) if size]
+
+
+def _send_pool_with_unseen(node: Draft, pool: Indexes) -> None:
+    """Gives pooled and unseen values one branch, whose condition lists only the other branches."""
+    assert isinstance(node.split, Groups)
+    node.split.unseen = int(node.split.branches[pool[0]])
+    node.split.branches[pool] = node.split.unseen
 
 
 def _measure(node: Draft, y: Floats, classes: int, criterion: str, taught: bool) -> None:

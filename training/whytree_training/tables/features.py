@@ -1,17 +1,20 @@
 """The matrix that learners see, and the pipeline step that makes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from whytree.model.columns import CategoryColumn, Column, Floats, Indexes, OrderedColumn, TextColumn
+from whytree.model.columns import UNSEEN, CategoryColumn, Column, Floats, Indexes, OrderedColumn, TextColumn
 from whytree.model.encoder import Repeated
 from whytree_training.tables.describe import describe
 from whytree_training.tables.kinds import Cells
+
+FEWEST_PUBLIC_ROWS = 5  # a smaller group could point at one person
+POOLED_CATEGORIES = 50  # a column with this many has its rare ones pooled
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Features:
     dense: Floats  # column-major
     words: sparse.csc_array
     sizes: list[int]  # how many categories each column has; 0 where values are ordered
+    # By column, the categories that learners see as one. The first one's code stands for them all.
+    pools: dict[int, Indexes] = field(default_factory=dict)
 
     @classmethod
     def of(cls, x: "Features | Floats") -> "Features":
@@ -34,7 +39,7 @@ class Features:
         return len(self.dense)
 
     def __getitem__(self, rows: Indexes) -> "Features":
-        return Features(np.asfortranarray(self.dense[rows]), self.words[rows], self.sizes)
+        return replace(self, dense=np.asfortranarray(self.dense[rows]), words=self.words[rows])
 
     def values(self, feature: int) -> Floats:
         if (word := feature - len(self.sizes)) < 0:
@@ -52,6 +57,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def fit(self, cells: Sequence[Cells], y: object = None) -> Self:
         self.columns_ = [describe(column, values) for column, values in zip(self.columns, cells, strict=True)]
+        self.pools_: dict[int, Indexes] = {}
+        for place, (column, values) in enumerate(zip(self.columns_, cells, strict=True)):
+            if isinstance(column, CategoryColumn) and column.name not in self.kept:
+                assert isinstance(values, Repeated)
+                pool = _rare_pool(column, values)
+                if len(pool):
+                    self.pools_[place] = pool
         return self
 
     @property
@@ -71,5 +83,23 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 words.append(sparse.csc_array((weights, (rows, terms)), shape=(size, len(column.terms))))
             else:
                 dense[:, place] = values.read(column)
+        for place, pool in self.pools_.items():
+            dense[np.isin(dense[:, place], [*pool, UNSEEN]), place] = pool[0]
         sizes = [len(c.categories) if isinstance(c, CategoryColumn) and not c.ordered else 0 for c in self.columns_]
-        return Features(dense, sparse.hstack(words, format="csc"), sizes)
+        return Features(dense, sparse.hstack(words, format="csc"), sizes, self.pools_)
+
+
+def _rare_pool(column: CategoryColumn, cells: Repeated) -> Indexes:
+    """Returns the codes to pool, so that no rule names a rare value among many categories."""
+    if column.ordered:  # the owner listed its values, and pooling them would break their order
+        return np.empty(0, np.intp)
+    distinct = np.array([column.read(cell) for cell in cells.distinct])
+    only_held_out = np.count_nonzero(distinct == UNSEEN)
+    codes = distinct[cells.positions]
+    rows = np.bincount(codes[codes >= 0].astype(np.intp), minlength=len(column.categories))
+    rare = np.flatnonzero(rows < FEWEST_PUBLIC_ROWS)
+    if len(rows) + only_held_out < POOLED_CATEGORIES or not len(rare):
+        return np.empty(0, np.intp)
+    if rows[rare].sum() < FEWEST_PUBLIC_ROWS:  # the pool itself would be a rare category
+        return np.append(rows.argmax(), rare)
+    return rare
