@@ -1,0 +1,41 @@
+"""Distillation, judged against a known generating function."""
+
+import numpy as np
+from sklearn.metrics import r2_score
+from sklearn.tree import DecisionTreeRegressor
+
+from tests.support import ask, predictions, train
+
+
+def records(x, y=None):
+    rows = [dict(zip("abcd", row, strict=True)) for row in x.tolist()]
+    if y is None:
+        return rows
+    return [row | {"y": own} for row, own in zip(rows, y.tolist(), strict=True)]
+
+
+def test_auto_distils_a_better_tree_than_any_that_scikit_learn_grows_on_the_rows():
+    random = np.random.default_rng(0)
+    x, new = random.random((150, 4)).round(3), random.random((2000, 4)).round(3)
+    weights = np.array([3, 2, 1, 0])
+    y = (x @ weights + random.normal(0, 0.7, len(x))).round(3)
+    model = train(records(x, y), algorithm="auto").model
+    peers = [DecisionTreeRegressor(max_leaf_nodes=n, random_state=0) for n in range(2, 40)]
+    best_peer = max(peer.fit(x, y).score(new, new @ weights) for peer in peers)
+    score = r2_score(new @ weights, predictions(model, records(new)))
+    assert model.card.algorithm == "distilled"
+    assert score > best_peer + 0.1
+
+
+def test_distilled_probabilities_are_near_the_true_ones():
+    def chance(x):
+        return 1 / (1 + np.exp(-6 * (x[:, 0] + x[:, 1] - 1)))
+
+    random = np.random.default_rng(0)
+    x, new = random.random((200, 4)).round(3), random.random((2000, 4)).round(3)
+    y = np.where(random.random(len(x)) < chance(x), "yes", "no")
+    model = train(records(x, y), algorithm="auto").model
+    found = np.array([answer["probabilities"]["yes"] for answer in ask(model, records(new))])
+    assert model.card.algorithm == "distilled"
+    assert r2_score(chance(new), found) > 0.65
+    assert np.mean((found > 0.5) == (chance(new) > 0.5)) > 0.88
