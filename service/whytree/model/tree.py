@@ -8,6 +8,7 @@ from msgspec import Struct
 from whytree.model.conditions import Condition, Subject, both, holds, subject
 
 MAX_DEPTH = 2_000  # onnxruntime recurses through a tree while loading it
+WITHHELD = -1.0  # in place of an impurity that would give away the targets of a few rows
 
 
 class Branch(Struct, frozen=True, array_like=True, gc=False):
@@ -19,7 +20,7 @@ class Node(Struct, frozen=True, array_like=True, gc=False):
     """A node's branches test one subject, and every value, missing and unseen ones too, takes exactly one."""
 
     samples: int  # real training rows
-    impurity: float
+    impurity: float  # or WITHHELD, and then there are no counts and no spread either
     value: tuple[float, ...]  # each class's probability, or the predicted number alone
     outcome: int  # the predicted class
     counts: tuple[int, ...]  # real training rows by class

@@ -10,6 +10,7 @@ from html import escape
 from whytree.explain.language import Language, english
 from whytree.explain.wording import Wording
 from whytree.model.card import Card
+from whytree.model.tree import WITHHELD
 from whytree.rules.notation import Notation, printable
 
 PALETTE = ["#d9730d", "#0f8b8d", "#6b5bd2", "#c2417a", "#5a8f29", "#2f6fdb", "#946b2d", "#607080"]
@@ -53,7 +54,9 @@ class _Captions:
         node = self._card.tree.nodes[number]
         rule = "" if node.branches else " · " + self._say("rule", rule=number)
         rows = self._say("rows", count=f"{node.samples:,}") + rule
-        return [rows, self._say("impurity", value=f"{node.impurity:.3g}")][: 1 + impurity]
+        if not impurity or node.impurity == WITHHELD:
+            return [rows]
+        return [rows, self._say("impurity", value=f"{node.impurity:.3g}")]
 
 
 def as_dot(card: Card) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from whytree.model.columns import Floats
 from whytree_training.learners.base import Learner, Limits
 from whytree_training.learners.cart import Cart
+from whytree_training.learners.decisions import decision_rules
 from whytree_training.learners.distil import Distilled
 from whytree_training.learners.draft import Draft
 from whytree_training.learners.goal import Goal
@@ -64,7 +65,7 @@ def _compare(x: Features, y: Floats, goal: Goal, limits: Limits, criterion: str,
     trials = []
     for place, learner in enumerate(learners):
         own = roots[place * len(parts) : (place + 1) * len(parts)]
-        for rule in _decision_rules(goal, y):
+        for rule in decision_rules(goal, y):
             found = curve(own, [scored for _, scored in parts], some_x, some_y, rule, _risk(learner, rule))
             worth = _worth(found, goal, most)
             if isinstance(learner, Distilled):  # it is usually the better, so CART must lead by a standard error
@@ -95,12 +96,3 @@ def _risk(learner: Learner, goal: Goal) -> Risk:
     if isinstance(learner, Distilled) and goal.classes:
         return lambda node: max(0.0, float(goal.expected_costs(node.value).min()))
     return impurity
-
-
-def _decision_rules(goal: Goal, y: Floats) -> list[Goal]:
-    """F1 and balanced accuracy reward naming a rare class before it is the likeliest one."""
-    if goal.metric not in ("f1", "balanced-accuracy") or goal.costs is not None:
-        return [goal]
-    rarity = len(y) / goal.classes / np.bincount(y.astype(np.intp), minlength=goal.classes).clip(1)
-    mistakes = 1 - np.eye(goal.classes)
-    return [goal, *(replace(goal, costs=mistakes * rarity[:, None] ** power) for power in (0.25, 0.5, 0.75, 1))]

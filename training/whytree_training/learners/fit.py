@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree.errors import WhytreeError
-from whytree.model.columns import Floats
+from whytree.model.columns import Floats, Indexes
 from whytree.model.tree import MAX_DEPTH
 from whytree_training.learners import auto
 from whytree_training.learners.base import Learner, Limits
 from whytree_training.learners.cart import Cart
+from whytree_training.learners.decisions import best_decision_rule, predict_medians
 from whytree_training.learners.distil import Distilled
 from whytree_training.learners.draft import Draft
 from whytree_training.learners.goal import Goal
@@ -24,6 +25,7 @@ from whytree_training.learners.pruning import (
     prune_reduced_error,
 )
 from whytree_training.learners.settle import settle
+from whytree_training.learners.small_leaves import protect_small_leaves
 from whytree_training.learners.validation import curve, folds, in_parallel, pruning_path
 from whytree_training.options import Options, Pruning
 from whytree_training.tables.dataset import stratified_share
@@ -63,22 +65,63 @@ def check(options: Options, goal: Goal) -> None:
 def fit(x: Features, y: Floats, goal: Goal, options: Options, decimals: Sequence[int]) -> Fitted:
     """`decimals` is each feature's precision."""
     check(options, goal)
+    if options.metric is None or _cross_validates_size(options, len(y)):
+        return _fit(x, y, goal, options, decimals)
+    if goal.costs is not None and options.metric != "cost":
+        raise WhytreeError(
+            f"--metric {options.metric} does not apply: the costs in --config choose each leaf's "
+            "class, and this tree's size is not cross-validated. "
+            "Leave out the metric or the costs, or use --prune cost-complexity without --ccp-alpha."
+        )
+
+    def trial(rule: Goal, grown: Indexes, scored: Indexes) -> Floats:
+        return _fit(x[grown], y[grown], rule, options, decimals).predict(x[scored])
+
+    rule = best_decision_rule(goal, y, options.seed, trial)
+    return _fit(x, y, rule, options, decimals, medians=options.metric == "mae")
+
+
+def _fit(
+    x: Features,
+    y: Floats,
+    goal: Goal,
+    options: Options,
+    decimals: Sequence[int],
+    medians: bool = False,
+) -> Fitted:
     criterion = options.criterion or ("gini" if goal.classes else "squared_error")
-    is_auto = options.algorithm == "auto" and options.prune is None and options.ccp_alpha is None
-    if is_auto:
+    if _is_auto(options):
         root, learner, goal = auto.choose(x, y, goal, _limits(options, 1), criterion, options.seed)
     else:
         learner = _learner(options, goal, y, criterion)
         root = _grow_and_prune(learner, x, y, goal, options)
     criterion = "entropy" if options.algorithm in ("id3", "c45") else criterion
     taught = isinstance(learner, Distilled)
-    settle(root, x, y, goal.classes, decimals, criterion, taught)
-    if is_auto:
-        merge_same_answers(root, goal)
-    while taught and drop_unsupported(root, goal):
+
+    def finish() -> None:
         settle(root, x, y, goal.classes, decimals, criterion, taught)
-        merge_same_answers(root, goal)
+        if medians:
+            predict_medians(root, x, y)
+        if _is_auto(options):
+            merge_same_answers(root, goal)
+
+    finish()
+    while taught and drop_unsupported(root, goal):
+        finish()
+    if options.algorithm == "auto":
+        protect_small_leaves(root, x, y, goal, taught, finish)
     return Fitted(root, learner.name, goal)
+
+
+def _is_auto(options: Options) -> bool:
+    """Whether `auto` chooses the learner and the pruning, or is told to prune CART."""
+    return options.algorithm == "auto" and options.prune is None and options.ccp_alpha is None
+
+
+def _cross_validates_size(options: Options, rows: int) -> bool:
+    if _is_auto(options):
+        return rows >= auto.FEWEST_ROWS
+    return _pruning(options) == "cost-complexity" and options.ccp_alpha is None
 
 
 def _is_sized(options: Options) -> bool:

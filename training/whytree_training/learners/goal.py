@@ -52,6 +52,8 @@ class Goal:
         return np.asarray(best, float)
 
     def loss(self, y: Floats, prediction: float) -> float:
+        if self.metric == "mae":
+            return float(np.abs(y - prediction).sum())
         if not self.classes:
             return float(((y - prediction) ** 2).sum())
         return float(

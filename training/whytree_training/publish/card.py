@@ -9,7 +9,7 @@ from whytree.errors import WhytreeError
 from whytree.model.card import features
 from whytree.model.columns import CategoryColumn, Column, TextColumn
 from whytree.model.conditions import Condition, In, Missing, NotIn, Range, Term
-from whytree.model.tree import MAX_DEPTH, Branch, Node, Tree
+from whytree.model.tree import MAX_DEPTH, WITHHELD, Branch, Node, Tree
 from whytree_training.learners.draft import Cut, Draft, Groups, group
 from whytree_training.learners.goal import Goal
 
@@ -68,12 +68,26 @@ def with_tested_words(columns: Sequence[Column], tree: Tree) -> tuple[Column, ..
 def importance(columns: Sequence[Column], tree: Tree) -> dict[str, float]:
     """Each column's share of the impurity that the splits removed, largest first."""
     gains = dict.fromkeys((column.name for column in columns), 0.0)
+    gain = _gain_from_values if tree.nodes[0].impurity == WITHHELD else _gain_from_impurities
     for node in tree.nodes:
         if node.branches:
-            after = sum(tree.nodes[b.child].samples * tree.nodes[b.child].impurity for b in node.branches)
-            gains[node.branches[0].condition.column] += max(0.0, node.samples * node.impurity - after)
+            children = [tree.nodes[branch.child] for branch in node.branches]
+            gains[node.branches[0].condition.column] += gain(node, children)
     total = sum(gains.values()) or 1
     return {name: gains[name] / total for name in sorted(gains, key=lambda name: -gains[name])}
+
+
+def _gain_from_impurities(node: Node, children: list[Node]) -> float:
+    after = sum(child.samples * child.impurity for child in children)
+    return max(0.0, node.samples * node.impurity - after)
+
+
+def _gain_from_values(node: Node, children: list[Node]) -> float:
+    """The fall in variance or Gini impurity, which is the spread between the children's values."""
+    sizes = np.array([child.samples for child in children])
+    values = np.array([child.value for child in children])
+    centre = sizes @ values / node.samples
+    return float(sizes @ ((values - centre) ** 2).sum(axis=1))
 
 
 def _unseen_last(node: Draft, column: CategoryColumn) -> Groups:

@@ -2,7 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from whytree.model.card import Card
+from whytree.model.columns import Indexes
+from whytree.model.tree import WITHHELD
 from whytree.rules.picture import as_svg
 from whytree.rules.text import as_text
 from whytree.templates import render
@@ -24,12 +28,25 @@ def training_report(trained: Trained, notices: list[str]) -> bytes:
         "permutation": permutation_importance(trained, scored),
     }
     if not goal.classes:
-        values["scatter"] = predicted_against_actual(scored.data.y, scored.predicted)
+        rows = _plotted_rows(trained)
+        if len(rows):
+            actual = scored.data.y[rows]
+            values["scatter"] = predicted_against_actual(actual, scored.predicted[rows])
     elif goal.classes <= CONFUSED_CLASSES:
         values["confusion"] = goal.confusion(scored.data.y, scored.predicted).tolist()
     if goal.classes == 2:
         values["f1_class"] = card.target.keys[goal.rarest]
     return model_report(card, notices, **values)
+
+
+def _plotted_rows(trained: Trained) -> Indexes:
+    """The scored rows, less the training rows of leaves whose statistics are withheld."""
+    if trained.held_out:
+        return np.arange(len(trained.held_out.predicted))
+    tree = trained.model.card.tree
+    leaves = [tree.nodes[number] for number in tree.leaves]
+    withheld = [leaf.value[0] for leaf in leaves if leaf.impurity == WITHHELD]
+    return np.flatnonzero(~np.isin(trained.training.predicted, withheld))
 
 
 def model_report(card: Card, notices: list[str], **values: Any) -> bytes:

@@ -41,8 +41,10 @@ class Section:
 
 class Study:
     def __init__(self, data: Dataset, options: Options) -> None:
-        self._goal, self._options = Goal.of(data, options.metric), options
-        check(options, self._goal)
+        self._goal = Goal.of(data, options.metric)
+        # Here the metric scores every learner, so none may refuse it.
+        self._options = replace(options, metric=None)
+        check(self._options, self._goal)
         if len(data.y) > MOST_ROWS:
             data = data.take(np.random.default_rng(options.seed).permutation(len(data.y))[:MOST_ROWS])
         self._data, self._encoder = data, TableEncoder(data.columns, data.kept)
