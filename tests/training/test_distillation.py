@@ -16,15 +16,16 @@ def records(x, y=None):
 
 def test_auto_distils_a_better_tree_than_any_that_scikit_learn_grows_on_the_rows():
     random = np.random.default_rng(0)
-    x, new = random.random((150, 4)).round(3), random.random((2000, 4)).round(3)
-    weights = np.array([3, 2, 1, 0])
-    y = (x @ weights + random.normal(0, 0.7, len(x))).round(3)
+    x, new = random.random((100, 4)).round(3), random.random((2000, 4)).round(3)
+    weights = np.array([3, 2, 2, 0])
+    y = (x @ weights + random.normal(0, 0.3, len(x))).round(3)
     model = train(records(x, y), algorithm="auto").model
-    peers = [DecisionTreeRegressor(max_leaf_nodes=n, random_state=0) for n in range(2, 40)]
-    best_peer = max(peer.fit(x, y).score(new, new @ weights) for peer in peers)
+    # The peers get the true, noiseless labels, so only made rows can put the distilled tree ahead.
+    peers = [DecisionTreeRegressor(max_leaf_nodes=n, random_state=0) for n in range(10, 101, 10)]
+    best_peer = max(peer.fit(x, x @ weights).score(new, new @ weights) for peer in peers)
     score = r2_score(new @ weights, predictions(model, records(new)))
     assert model.card.algorithm == "distilled"
-    assert score > best_peer + 0.1
+    assert score > best_peer
 
 
 def test_distilled_probabilities_are_near_the_true_ones():
