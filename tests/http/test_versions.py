@@ -95,10 +95,6 @@ def errors(caplog):
         ({"live": b"3", "3/model.onnx": b"junk"}, 2),
         ({"live": None}, 3),  # the documented way to follow the newest
         ({"live": None, "3/model.onnx": b"junk"}, 2),
-        ({"2/model.onnx": b"junk"}, 1),
-        ({"2/model.onnx": None}, 1),
-        ({"2/model.onnx": b"junk", "live": b""}, 1),
-        ({".promoted": b"1\n", "live": b""}, 1),
     ],
     ids=str,
 )
@@ -124,25 +120,26 @@ def test_a_file_caught_while_it_is_replaced_changes_nothing(folder, damage):
     assert answering(running, polls=1) == (2, 2)
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [{"2/model.onnx": b"junk"}, {"2/model.onnx": None}, {".promoted": b"1\n", "live": b""}],
+    ids=str,
+)
+def test_damage_rolls_back_only_a_newly_started_service(folder, one_service, monkeypatch, damage):
+    running = start(folder)
+    change(folder, damage)
+    assert answering(start(folder), polls=0) == answering(running) == (2, 2)
+    monkeypatch.delenv(SHARED_FOLDER)
+    assert answering(start(folder), polls=0) == (1, 1)
+
+
 @pytest.mark.parametrize("by_hand", [1, 3])
-def test_a_version_made_live_by_hand_outlasts_a_damaged_live_file(folder, by_hand):
+def test_a_version_made_live_by_hand_outlasts_a_damaged_live_file(folder, one_service, by_hand):
     running = start(folder)
     change(folder, {"live": b"%d" % by_hand})
     running.refresh()
     change(folder, {"live": b"garbage"})
     assert answering(running) == answering(start(folder)) == (by_hand, by_hand)
-
-
-def test_replicas_agree_on_a_read_only_folder_edited_by_hand(folder, monkeypatch):
-    def refuse(*_, **__):
-        raise OSError(errno.EROFS, "Read-only file system")
-
-    monkeypatch.setattr(os, "mkdir", refuse)  # every write starts with a draft's folder
-    running = start(folder)
-    change(folder, {"live": b"3"})
-    assert answering(running) == (3, 3)
-    change(folder, {"live": b"garbage"})
-    assert answering(running) == answering(start(folder)) == (2, 2)
 
 
 UNDECIDED = [

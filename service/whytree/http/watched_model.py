@@ -1,10 +1,10 @@
 """Decides which version of one model answers.
 
-The folder decides wherever it can, so that running and restarted workers and replicas agree:
+It is the first of these that loads, so that running and restarted workers agree:
 
-1. the version that `live` names; without that file, the newest good one;
-2. failing that, the latest good version that was live and not rolled back;
-3. failing that, the last good version that any worker of this service had.
+1. the version that `live` names; without that file, the newest;
+2. the last good version that any worker of this service had;
+3. the latest version that was live and not rolled back; without `live`, the newest good one.
 """
 
 import logging
@@ -31,9 +31,7 @@ class WatchedModel:
         self._loader = loader
         self._last_good = LastGoodCopy.of(folder)
         self._source: File | None = None  # what `live` was loaded from
-        self._recorded: int | None = None
         self._had_live_file = False
-        self._was_sound = False  # at the last look, the folder's first choice was being served
         self._complaints: set[str] = set()
         self._earlier_complaints: set[str] = set()
 
@@ -61,18 +59,12 @@ class WatchedModel:
     def _choose_version(self) -> None:
         has_live_file, wanted = self._first_choice()
         live_file_vanished = self._had_live_file and not has_live_file
-        was_sound = self._was_sound
         self._had_live_file = has_live_file
-        self._was_sound = False
-
-        # Trouble must show twice running, since one look can catch a file while it is replaced.
-        if live_file_vanished:
+        if live_file_vanished:  # one look can catch the file while it is replaced
             return
         if wanted and self._settle_on(wanted):
-            self._was_sound = self._is_serving(wanted)
-            if self._was_sound and has_live_file:
-                self._record(wanted)
-        elif not was_sound:
+            return
+        if not self._serve_last_good():
             self._serve_stand_in(has_live_file)
 
     def _first_choice(self) -> tuple[bool, int | None]:
@@ -83,8 +75,6 @@ class WatchedModel:
             self._complain(str(error))
             return True, None
         except OSError as error:
-            if self._serve_last_good():  # a read error is no reason to roll back
-                raise
             self._complain_of(error)
             return True, None
         if named is None:
@@ -101,7 +91,6 @@ class WatchedModel:
         for version in stand_ins:
             if version in self.files and self._settle_on(version):
                 return
-        self._serve_last_good()
 
     def _settle_on(self, version: int) -> bool:
         """Tries to serve a version. Returns False if the next candidate should be tried."""
@@ -131,19 +120,6 @@ class WatchedModel:
                     self.live = self._loader.build(content, self._name, version)
                     self._source = copy
         return self.live is not None
-
-    def _record(self, version: int) -> None:
-        """Puts a version that went live by hand into the history, where a restart will find it."""
-        if version == self._recorded:
-            return
-        self._recorded = version
-        try:
-            repository.record_live(self._folder, version)
-        except OSError as error:  # such as a read-only folder
-            log.warning(
-                f"Version {version} went live without whytree promote, so it cannot stand in "
-                f"if {self._folder / repository.LIVE_FILE} is damaged. {error}"
-            )
 
     def _check_newest(self) -> None:
         """Loads a new upload once, so that a bad one is logged before anyone promotes it."""

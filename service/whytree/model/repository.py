@@ -97,12 +97,6 @@ def promote(folder: Path, version: int) -> None:
         write_whole(folder / LIVE_FILE, b"%d\n" % version)
 
 
-def record_live(folder: Path, version: int) -> None:
-    """Adds a version to the history if it went live without `promote`."""
-    if _history(folder)[-1:] != [version]:
-        write_whole(folder / HISTORY_FILE, _history_after(folder, [version]))
-
-
 def _create_model(folder: Path, files: dict[str, bytes]) -> bool:
     """Makes a model's folder, with version 1 live, in one rename. False if it is taken."""
     first_version = {f"1/{name}": content for name, content in files.items()}
