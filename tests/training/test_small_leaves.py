@@ -75,7 +75,8 @@ def test_a_distilled_trees_small_leaves_keep_only_their_size(regression):
     random = np.random.default_rng(1)
     x = random.integers(0, 100, (60, 3))
     y = x.sum(axis=1).tolist() if regression else (x.sum(axis=1) // 60).astype(str)
-    records = [{"a": a, "b": b, "c": c, "y": own} for (a, b, c), own in zip(x, y, strict=True)]
+    rows = zip(x.tolist(), y, strict=True)
+    records = [{"a": a, "b": b, "c": c, "y": own} for (a, b, c), own in rows]
     model = train(records, algorithm="auto").model
     assert model.card.algorithm == "distilled"
     assert check_small_leaves(model, records)

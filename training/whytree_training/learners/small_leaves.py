@@ -8,7 +8,8 @@ from whytree.model.columns import Floats
 from whytree.model.tree import WITHHELD
 from whytree_training.learners.draft import Draft
 from whytree_training.learners.goal import Goal
-from whytree_training.tables.features import FEWEST_PUBLIC_ROWS, Features
+from whytree_training.tables.features import Features
+from whytree_training.tables.identifiers import FEWEST_ROWS_TO_SHOW
 
 IMAGINED_ROWS = 2  # of the usual class mix, added to a small leaf, as in Laplace's rule
 EXTREME_RANGE_ROWS = 10  # up to this many rows, a settled range is the lowest and highest target
@@ -43,7 +44,7 @@ def protect_small_leaves(
 
 
 def _is_small(node: Draft) -> bool:
-    return node.samples < FEWEST_PUBLIC_ROWS
+    return node.samples < FEWEST_ROWS_TO_SHOW
 
 
 def _blurred_values(root: Draft, targets: dict[Draft, Floats], goal: Goal) -> dict[Draft, Floats]:
@@ -62,14 +63,14 @@ def _blurred_values(root: Draft, targets: dict[Draft, Floats], goal: Goal) -> di
 
 
 def _blurred_shares(leaf: Draft, usual: Floats) -> Floats:
-    counts: Floats = IMAGINED_ROWS * usual
+    counts = IMAGINED_ROWS * usual
     counts[leaf.value.argmax()] += leaf.samples
     return counts / (leaf.samples + IMAGINED_ROWS)
 
 
 def _blurred_mean(targets: Floats, parent: Draft) -> Floats:
     """Returns the mean of the targets, with the parent's estimate as one more row."""
-    return np.append(targets, parent.value).mean(keepdims=True)
+    return np.array([np.append(targets, parent.value).mean()])
 
 
 def _is_unfit(leaf: Draft, value: Floats, targets: Floats, goal: Goal, taught: bool) -> bool:

@@ -11,10 +11,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from whytree.model.columns import UNSEEN, CategoryColumn, Column, Floats, Indexes, OrderedColumn, TextColumn
 from whytree.model.encoder import Repeated
 from whytree_training.tables.describe import describe
+from whytree_training.tables.identifiers import FEWEST_ROWS_TO_SHOW, MANY_VALUES
 from whytree_training.tables.kinds import Cells
-
-FEWEST_PUBLIC_ROWS = 5  # a smaller group could point at one person
-POOLED_CATEGORIES = 50  # a column with this many has its rare ones pooled
 
 
 @dataclass(frozen=True)
@@ -97,9 +95,9 @@ def _rare_pool(column: CategoryColumn, cells: Repeated) -> Indexes:
     only_held_out = np.count_nonzero(distinct == UNSEEN)
     codes = distinct[cells.positions]
     rows = np.bincount(codes[codes >= 0].astype(np.intp), minlength=len(column.categories))
-    rare = np.flatnonzero(rows < FEWEST_PUBLIC_ROWS)
-    if len(rows) + only_held_out < POOLED_CATEGORIES or not len(rare):
+    rare = np.flatnonzero(rows < FEWEST_ROWS_TO_SHOW)
+    if len(rows) + only_held_out < MANY_VALUES or not len(rare):
         return np.empty(0, np.intp)
-    if rows[rare].sum() < FEWEST_PUBLIC_ROWS:  # the pool itself would be a rare category
+    if rows[rare].sum() < FEWEST_ROWS_TO_SHOW:  # the pool itself would be a rare category
         return np.append(rows.argmax(), rare)
     return rare
