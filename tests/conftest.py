@@ -8,9 +8,15 @@ from hypothesis import HealthCheck, settings
 from tests.support import ROOT, serving
 
 settings.register_profile(
-    "quick", max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    "quick",
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
 )
-settings.register_profile("thorough", settings.get_profile("quick"), max_examples=600, derandomize=False)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), max_examples=600, derandomize=False
+)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 

@@ -15,13 +15,13 @@ from pathlib import Path
 import httpx
 
 from whytree.explain.language import Languages
-from whytree.http.metrics import Metrics
-from whytree.http.served import Question, Served
-from whytree.model import repository
-from whytree.rules.formats import FORMATS
+from whytree.render.rules.formats import FORMATS
+from whytree.serving.metrics import Metrics
+from whytree.serving.served_model import Question, ServedModel
+from whytree.store import repository
+from whytree_training.dataset.dataset import load
 from whytree_training.options import Options
 from whytree_training.publish.trained import train_model
-from whytree_training.tables.dataset import load
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -42,7 +42,10 @@ def train(table, target="y", config=None, **options):
     """Trains on a file, on CSV text or on records; on every row and with CART unless told otherwise."""
     with tempfile.TemporaryDirectory() as folder:
         if not isinstance(table, Path):
-            text, table = table if isinstance(table, str) else as_csv(table), Path(folder, "table.csv")
+            text, table = (
+                table if isinstance(table, str) else as_csv(table),
+                Path(folder, "table.csv"),
+            )
             table.write_text(text, "utf-8", newline="")
         if config:
             options["config"] = Path(folder, "config.toml")
@@ -57,7 +60,7 @@ def publish(models, name, trained):
 
 def ask(model, rows, explain=False, **question):
     """The service's answers, without a socket."""
-    served = Served(model, "m", 1, Languages(), Metrics())
+    served = ServedModel(model, "m", 1, Languages(), Metrics())
     body = json.dumps({"instances": rows}).encode()
     text = b"".join(served.answer(body, Question(explain, **question)).pieces)
     return json.loads(text)["explanations" if explain else "predictions"]
@@ -68,7 +71,7 @@ def predictions(model, rows):
 
 
 def rules(model, format="json"):
-    text = FORMATS[format].render(model.card)
+    text = FORMATS[format].render(model.description)
     return json.loads(text)["rules"] if format == "json" else text
 
 
@@ -84,7 +87,9 @@ def satisfies(condition, row):
 
 
 def whytree(*arguments, **options):
-    return subprocess.run([*WHYTREE, *map(str, arguments)], capture_output=True, encoding="utf-8", **options)
+    return subprocess.run(
+        [*WHYTREE, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+    )
 
 
 def free_port():
@@ -108,10 +113,14 @@ class Server(httpx.Client):
     """A client of a real server process."""
 
     def predict(self, name, rows, route="predict", **query):
-        return self.post(f"/models/{name}/{route}", content=json.dumps({"instances": rows}), params=query)
+        return self.post(
+            f"/models/{name}/{route}", content=json.dumps({"instances": rows}), params=query
+        )
 
     def logs(self):
-        return [json.loads(line) for line in self.log.read_text().splitlines() if line.startswith("{")]
+        return [
+            json.loads(line) for line in self.log.read_text().splitlines() if line.startswith("{")
+        ]
 
 
 @contextmanager
@@ -126,7 +135,12 @@ def serving(models, *arguments, env=None, port=None, command=(*WHYTREE, "serve")
         server.process = subprocess.Popen(line, stderr=log, env=environment, cwd=cwd)
         server.log, server.port = Path(log.name), port
         try:
-            wait_until(lambda: server.process.poll() is not None or server.get("/v2/health/live").is_success, 60)
+            wait_until(
+                lambda: (
+                    server.process.poll() is not None or server.get("/v2/health/live").is_success
+                ),
+                60,
+            )
             assert server.process.poll() is None, server.log.read_text()
             yield server
         finally:

@@ -5,33 +5,68 @@ import re
 import polars as pl
 import pytest
 
-from tests.support import DATA, DEMO_MODEL, DEMO_TABLE, ROOT, as_csv, ask, publish, serving, train, whytree
-from whytree.model.runtime import Model
+from tests.support import (
+    DATA,
+    DEMO_MODEL,
+    DEMO_TABLE,
+    ROOT,
+    as_csv,
+    ask,
+    publish,
+    serving,
+    train,
+    whytree,
+)
+from whytree.inference.model import Model
 
 
 def test_train_says_what_it_did_and_what_to_run_next(tmp_path):
     command = ["train", DATA / "weather.numeric.csv", "--target", "play", "--name", "golf"]
-    first, second, third = (whytree(*command, *more, cwd=tmp_path) for more in ([], [], ["--promote"]))
+    first, second, third = (
+        whytree(*command, *more, cwd=tmp_path) for more in ([], [], ["--promote"])
+    )
     assert all(
-        text in first.stderr for text in ("classification", "Number columns: temperature, humidity", "trained whole")
+        text in first.stderr
+        for text in ("classification", "Number columns: temperature, humidity", "trained whole")
     )
     assert first.stdout.endswith("Version 1 is live.\nNext: whytree serve\n")
     assert second.stdout.endswith("Version 1 is still live.\nNext: whytree promote golf 2\n")
     assert "Version 3 is live." in third.stdout
-    assert sorted(path.name for path in (tmp_path / "models/golf/2").iterdir()) == ["model.onnx", "report.html"]
+    assert sorted(path.name for path in (tmp_path / "models/golf/2").iterdir()) == [
+        "model.onnx",
+        "report.html",
+    ]
 
 
 def test_the_report_points_out_ids_leaks_and_memorising(tmp_path):
     rows = [
-        {"ref": n, "noise": n * 7919 % 101, "paid": "ny"[n * n % 7 > 1], "y": "ab"[n * n % 7 > 1]} for n in range(300)
+        {"ref": n, "noise": n * 7919 % 101, "paid": "ny"[n * n % 7 > 1], "y": "ab"[n * n % 7 > 1]}
+        for n in range(300)
     ]
     (tmp_path / "t.csv").write_text(as_csv(rows))
-    command = ["train", "t.csv", "--target", "y", "--algorithm", "id3", "--promote", "--keep", "ref"]
+    command = [
+        "train",
+        "t.csv",
+        "--target",
+        "y",
+        "--algorithm",
+        "id3",
+        "--promote",
+        "--keep",
+        "ref",
+    ]
     whytree(*command, cwd=tmp_path), whytree(*command, "--ignore", "paid", cwd=tmp_path)
-    leaky, memorised = ((tmp_path / f"models/t/{version}/report.html").read_text("utf-8") for version in (1, 2))
+    leaky, memorised = (
+        (tmp_path / f"models/t/{version}/report.html").read_text("utf-8") for version in (1, 2)
+    )
     assert all(
         text in leaky
-        for text in ("ref looks like a row id", "paid alone gives the target away", "Linear model", "Confusion")
+        for text in (
+            "ref looks like a row id",
+            "paid alone gives the target away",
+            "Linear model",
+            "Confusion",
+        )
     )
     assert ("memorised" in leaky, "memorised" in memorised) == (False, True)
     assert not re.search(r"(src|href)=\"(?!data:)", leaky)
@@ -75,7 +110,9 @@ def test_serve_without_a_folder_serves_the_demo(tmp_path):
 
 def test_predict_keeps_the_input_and_gives_the_services_answers():
     rows = list(csv.DictReader(DEMO_TABLE.read_text().splitlines()))
-    scored = list(csv.DictReader(whytree("predict", DEMO_MODEL, DEMO_TABLE, "--explain").stdout.splitlines()))
+    scored = list(
+        csv.DictReader(whytree("predict", DEMO_MODEL, DEMO_TABLE, "--explain").stdout.splitlines())
+    )
     assert list(scored[0])[len(rows[0]) :] == [
         "prediction",
         "probability_bad",
@@ -84,7 +121,9 @@ def test_predict_keeps_the_input_and_gives_the_services_answers():
         "reasons",
         "summary",
     ]
-    for row, out, answer in zip(rows, scored, ask(Model.open(DEMO_MODEL), rows, explain=True), strict=True):
+    for row, out, answer in zip(
+        rows, scored, ask(Model.open(DEMO_MODEL), rows, explain=True), strict=True
+    ):
         assert row.items() <= out.items()
         assert (out["prediction"], int(out["rule"]), out["summary"]) == (
             answer["prediction"],
@@ -111,7 +150,9 @@ def test_predict_escapes_formulas_but_never_numbers(folder):
 
 
 def test_predict_to_parquet_keeps_types_and_text(folder):
-    pl.DataFrame({"x": [1, 3], "note": ["=1", None], "tags": [[1], []]}).write_parquet(folder / "in.parquet")
+    pl.DataFrame({"x": [1, 3], "note": ["=1", None], "tags": [[1], []]}).write_parquet(
+        folder / "in.parquet"
+    )
     whytree("predict", "m", "in.parquet", "--output", "out.parquet", cwd=folder)
     assert pl.read_parquet(folder / "out.parquet").rows() == [
         (1, "=1", [1], "=low", 1, 0, 1),
@@ -122,13 +163,20 @@ def test_predict_to_parquet_keeps_types_and_text(folder):
 def test_a_failed_predict_leaves_the_output_as_it_was(folder):
     (folder / "in.csv").write_text("x,pad\n" + f"1,{'p' * 100}\n" * 100_000 + "lots,p\n")
     (folder / "out.csv").write_text("before")
-    assert 'row 100002, column "x"' in whytree("predict", "m", "in.csv", "--output", "out.csv", cwd=folder).stderr
+    assert (
+        'row 100002, column "x"'
+        in whytree("predict", "m", "in.csv", "--output", "out.csv", cwd=folder).stderr
+    )
     assert (folder / "out.csv").read_text() == "before"
     assert sorted(path.name for path in folder.iterdir()) == ["in.csv", "m", "out.csv"]
 
 
 def test_predict_asks_when_the_file_and_the_training_table_disagree(tmp_path):
-    publish(tmp_path, "m", train("d;x;y\n1/13/2024;0,5;lo\n1/14/2024;2.000,5;hi\n1/15/2024;1,5;lo\n", max_depth=1))
+    publish(
+        tmp_path,
+        "m",
+        train("d;x;y\n1/13/2024;0,5;lo\n1/14/2024;2.000,5;hi\n1/15/2024;1,5;lo\n", max_depth=1),
+    )
 
     def score(name, text):
         (tmp_path / name).write_text(text)
@@ -143,7 +191,9 @@ def test_predict_asks_when_the_file_and_the_training_table_disagree(tmp_path):
 
 def test_predict_reads_one_column_with_commas_in_it(folder):
     (folder / "in.csv").write_text("x\n1,5\n2,5\n")
-    assert [line[:11] for line in whytree("predict", "m", "in.csv", cwd=folder).stdout.splitlines()[1:]] == [
+    assert [
+        line[:11] for line in whytree("predict", "m", "in.csv", cwd=folder).stdout.splitlines()[1:]
+    ] == [
         '"1,5",\'=low',
         '"2,5",high,',
     ]

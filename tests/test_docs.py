@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import DEMO_MODEL, ROOT
-from whytree.model.runtime import Model
+from whytree.inference.model import Model
 
 README = (ROOT / "README.md").read_text("utf-8")
 
@@ -22,7 +22,13 @@ def run_block(page, folder):
     (folder / "models" / "credit").mkdir(parents=True)
     (block,) = re.findall(r"```sh\n((?:rm|whytree) .*?)```", page, re.S)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(["sh", "-ec", block], cwd=folder, env=os.environ | {"PATH": path}, check=True, capture_output=True)
+    subprocess.run(
+        ["sh", "-ec", block],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        check=True,
+        capture_output=True,
+    )
 
 
 def test_the_request_gives_the_printed_answer(demo):
@@ -30,7 +36,9 @@ def test_the_request_gives_the_printed_answer(demo):
         r"\$ curl -s http://127.0.0.1:8080(\S+) -d '(.*?)'\n(.*?)\n```", README, re.S
     ).groups()
     assert demo.post(path, content=body).json() == json.loads(answer)
-    (explanation,) = demo.post("/models/credit/explain?towards=good", content=body).json()["explanations"]
+    (explanation,) = demo.post("/models/credit/explain?towards=good", content=body).json()[
+        "explanations"
+    ]
     quoted = " ".join(re.findall(r"^> (.*)", README, re.M))
     assert quoted == f"{explanation['summary']} {explanation['changes'][0]['text']}"
 
@@ -42,10 +50,15 @@ def test_the_commands_for_your_own_table(tmp_path):
 
 def test_the_documented_command_rebuilds_the_demo(tmp_path):
     run_block((ROOT / "training/demo/README.md").read_text("utf-8"), tmp_path)
-    rebuilt, shipped = (Model.open(path).card for path in (tmp_path / "models/credit/1/model.onnx", DEMO_MODEL))
+    rebuilt, shipped = (
+        Model.open(path).description
+        for path in (tmp_path / "models/credit/1/model.onnx", DEMO_MODEL)
+    )
     assert (rebuilt.target, rebuilt.columns) == (shipped.target, shipped.columns)
     # Another processor's rounding can move a split.
-    assert rebuilt.scores["held_out"]["accuracy"] == pytest.approx(shipped.scores["held_out"]["accuracy"], abs=0.02)
+    assert rebuilt.scores["held_out"]["accuracy"] == pytest.approx(
+        shipped.scores["held_out"]["accuracy"], abs=0.02
+    )
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,11 @@ from tests import generated
 from tests.support import ask, rules, satisfies, train
 
 
-@given(seed=st.integers(0, 2**31), learner=st.sampled_from(generated.LEARNERS), regression=st.booleans())
+@given(
+    seed=st.integers(0, 2**31),
+    learner=st.sampled_from(generated.LEARNERS),
+    regression=st.booleans(),
+)
 def test_every_door_agrees(seed, learner, regression):
     assume(not (regression and learner["algorithm"] == "c45"))
     check_every_door(seed, learner, regression)
@@ -38,13 +42,17 @@ def check_every_door(seed, learner, regression):
         assert answer.items() <= explanation.items()
         assert all(satisfies(step["condition"], row) for step in explanation["path"])
         reasons = explanation["reasons"]
-        assert sorted(map(str, rule["conditions"])) == sorted(str(reason["condition"]) for reason in reasons)
+        assert sorted(map(str, rule["conditions"])) == sorted(
+            str(reason["condition"]) for reason in reasons
+        )
         assert len({reason["condition"]["column"] for reason in reasons}) == len(reasons)
         for reason in reasons:
             assert reason["value"] == row[reason["condition"]["column"]]
             assert ("left blank" in reason["text"]) == (reason["value"] is None)
             assert ("seen in training" in reason["text"]) == (reason["value"] == "never seen")
-        assert answer.get("unseen", []) == [name for name, value in row.items() if value == "never seen"]
+        assert answer.get("unseen", []) == [
+            name for name, value in row.items() if value == "never seen"
+        ]
 
     reached = [answer["rule"] for answer in ask(model, records)]
     assert all(reached.count(rule["rule"]) == rule["samples"] > 0 for rule in printed)
@@ -56,11 +64,17 @@ def check_every_door(seed, learner, regression):
 def plain_onnxruntime(trained, rows):
     onnx.checker.check_model(onnx.load_from_string(trained.file), full_check=True)
     feed = {}
-    for column in trained.model.card.columns:
+    for column in trained.model.description.columns:
         values = [row[column.name] for row in rows]
         if column.kind == "date":
-            values = [value and (date.fromisoformat(value) - date(1970, 1, 1)).days for value in values]
-        array = np.array([v or "" for v in values], object) if column.kind == "category" else np.array(values, float)
+            values = [
+                value and (date.fromisoformat(value) - date(1970, 1, 1)).days for value in values
+            ]
+        array = (
+            np.array([v or "" for v in values], object)
+            if column.kind == "category"
+            else np.array(values, float)
+        )
         feed[column.name] = array.reshape(-1, 1)
     return onnxruntime.InferenceSession(trained.file).run(None, feed)[0].tolist()
 
@@ -68,5 +82,7 @@ def plain_onnxruntime(trained, rows):
 def sqlite(model, rows):
     database = sqlite3.connect(":memory:")
     database.execute(f"CREATE TABLE t ({', '.join(f'[{name}]' for name in rows[0])})")
-    database.executemany(f"INSERT INTO t VALUES ({','.join('?' * len(rows[0]))})", [list(r.values()) for r in rows])
+    database.executemany(
+        f"INSERT INTO t VALUES ({','.join('?' * len(rows[0]))})", [list(r.values()) for r in rows]
+    )
     return [value for (value,) in database.execute(f"SELECT {rules(model, 'sql')} FROM t")]

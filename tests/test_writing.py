@@ -97,7 +97,7 @@ def test_a_full_disk_keeps_the_last_study(folder):
 def test_a_disk_that_fills_while_parquet_parts_are_joined(folder):
     script = """
 import resource, polars, pathlib, whytree.errors
-from whytree_training.tables.output import write_frames
+from whytree_training.files.output import write_frames
 def frames():
     yield polars.DataFrame({"x": range(1000)})
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))

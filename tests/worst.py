@@ -40,14 +40,26 @@ def many_categories():
 def many_words():
     random = np.random.default_rng(0)
     texts = [" ".join(f"w{word}" for word in random.integers(1500, size=4)) for _ in range(1500)]
-    return train([{"t": text, "y": bool(random.random() < 0.3)} for text in texts], text=["t"], prune="none")
+    return train(
+        [{"t": text, "y": bool(random.random() < 0.3)} for text in texts], text=["t"], prune="none"
+    )
 
 
 def rows(name, route, row, count):
-    return Case(f"/models/{name}/{route}", json.dumps({"instances": [row] * count}, separators=(",", ":")).encode())
+    return Case(
+        f"/models/{name}/{route}",
+        json.dumps({"instances": [row] * count}, separators=(",", ":")).encode(),
+    )
 
 
 def tensor(name, count, binary):
-    inputs = [{"name": "x", "shape": [count], "datatype": "FP64", "data": [n % 1000 for n in range(count)]}]
+    inputs = [
+        {
+            "name": "x",
+            "shape": [count],
+            "datatype": "FP64",
+            "data": [n % 1000 for n in range(count)],
+        }
+    ]
     request = {"inputs": inputs, "parameters": {"binary_data_output": binary}}
     return Case(f"/v2/models/{name}/infer", json.dumps(request).encode())

@@ -11,9 +11,9 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter, validators
 
 from whytree.errors import WhytreeError
-from whytree.model import repository
 from whytree.signals import unwinding_on_signals
-from whytree.writing import STANDARD_OUTPUT, write_standard_output, writing
+from whytree.store import repository
+from whytree.store.writing import STANDARD_OUTPUT, write_standard_output, writing
 
 app = App(
     name="whytree",
@@ -27,18 +27,25 @@ for _name in ("train", "study", "predict"):
 
 @app.command
 def serve(
-    folder: Annotated[Path | None, Parameter(name="DIR", env_var=["WHYTREE_MODELS", "WHYTREE_DIR"])] = None,
+    folder: Annotated[
+        Path | None, Parameter(name="DIR", env_var=["WHYTREE_MODELS", "WHYTREE_DIR"])
+    ] = None,
     /,
     *,
     host: Annotated[str, Parameter(env_var="WHYTREE_HOST")] = "127.0.0.1",
     port: Annotated[
-        int, Parameter(env_var=["WHYTREE_PORT", "PORT"], validator=validators.Number(gte=0, lt=2**16))
+        int,
+        Parameter(env_var=["WHYTREE_PORT", "PORT"], validator=validators.Number(gte=0, lt=2**16)),
     ] = 8080,
-    workers: Annotated[int, Parameter(env_var="WHYTREE_WORKERS", validator=validators.Number(gte=1))] = 1,
+    workers: Annotated[
+        int, Parameter(env_var="WHYTREE_WORKERS", validator=validators.Number(gte=1))
+    ] = 1,
     no_auth: Annotated[bool, Parameter(env_var="WHYTREE_NO_AUTH")] = False,
     allowed_hosts: Annotated[str, Parameter(env_var="WHYTREE_ALLOWED_HOSTS")] = "",
     cors_origins: Annotated[str, Parameter(env_var="WHYTREE_CORS_ORIGINS")] = "",
-    drain: Annotated[int, Parameter(env_var="WHYTREE_DRAIN", validator=validators.Number(gte=0))] = 1,
+    drain: Annotated[
+        int, Parameter(env_var="WHYTREE_DRAIN", validator=validators.Number(gte=0))
+    ] = 1,
 ) -> None:
     """Serve every model in a folder over HTTP. WHYTREE_API_KEY sets a key.
 
@@ -63,7 +70,7 @@ def serve(
     """
     gc.disable()  # collecting during imports frees nothing; the worker turns it back on
     from whytree.explain.language import Languages
-    from whytree.http import server
+    from whytree.http.server import run as server
     from whytree.http.settings import Settings
 
     folder = folder or _default_folder()
@@ -93,7 +100,7 @@ def promote(name: str, version: int, /, *, models: Path = Path("models")) -> Non
     models
         The model folder.
     """
-    from whytree.model.runtime import Model
+    from whytree.inference.model import Model
 
     folder = repository.model_folder(models, name)
     Model.open(repository.version_file(folder, version))
@@ -121,11 +128,11 @@ def rules(
     dialect
         The database that --format sql is for; standard SQL unless given.
     """
-    from whytree.model.runtime import Model
-    from whytree.rules.formats import render_rules
+    from whytree.inference.model import Model
+    from whytree.render.rules.formats import render_rules
 
-    card = Model.open(repository.locate(model)).card
-    write_standard_output(render_rules(card, format, dialect).encode())
+    description = Model.open(repository.locate(model)).description
+    write_standard_output(render_rules(description, format, dialect).encode())
 
 
 def main() -> None:
@@ -142,7 +149,11 @@ def main() -> None:
     except BrokenPipeError:  # as under `| head`
         pass
     except OSError as error:
-        sys.exit(f"whytree: {error.filename}: {error.strerror}." if error.filename else f"whytree: {error}")
+        sys.exit(
+            f"whytree: {error.filename}: {error.strerror}."
+            if error.filename
+            else f"whytree: {error}"
+        )
 
 
 def _flush_standard_output() -> None:
@@ -177,4 +188,6 @@ def _default_folder() -> Path:
         return Path("models")
     print("There is no models folder here, so this serves the demo model, credit.", file=sys.stderr)
     packaged = Path(__file__).parent / "demo"
-    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "models"  # an editable install
+    return (
+        packaged if packaged.is_dir() else Path(__file__).parents[2] / "models"
+    )  # an editable install

@@ -18,7 +18,9 @@ from tests.support import predictions, train
 
 
 def main(folder, algorithm="auto", *splits):
-    tables = list(csv.DictReader(Path(folder, "tables.tsv").read_text("utf-8").splitlines(), delimiter="\t"))
+    tables = list(
+        csv.DictReader(Path(folder, "tables.tsv").read_text("utf-8").splitlines(), delimiter="\t")
+    )
     for split in map(int, splits or ["0"]):
         results = {}
         for table in tables:
@@ -28,7 +30,8 @@ def main(folder, algorithm="auto", *splits):
             with Path(folder, table["file"]).open(encoding="utf-8", newline="") as file:
                 rows = list(csv.DictReader(file))
             training, test = (
-                [row for i, row in enumerate(rows) if ((i - split) % 10 < 3) == held] for held in (False, True)
+                [row for i, row in enumerate(rows) if ((i - split) % 10 < 3) == held]
+                for held in (False, True)
             )
             started = time.perf_counter()
             model = train(training, target, algorithm=algorithm).model
@@ -40,12 +43,25 @@ def main(folder, algorithm="auto", *splits):
             if task == "regression":
                 score = r2_score(list(map(float, actual)), predicted)
             else:
-                score = np.mean([str(p).casefold() == a.casefold() for p, a in zip(predicted, actual, strict=True)])
-            results.setdefault(task, []).append((score, len(model.card.tree.leaves)))
-            print_row(table["file"], f"{score:.4f}", len(model.card.tree.leaves), model.card.algorithm, seconds)
+                score = np.mean(
+                    [
+                        str(p).casefold() == a.casefold()
+                        for p, a in zip(predicted, actual, strict=True)
+                    ]
+                )
+            results.setdefault(task, []).append((score, len(model.description.tree.leaves)))
+            print_row(
+                table["file"],
+                f"{score:.4f}",
+                len(model.description.tree.leaves),
+                model.description.algorithm,
+                seconds,
+            )
         for task, found in results.items():
             scores, leaves = zip(*found, strict=True)
-            print(f"Split {split}, {task}: mean {np.mean(scores):.4f}, median {np.median(leaves):g} leaves")
+            print(
+                f"Split {split}, {task}: mean {np.mean(scores):.4f}, median {np.median(leaves):g} leaves"
+            )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,9 @@ def frame(rows, seed):
     random = np.random.default_rng(seed)
     table = pd.DataFrame(random.normal(50, 20, (rows, 8)).round(3), columns=NUMBERS)
     for name, size in SIZES.items():
-        table[name] = np.array([f"{name}_v{n}" for n in range(size)], object)[random.integers(size, size=rows)]
+        table[name] = np.array([f"{name}_v{n}" for n in range(size)], object)[
+            random.integers(size, size=rows)
+        ]
     return table
 
 
@@ -42,10 +44,14 @@ def fit(folder):
     y = (odds > np.random.default_rng(1).logistic(size=len(x))).astype(int)
     x.assign(y=y).to_csv(folder / "train.csv", index=False)
     one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    encoder = ColumnTransformer([("numbers", "passthrough", NUMBERS), ("categories", one_hot, list(SIZES))])
+    encoder = ColumnTransformer(
+        [("numbers", "passthrough", NUMBERS), ("categories", one_hot, list(SIZES))]
+    )
     pipeline = make_pipeline(encoder, DecisionTreeClassifier(max_depth=8, random_state=0)).fit(x, y)
     sample = x[:1].astype(dict.fromkeys(NUMBERS, np.float32) | dict.fromkeys(SIZES, object))
-    (folder / "baseline.onnx").write_bytes(to_onnx(pipeline, sample, options={"zipmap": False}).SerializeToString())
+    (folder / "baseline.onnx").write_bytes(
+        to_onnx(pipeline, sample, options={"zipmap": False}).SerializeToString()
+    )
     return pipeline
 
 
@@ -57,8 +63,13 @@ def application(folder):
     from typing_extensions import TypedDict
 
     types = dict.fromkeys(NUMBERS, float) | dict.fromkeys(SIZES, str)
-    validate = TypeAdapter(TypedDict("Body", {"instances": list[TypedDict("Row", types)]})).validate_json
-    dtypes, cells = {name: np.float32 if kind is float else object for name, kind in types.items()}, itemgetter(*types)
+    validate = TypeAdapter(
+        TypedDict("Body", {"instances": list[TypedDict("Row", types)]})
+    ).validate_json
+    dtypes, cells = (
+        {name: np.float32 if kind is float else object for name, kind in types.items()},
+        itemgetter(*types),
+    )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     run = onnxruntime.InferenceSession(folder / "baseline.onnx", options).run
@@ -67,9 +78,14 @@ def application(folder):
     @app.post("/predict")
     async def predict(request: Request):
         columns = zip(*map(cells, validate(await request.body())["instances"]), strict=False)
-        feed = {n: np.array(c, dtype).reshape(-1, 1) for (n, dtype), c in zip(dtypes.items(), columns, strict=False)}
+        feed = {
+            n: np.array(c, dtype).reshape(-1, 1)
+            for (n, dtype), c in zip(dtypes.items(), columns, strict=False)
+        }
         labels, probabilities = run(None, feed)
-        answer = orjson.dumps({"labels": labels, "probabilities": probabilities}, option=orjson.OPT_SERIALIZE_NUMPY)
+        answer = orjson.dumps(
+            {"labels": labels, "probabilities": probabilities}, option=orjson.OPT_SERIALIZE_NUMPY
+        )
         return Response(answer, media_type="application/json")
 
     return app
@@ -78,7 +94,9 @@ def application(folder):
 async def constant(scope, receive, send):
     """The ceiling: uvicorn with nothing to do."""
     await receive()
-    await send({"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"2")]})
+    await send(
+        {"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"2")]}
+    )
     await send({"type": "http.response.body", "body": b"{}"})
 
 

@@ -33,7 +33,9 @@ class Call(NamedTuple):
 
     @property
     def headers(self):
-        binary = {"Inference-Header-Content-Length": str(self.json_length)} if self.json_length else {}
+        binary = (
+            {"Inference-Header-Content-Length": str(self.json_length)} if self.json_length else {}
+        )
         return {"Content-Type": "application/json"} | binary
 
 
@@ -45,7 +47,10 @@ class Running(NamedTuple):
     def megabytes(self):
         """Resident memory of the server and its children."""
         listing = subprocess.check_output(["ps", "-eo", "pid=,ppid=,rss="], text=True)
-        processes, family = [tuple(map(int, line.split())) for line in listing.splitlines()], {self.pid}
+        processes, family = (
+            [tuple(map(int, line.split())) for line in listing.splitlines()],
+            {self.pid},
+        )
         for _ in range(3):
             family |= {pid for pid, parent, _ in processes if parent in family}
         return sum(size for pid, _, size in processes if pid in family) / 1024
@@ -59,8 +64,15 @@ def compact(document):
 def running(command, first_call, cwd=ROOT, env=None):
     """PORT in the command, or in a variable, stands for a free port."""
     port = str(free_port())
-    line = ["taskset", "-c", str(SERVER_CORE), *(port if word == "PORT" else str(word) for word in command)]
-    environment = os.environ | {name: port if value == "PORT" else value for name, value in (env or {}).items()}
+    line = [
+        "taskset",
+        "-c",
+        str(SERVER_CORE),
+        *(port if word == "PORT" else str(word) for word in command),
+    ]
+    environment = os.environ | {
+        name: port if value == "PORT" else value for name, value in (env or {}).items()
+    }
     with (
         tempfile.TemporaryFile("w+") as log,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
@@ -68,10 +80,14 @@ def running(command, first_call, cwd=ROOT, env=None):
 
         def answers():
             assert process.poll() is None, (log.seek(0), log.read())[1]
-            return client.post(first_call.path, content=first_call.body, headers=first_call.headers).is_success
+            return client.post(
+                first_call.path, content=first_call.body, headers=first_call.headers
+            ).is_success
 
         started = time.perf_counter()
-        process = subprocess.Popen(line, cwd=cwd, env=environment, stdout=log, stderr=log, start_new_session=True)
+        process = subprocess.Popen(
+            line, cwd=cwd, env=environment, stdout=log, stderr=log, start_new_session=True
+        )
         try:
             wait_until(answers, 120)
             yield Running(str(client.base_url), process.pid, time.perf_counter() - started)
@@ -86,11 +102,23 @@ def wrk(server, call, clients, seconds):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "body").write_bytes(call.body)
         Path(folder, "script.lua").write_text(SCRIPT)
-        environment = os.environ | {"BODY": f"{folder}/body", "HEADERS": ";".join(map("=".join, call.headers.items()))}
-        options = ["-t1", f"-c{clients}", f"-d{seconds}s", "--timeout", "60s", "-s", f"{folder}/script.lua"]
+        environment = os.environ | {
+            "BODY": f"{folder}/body",
+            "HEADERS": ";".join(map("=".join, call.headers.items())),
+        }
+        options = [
+            "-t1",
+            f"-c{clients}",
+            f"-d{seconds}s",
+            "--timeout",
+            "60s",
+            "-s",
+            f"{folder}/script.lua",
+        ]
         command = ["taskset", "-c", str(CLIENT_CORE), "wrk", *options, server.url + call.path]
         *figures, failed = map(
-            float, subprocess.check_output(command, env=environment, text=True).splitlines()[-1].split()
+            float,
+            subprocess.check_output(command, env=environment, text=True).splitlines()[-1].split(),
         )
     assert not failed, f"{failed:.0f} requests to {call.path} failed"
     time.sleep(0.1 + figures[1] / 500)  # lets requests that wrk abandoned finish
@@ -101,7 +129,8 @@ def print_row(*cells):
     print(
         "|",
         " | ".join(
-            f"{c:,.{0 if c >= 100 else 1 if c >= 10 else 2}f}" if isinstance(c, float) else str(c) for c in cells
+            f"{c:,.{0 if c >= 100 else 1 if c >= 10 else 2}f}" if isinstance(c, float) else str(c)
+            for c in cells
         ),
         "|",
         flush=True,

@@ -34,4 +34,6 @@ else:
 
     uvicorn.Config, model = Loopback, Tree("tree")
     model.ready = True
-    kserve.ModelServer(http_port=int(sys.argv[-1]), enable_grpc=False, enable_latency_logging=False).start([model])
+    kserve.ModelServer(
+        http_port=int(sys.argv[-1]), enable_grpc=False, enable_latency_logging=False
+    ).start([model])

@@ -40,10 +40,16 @@ asyncio.run(main(sys.argv[1], json.load(sys.stdin)))
 def json_tensors(rows):
     inputs = [
         {"name": name, "shape": [rows], "datatype": "FP64", "data": values.tolist()}
-        | ({"datatype": "BYTES", "parameters": {"content_type": "str"}} if name in baseline.SIZES else {})
+        | (
+            {"datatype": "BYTES", "parameters": {"content_type": "str"}}
+            if name in baseline.SIZES
+            else {}
+        )
         for name, values in baseline.frame(rows, rows).items()
     ]
-    return Call("/v2/models/tree/infer", compact({"inputs": inputs, "parameters": {"content_type": "pd"}}))
+    return Call(
+        "/v2/models/tree/infer", compact({"inputs": inputs, "parameters": {"content_type": "pd"}})
+    )
 
 
 def check_kserve_client(folder):
@@ -82,8 +88,16 @@ def main(seconds=5):
         }
         (folder / "tree" / "settings.json").write_text(json.dumps(settings))
         servers = {
-            "whytree": ([ROOT], "whytree serve --port PORT", lambda n: json_rows("/models/train/predict", n)),
-            "mlserver": (["mlserver", "mlserver-sklearn", *SAME_PIPELINE], "mlserver start tree", json_tensors),
+            "whytree": (
+                [ROOT],
+                "whytree serve --port PORT",
+                lambda n: json_rows("/models/train/predict", n),
+            ),
+            "mlserver": (
+                ["mlserver", "mlserver-sklearn", *SAME_PIPELINE],
+                "mlserver start tree",
+                json_tensors,
+            ),
             "kserve": (
                 ["kserve", *SAME_PIPELINE],
                 "python peer_apps.py --http_port PORT",
@@ -106,16 +120,24 @@ def main(seconds=5):
             home = folder / f"{peer}-env"
             subprocess.run(["uv", "venv", "-q", "--python", sys.executable, home], check=True)
             subprocess.run(
-                ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", home, *packages], check=True
+                ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", home, *packages],
+                check=True,
             )
             size = int(subprocess.check_output(["du", "-sm", home]).split()[0])
             program, *arguments = command.split()
-            quiet = {"BENTOML_DO_NOT_TRACK": "true", "BENTOML_HOME": str(folder / "home"), "OTEL_SDK_DISABLED": "true"}
+            quiet = {
+                "BENTOML_DO_NOT_TRACK": "true",
+                "BENTOML_HOME": str(folder / "home"),
+                "OTEL_SDK_DISABLED": "true",
+            }
             environment = quiet | {"PEER": peer, "MLSERVER_HTTP_PORT": "PORT"}
-            with running([home / "bin" / program, *arguments], call(1), folder, environment) as server:
+            with running(
+                [home / "bin" / program, *arguments], call(1), folder, environment
+            ) as server:
                 idle = server.megabytes()
                 figures = [
-                    "{:,.1f} ({:,.1f}, {:,.1f})".format(*wrk(server, call(n), clients, seconds)) for n, clients in SIZES
+                    "{:,.1f} ({:,.1f}, {:,.1f})".format(*wrk(server, call(n), clients, seconds))
+                    for n, clients in SIZES
                 ]
             print_row(peer, *figures, idle, size, server.start_seconds)
         check_kserve_client(folder)

@@ -39,10 +39,15 @@ frame.assign(rule=pipeline[1].apply(encoded)).to_csv("theirs.csv", index=False)
 def measure(label, folder, *command, program=WHYTREE):
     started = time.perf_counter()
     result = subprocess.run(
-        [sys.executable, "-c", MEASURE, *program, *map(str, command)], cwd=folder, capture_output=True, text=True
+        [sys.executable, "-c", MEASURE, *program, *map(str, command)],
+        cwd=folder,
+        capture_output=True,
+        text=True,
     )
     assert result.returncode == 0, result.stderr
-    print_row(label, f"{time.perf_counter() - started:.1f} s", f"{int(result.stdout) / 1024:,.0f} MB")
+    print_row(
+        label, f"{time.perf_counter() - started:.1f} s", f"{int(result.stdout) / 1024:,.0f} MB"
+    )
 
 
 def start(folder):
@@ -61,14 +66,16 @@ def study(folder):
 
 
 def c45(folder):
-    from whytree_training.learners.quinlan import C45Classifier
+    from whytree_training.learners.quinlan.learners import C45Classifier
 
     x, y = make_classification(200_000, 20, n_informative=10, flip_y=0.05, random_state=0)
     C45Classifier().fit(x[:100], y[:100])  # compiles the loops, once for each install
     for learner in (C45Classifier(), DecisionTreeClassifier(random_state=0)):
         started = time.perf_counter()
         learner.fit(x, y)
-        print_row(f"{type(learner).__name__}, 200,000 x 20", f"{time.perf_counter() - started:.1f} s")
+        print_row(
+            f"{type(learner).__name__}, 200,000 x 20", f"{time.perf_counter() - started:.1f} s"
+        )
 
 
 def million(folder):
@@ -76,7 +83,14 @@ def million(folder):
     pl.DataFrame(x.round(6)).with_columns(y=y).write_csv(folder / "t.csv")
     for algorithm in ("auto", "cart", "c45"):
         measure(
-            f"train {algorithm}, 1,000,000 x 20", folder, "train", "t.csv", "--target", "y", "--algorithm", algorithm
+            f"train {algorithm}, 1,000,000 x 20",
+            folder,
+            "train",
+            "t.csv",
+            "--target",
+            "y",
+            "--algorithm",
+            algorithm,
         )
 
 
@@ -84,7 +98,9 @@ def scoring(folder):
     (folder / "pipeline.pickle").write_bytes(pickle.dumps(prepare(folder)))
     with (folder / "rows.csv").open("wb") as file:
         for part in range(10):
-            pl.DataFrame(baseline.frame(1_000_000, part).to_dict("list")).write_csv(file, include_header=not part)
+            pl.DataFrame(baseline.frame(1_000_000, part).to_dict("list")).write_csv(
+                file, include_header=not part
+            )
             if part in (0, 9):
                 measure(
                     f"predict, {part + 1} million rows",
@@ -95,8 +111,18 @@ def scoring(folder):
                     "--output",
                     "ours.csv",
                 )
-    measure("the same to Parquet", folder, "predict", "models/train", "rows.csv", "--output", "ours.parquet")
-    measure("pandas and scikit-learn, 10 million rows", folder, "-c", PANDAS, program=[sys.executable])
+    measure(
+        "the same to Parquet",
+        folder,
+        "predict",
+        "models/train",
+        "rows.csv",
+        "--output",
+        "ours.parquet",
+    )
+    measure(
+        "pandas and scikit-learn, 10 million rows", folder, "-c", PANDAS, program=[sys.executable]
+    )
 
 
 if __name__ == "__main__":

@@ -35,17 +35,29 @@ def binary_tensors(rows):
     for name, values in baseline.frame(rows, rows).items():
         text = name in baseline.SIZES
         blobs.append(
-            b"".join(struct.pack("<I", len(v)) + v.encode() for v in values) if text else values.to_numpy().tobytes()
+            b"".join(struct.pack("<I", len(v)) + v.encode() for v in values)
+            if text
+            else values.to_numpy().tobytes()
         )
         size = {"binary_data_size": len(blobs[-1])}
-        inputs.append({"name": name, "shape": [rows], "datatype": "BYTES" if text else "FP64", "parameters": size})
+        inputs.append(
+            {
+                "name": name,
+                "shape": [rows],
+                "datatype": "BYTES" if text else "FP64",
+                "parameters": size,
+            }
+        )
     header = compact({"inputs": inputs, "parameters": {"binary_data_output": True}})
     return Call("/v2/models/train/infer", b"".join([header, *blobs]), len(header))
 
 
 def prepare(folder):
     """Trains the baseline's tree and whytree's on one table, and returns the scikit-learn pipeline."""
-    pipeline, options = baseline.fit(folder), "--target y --algorithm cart --max-depth 8 --holdout 0"
+    pipeline, options = (
+        baseline.fit(folder),
+        "--target y --algorithm cart --max-depth 8 --holdout 0",
+    )
     whytree("train", "train.csv", *options.split(), cwd=folder, check=True)
     return pipeline
 
@@ -56,23 +68,45 @@ def main(seconds=3, rounds=3):
         one = json_rows("/predict", 1)
         with (
             running(
-                [*WHYTREE, "serve", folder / "models", "--port", "PORT"], json_rows("/models/train/predict", 1)
+                [*WHYTREE, "serve", folder / "models", "--port", "PORT"],
+                json_rows("/models/train/predict", 1),
             ) as ours,
             running([*BASELINE, folder, "PORT"], one) as theirs,
             running([*BASELINE, "constant", "PORT"], one) as ceiling,
         ):
             for label, server in (("whytree", ours), ("baseline", theirs)):
-                print(f"{label}: first answer after {server.start_seconds:.2f} s, idle in {server.megabytes():.0f} MB")
+                print(
+                    f"{label}: first answer after {server.start_seconds:.2f} s, idle in {server.megabytes():.0f} MB"
+                )
             print_row(
-                "Route", "Rows", "Clients", "Requests/s", "p50 ms", "p99 ms", "Baseline/s", "p50 ms", "p99 ms", "Ratio"
+                "Route",
+                "Rows",
+                "Clients",
+                "Requests/s",
+                "p50 ms",
+                "p99 ms",
+                "Baseline/s",
+                "p50 ms",
+                "p99 ms",
+                "Ratio",
             )
             for route, rows, clients in CASES:
-                call = binary_tensors(rows) if "binary" in route else json_rows(f"/models/train/{route}", rows)
+                call = (
+                    binary_tensors(rows)
+                    if "binary" in route
+                    else json_rows(f"/models/train/{route}", rows)
+                )
                 pairs = [(ours, call), (theirs, json_rows("/predict", rows))]
-                runs = np.array([[wrk(*pair, clients, seconds) for pair in pairs] for _ in range(rounds)])
+                runs = np.array(
+                    [[wrk(*pair, clients, seconds) for pair in pairs] for _ in range(rounds)]
+                )
                 ratio = np.median(runs[:, 0, 0] / runs[:, 1, 0])
-                print_row(route, f"{rows:,}", clients, *np.median(runs, axis=0).ravel(), f"{ratio:.2f}x")
-            print(f"uvicorn answering a constant: {wrk(ceiling, one, 16, seconds)[0]:,.0f} requests a second")
+                print_row(
+                    route, f"{rows:,}", clients, *np.median(runs, axis=0).ravel(), f"{ratio:.2f}x"
+                )
+            print(
+                f"uvicorn answering a constant: {wrk(ceiling, one, 16, seconds)[0]:,.0f} requests a second"
+            )
 
 
 if __name__ == "__main__":

@@ -44,15 +44,23 @@ def table(shape, rows):
         words = random.zipf(1.3, (rows, 20)) % 20_000
         signal += 2 * (words % 37 == 9).any(axis=1)
         frame = frame.with_columns(
-            t=pl.Series([" ".join(f"w{chr(97 + w % 26)}{w}" for w in row) for row in words.tolist()])
+            t=pl.Series(
+                [" ".join(f"w{chr(97 + w % 26)}{w}" for w in row) for row in words.tolist()]
+            )
         )
     if shape == "dates":
-        frame = frame.with_columns(pl.from_epoch((pl.col("column_0") * 9000 + 1.7e9).cast(int)).cast(str))
-    classes = np.digitize(signal, np.quantile(signal, np.linspace(0, 1, 51 if shape == "50 classes" else 3)[1:-1]))
+        frame = frame.with_columns(
+            pl.from_epoch((pl.col("column_0") * 9000 + 1.7e9).cast(int)).cast(str)
+        )
+    classes = np.digitize(
+        signal, np.quantile(signal, np.linspace(0, 1, 51 if shape == "50 classes" else 3)[1:-1])
+    )
     frame = frame.with_columns(y="k" + pl.Series(classes).cast(str))
     if shape == "coerced":
         spelt = pl.col(float).map_elements("{:,}".format, str)
-        frame = frame.with_columns(spelt, " " + pl.col("c").str.to_uppercase() if rows % 10 else pl.col("c"))
+        frame = frame.with_columns(
+            spelt, " " + pl.col("c").str.to_uppercase() if rows % 10 else pl.col("c")
+        )
     return frame
 
 
@@ -98,8 +106,12 @@ def main(scale="1", *shapes):
                     for more in ([], ["--explain"])
                 ),
             ]
-            frame = table(shape, sent + 1)[: sent // 5 if shape == "500 columns" else sent].drop("y")
-            one, hundred, many = (compact({"instances": part.to_dicts()}) for part in (frame[:1], frame[:100], frame))
+            frame = table(shape, sent + 1)[: sent // 5 if shape == "500 columns" else sent].drop(
+                "y"
+            )
+            one, hundred, many = (
+                compact({"instances": part.to_dicts()}) for part in (frame[:1], frame[:100], frame)
+            )
             inputs = [
                 {
                     "name": s.name,
@@ -115,12 +127,19 @@ def main(scale="1", *shapes):
                     milliseconds(server, "/models/t/predict", many),
                     milliseconds(server, "/models/t/explain", many),
                     milliseconds(server, "/v2/models/t/infer", compact({"inputs": inputs})),
-                    milliseconds(server, "/models/t/explain?towards=k1&vary=column_0&vary=column_1&vary=c", hundred)
+                    milliseconds(
+                        server,
+                        "/models/t/explain?towards=k1&vary=column_0&vary=column_1&vary=c",
+                        hundred,
+                    )
                     / 100,
                     milliseconds(server, "/"),
                 ]
                 usable = [name for name in formats if (shape, name) != ("text", "sql")]
-                slowest = max((milliseconds(server, f"/models/t/rules?format={name}"), name) for name in usable)
+                slowest = max(
+                    (milliseconds(server, f"/models/t/rules?format={name}"), name)
+                    for name in usable
+                )
                 leaves = server.get("/models/t").json()["leaves"]
             print_row(shape, f"{leaves:,}", *commands, *calls, "{:,.0f} ({})".format(*slowest))
 

@@ -11,4 +11,6 @@ def test_a_language_of_a_region_is_found_however_it_is_spelt(tmp_path, file):
     languages = Languages(tmp_path)
     assert {languages.choose(code).name for code in ("pt_BR", "pt-br", "PT-BR")} == {"Brasil"}
     assert languages.choose("pt_AO").name == "Portugal"
-    assert all(languages.choose(code) is language for code, language in languages.items())  # the page's selector
+    assert all(
+        languages.choose(code) is language for code, language in languages.items()
+    )  # the page's selector

@@ -13,7 +13,11 @@ columns.amount = { label = "Amount requested", unit = "EUR" }
 columns.job = { label = "Job", names = { temp = "temporary" } }
 """
 LOANS = (
-    "amount,job,y\n" + "500,temp,yes\n" * 30 + "1300,temp,no\n" * 27 + "1300,temp,yes\n" * 3 + "1300,fixed,yes\n" * 90
+    "amount,job,y\n"
+    + "500,temp,yes\n" * 30
+    + "1300,temp,no\n" * 27
+    + "1300,temp,yes\n" * 3
+    + "1300,fixed,yes\n" * 90
 )
 
 
@@ -55,7 +59,10 @@ def test_a_close_call_on_few_cases_says_so():
 
 def test_regression_gives_the_typical_range():
     answer = explain(train([{"x": 1, "y": n} for n in range(101)], max_depth=1).model, x=1)
-    assert answer["summary"] == "y is estimated at 50. Most of the 101 similar past cases were from 10 to 90."
+    assert (
+        answer["summary"]
+        == "y is estimated at 50. Most of the 101 similar past cases were from 10 to 90."
+    )
 
 
 def test_long_lists_are_shortened_or_turned_round():
@@ -76,8 +83,13 @@ def test_years_have_no_separator():
 
 @pytest.mark.parametrize("code", ["ar", "zh", "ko", "uz"])
 def test_each_language_is_whole_and_marked_as_machine_translated(model, code):
-    catalogue = tomllib.loads((ROOT / "service/whytree/explain/languages" / f"{code}.toml").read_text("utf-8"))
-    assert (catalogue["phrases"].keys(), catalogue["machine_translated"]) == (english().phrases.keys(), True)
+    catalogue = tomllib.loads(
+        (ROOT / "service/whytree/explain/languages" / f"{code}.toml").read_text("utf-8")
+    )
+    assert (catalogue["phrases"].keys(), catalogue["machine_translated"]) == (
+        english().phrases.keys(),
+        True,
+    )
     text = explain(model, code, amount=1400, job="temp")["reasons"][0]["text"]
     assert re.findall(r"\d[\d,]*\d", text) == ["1,400", "900"]
     assert "which" not in text
@@ -85,7 +97,9 @@ def test_each_language_is_whole_and_marked_as_machine_translated(model, code):
 
 def test_one_file_adds_a_language(tmp_path):
     (tmp_path / "languages").mkdir()
-    (path := tmp_path / "languages" / "de.toml").write_text('name = "Deutsch"\nphrases.blank = "{column} blieb leer"')
+    (path := tmp_path / "languages" / "de.toml").write_text(
+        'name = "Deutsch"\nphrases.blank = "{column} blieb leer"'
+    )
     assert Languages(tmp_path).choose("de-AT").say("blank", column="Job") == "Job blieb leer"
     path.write_text('name = "Deutsch"\nphrases.blank = "{spalte} blieb leer"')
     with pytest.raises(WhytreeError, match="slots"):

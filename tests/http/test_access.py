@@ -25,12 +25,19 @@ def every_route():
 
 def statuses(server, applicant, **headers):
     inputs = [
-        {"name": name, "shape": [1], "datatype": "BYTES" if isinstance(value, str) else "FP64", "data": [value]}
+        {
+            "name": name,
+            "shape": [1],
+            "datatype": "BYTES" if isinstance(value, str) else "FP64",
+            "data": [value],
+        }
         for name, value in applicant.items()
     ]
     bodies = {"POST": {"instances": [applicant], "inputs": inputs}}
     return {
-        (method, path): server.request(method, path, json=bodies.get(method), headers=headers).status_code
+        (method, path): server.request(
+            method, path, json=bodies.get(method), headers=headers
+        ).status_code
         for method, path in every_route()
         if path != "/sign-in"
     }
@@ -40,15 +47,25 @@ def answered(found):
     return {path for (_, path), status in found.items() if status == 200}
 
 
-@pytest.mark.parametrize("options", [[], ["--cors-origins", ORIGIN["origin"]]], ids=["direct", "routed"])
+@pytest.mark.parametrize(
+    "options", [[], ["--cors-origins", ORIGIN["origin"]]], ids=["direct", "routed"]
+)
 def test_the_key_guards_every_route_but_the_probes(applicant, options):
     with serving(ROOT / "models", *options, env={"WHYTREE_API_KEY": "sesame"}) as server:
-        for headers in ({}, {"authorization": "Bearer wrong"}, {"cookie": f"whytree=9999999999.{'0' * 64}"}):
+        for headers in (
+            {},
+            {"authorization": "Bearer wrong"},
+            {"cookie": f"whytree=9999999999.{'0' * 64}"},
+        ):
             found = statuses(server, applicant, **headers)
             assert (answered(found), set(found.values())) == (PROBES, {200, 401})
         found = statuses(server, applicant, authorization="Bearer sesame")
         assert set(found.values()) == {200}
-        assert answered(found) > {"/", "/models/credit/explain", "/v2/models/credit/versions/1/infer"}
+        assert answered(found) > {
+            "/",
+            "/models/credit/explain",
+            "/v2/models/credit/versions/1/infer",
+        }
 
         assert 'type="password"' in server.get("/", headers={"accept": "text/html"}).text
         assert server.post("/sign-in", data={"key": "wrong"}).status_code == 401
@@ -89,7 +106,9 @@ def test_a_keyless_service_answers_only_to_local_names(demo, applicant):
 def test_allowed_hosts(options, expected):
     hosts = ["localhost", "risk.example", "a.corp.example:81", "other.example"]
     with serving(ROOT / "models", *options.split()) as server:
-        assert [server.get("/models", headers={"host": host}).status_code for host in hosts] == expected
+        assert [
+            server.get("/models", headers={"host": host}).status_code for host in hosts
+        ] == expected
 
 
 def test_listening_beyond_loopback_needs_a_key_or_no_auth():
@@ -99,7 +118,9 @@ def test_listening_beyond_loopback_needs_a_key_or_no_auth():
 
 def test_cors_is_off_unless_origins_are_named(demo, applicant):
     def allowed(server, headers):
-        response = server.post("/models/credit/predict", json={"instances": [applicant]}, headers=headers)
+        response = server.post(
+            "/models/credit/predict", json={"instances": [applicant]}, headers=headers
+        )
         assert response.status_code == 200
         return response.headers.get("access-control-allow-origin")
 

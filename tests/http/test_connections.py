@@ -14,7 +14,9 @@ from tests.support import ROOT, serving, wait_until
 from whytree.http.app import create_app
 from whytree.http.settings import Settings
 
-UPGRADE = "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAEAAEAAAAIAAAAB\r\n"
+UPGRADE = (
+    "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAEAAEAAAAIAAAAB\r\n"
+)
 
 
 def post(route, rows, headers=""):
@@ -52,11 +54,15 @@ def test_connect_is_refused(demo):
         assert client.recv(100).startswith(b"HTTP/1.1 400")
 
 
-@pytest.mark.parametrize("path", ["/", "/models", "/models/credit/rules", "/v2/models/credit/ready", "/nothing"])
+@pytest.mark.parametrize(
+    "path", ["/", "/models", "/models/credit/rules", "/v2/models/credit/ready", "/nothing"]
+)
 def test_head_is_get_without_the_body(demo, path):
     head, get = demo.head(path), demo.get(path)
     assert (head.status_code, head.content) == (get.status_code, b"")
-    assert all(head.headers[name] == get.headers[name] for name in ("content-type", "content-length"))
+    assert all(
+        head.headers[name] == get.headers[name] for name in ("content-type", "content-length")
+    )
 
 
 @pytest.mark.parametrize(("route", "rows"), [("predict", 1), ("explain", 5000)])
@@ -64,8 +70,12 @@ def test_the_application_runs_without_uvicorn(demo, applicant, route, rows):
     async def ask():
         transport = httpx.ASGITransport(create_app(Settings(models=str(ROOT / "models"))))
         async with httpx.AsyncClient(transport=transport, base_url="http://test") as client:
-            assert (await client.get("/models/credit/rules")).text == demo.get("/models/credit/rules").text
-            return await client.post(f"/models/credit/{route}", json={"instances": [applicant] * rows})
+            assert (await client.get("/models/credit/rules")).text == demo.get(
+                "/models/credit/rules"
+            ).text
+            return await client.post(
+                f"/models/credit/{route}", json={"instances": [applicant] * rows}
+            )
 
     assert asyncio.run(ask()).json() == demo.predict("credit", [applicant] * rows, route).json()
 
@@ -74,7 +84,9 @@ def test_a_reset_after_pipelining_is_no_server_error(applicant):
     with serving(ROOT / "models") as server:
         for rows, times in [(10_000, 1), (200, 40), (1, 500)] * 2:
             with connect(server) as client:
-                client.sendall(post("explain", [applicant] * rows) * times + post("predict", [applicant]))
+                client.sendall(
+                    post("explain", [applicant] * rows) * times + post("predict", [applicant])
+                )
                 client.recv(1)
                 client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         assert server.predict("credit", [applicant] * 5000).is_success
@@ -86,7 +98,7 @@ def test_clients_that_stop_are_dropped_and_idle_ones_are_kept(applicant):
     def dropped():
         return sum("Dropped a client" in entry["message"] for entry in server.logs())
 
-    impatient = "from whytree.http import connection; connection.WATCH_SECONDS = 0.5; import whytree.cli as c; c.main()"
+    impatient = "from whytree.http.server import connection; connection.WATCH_SECONDS = 0.5; import whytree.cli as c; c.main()"
     with (
         serving(ROOT / "models", command=[sys.executable, "-c", impatient, "serve"]) as server,
         connect(server) as idle,

@@ -13,11 +13,12 @@ import pytest
 from tests import worst
 from tests.support import DEMO_MODEL, ROOT, ask, publish, serving
 from whytree.errors import InputError, OverloadedError
-from whytree.http import budget, served
-from whytree.http.budget import BUDGET_BYTES, MemoryBudget, Reservation
-from whytree.http.failures import refusal
-from whytree.http.metrics import Metrics
-from whytree.model.runtime import Model
+from whytree.http.transport.failures import refusal
+from whytree.inference.model import Model
+from whytree.serving import budget
+from whytree.serving import served_model as served
+from whytree.serving.budget import BUDGET_BYTES, MemoryBudget, Reservation
+from whytree.serving.metrics import Metrics
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -41,7 +42,13 @@ def models(tmp_path_factory):
         (worst.rows("words", "explain", {"t": "w1"}, 40_000), 4),
         (worst.rows("categories", "explain", {"c": "category 7"}, 2_500), 2),
     ],
-    ids=["classes as JSON", "classes as binary", "words", "words explained", "categories explained"],
+    ids=[
+        "classes as JSON",
+        "classes as binary",
+        "words",
+        "words explained",
+        "categories explained",
+    ],
 )
 def test_a_huge_answer_takes_little_memory(models, case, clients):
     with serving(models) as server, ExitStack() as stack:
@@ -56,7 +63,9 @@ def test_explaining_a_file_takes_little_memory(models, tmp_path):
     (tmp_path / "t.csv").write_text("c\n" + "category 7\n" * 1500)
     report_peak = "import whytree.cli\ntry: whytree.cli.main()\nfinally: print(open('/proc/self/status').read())"
     command = ["predict", models / "categories", "t.csv", "--explain", "--output", "out.csv"]
-    status = subprocess.check_output([sys.executable, "-c", report_peak, *command], cwd=tmp_path, text=True)
+    status = subprocess.check_output(
+        [sys.executable, "-c", report_peak, *command], cwd=tmp_path, text=True
+    )
     assert int(re.search(r"VmHWM:\s*([0-9]+)", status)[1]) < 350 * 1024
 
 
@@ -65,14 +74,20 @@ def test_clients_that_never_read_keep_nobody_out(applicant):
     with serving(ROOT / "models") as server, ThreadPoolExecutor(32) as pool, ExitStack() as stack:
         for client in pool.map(case.send, [server.port] * 40):
             stack.enter_context(client)
-        answers = [server.get("/models/credit/rules"), server.get("/"), server.predict("credit", [applicant] * 50_000)]
+        answers = [
+            server.get("/models/credit/rules"),
+            server.get("/"),
+            server.predict("credit", [applicant] * 50_000),
+        ]
         assert [answer.status_code for answer in answers] == [200] * 3
 
 
 @pytest.mark.parametrize("explain", [False, True])
 def test_a_request_in_parts_gets_the_same_answers_and_errors(monkeypatch, applicant, explain):
     model = Model.open(DEMO_MODEL)
-    rows = [applicant | {"Income": n, "Job": ["fixed", None, f"new {n}"][n % 3]} for n in range(200)]
+    rows = [
+        applicant | {"Income": n, "Job": ["fixed", None, f"new {n}"][n % 3]} for n in range(200)
+    ]
     whole = ask(model, rows, explain)
     monkeypatch.setattr(served, "PART_CELLS", 7 * model.encoder.width)
     assert ask(model, rows, explain) == whole
@@ -93,13 +108,22 @@ def test_rows_that_are_encoded_again_get_the_same_answers(models, monkeypatch):
 @pytest.mark.parametrize("binary", [False, True])
 def test_streamed_tensors_are_whole(models, binary):
     inputs = [{"name": "x", "shape": [300], "datatype": "FP64", "data": list(range(0, 900, 3))}]
-    outputs = [{"name": "prediction", "parameters": {"binary_data": binary}}, {"name": "probabilities"}]
+    outputs = [
+        {"name": "prediction", "parameters": {"binary_data": binary}},
+        {"name": "probabilities"},
+    ]
     with serving(models) as server:
-        response = server.post("/v2/models/classes/infer", json={"inputs": inputs, "outputs": outputs})
-        expected = server.predict("classes", [{"x": x} for x in inputs[0]["data"]]).json()["predictions"]
+        response = server.post(
+            "/v2/models/classes/infer", json={"inputs": inputs, "outputs": outputs}
+        )
+        expected = server.predict("classes", [{"x": x} for x in inputs[0]["data"]]).json()[
+            "predictions"
+        ]
     end = int(response.headers.get("inference-header-content-length", len(response.content)))
     labels, chances = json.loads(response.content[:end])["outputs"]
-    assert chances["data"] == [chance for row in expected for chance in row["probabilities"].values()]
+    assert chances["data"] == [
+        chance for row in expected for chance in row["probabilities"].values()
+    ]
     if binary:
         size = sum(4 + len(row["prediction"]) for row in expected)
         assert labels["parameters"]["binary_data_size"] == size == len(response.content) - end

@@ -10,12 +10,12 @@ import pytest
 from tests.live import live, numbered, steady_load
 from tests.support import DEMO_MODEL, ROOT, publish, serving, wait_until, whytree
 from whytree.errors import StalledError
-from whytree.http import body
-from whytree.http.failures import refusal
-from whytree.http.logs import JsonFormatter
-from whytree.http.metrics import Metrics
-from whytree.http.workload import Workload
-from whytree.model import repository
+from whytree.http.server.logs import JsonFormatter
+from whytree.http.transport import body
+from whytree.http.transport.failures import refusal
+from whytree.serving.metrics import Metrics
+from whytree.serving.resources import Resources
+from whytree.store import repository
 
 
 def test_promotion_rollback_and_a_corrupt_version_under_load(tmp_path):
@@ -23,7 +23,10 @@ def test_promotion_rollback_and_a_corrupt_version_under_load(tmp_path):
     with serving(tmp_path) as server, steady_load(server) as seen:
         publish(tmp_path, "m", numbered(2))
         wait_until(lambda: server.get("/models/m").json()["versions"] == [1, 2])
-        assert (live(server), server.predict("m", [{"x": 0}], version=2).json()["version"]) == (1, 2)
+        assert (live(server), server.predict("m", [{"x": 0}], version=2).json()["version"]) == (
+            1,
+            2,
+        )
         for version in (2, 1, 2):
             assert whytree("promote", "m", version, "--models", tmp_path).returncode == 0
             wait_until(lambda version=version: live(server) == version)
@@ -47,7 +50,11 @@ def test_symlink_swaps_bring_and_take_models(tmp_path):
     with serving(tmp_path / "current") as server:
         (tmp_path / "next").symlink_to("b")
         (tmp_path / "next").replace(tmp_path / "current")
-        wait_until(lambda: [model["name"] for model in server.get("/models").json()["models"]] == ["credit"])
+        wait_until(
+            lambda: (
+                [model["name"] for model in server.get("/models").json()["models"]] == ["credit"]
+            )
+        )
         assert "/models/credit/predict" in server.get("/openapi.json").json()["paths"]
 
 
@@ -60,13 +67,19 @@ def test_ready_once_a_bare_model_file_arrives(tmp_path):
 
 def test_sigterm_finishes_a_request_in_flight(applicant):
     data = json.dumps({"instances": [applicant]}).encode()
-    with serving(ROOT / "models") as server, socket.create_connection(("127.0.0.1", server.port)) as client:
+    with (
+        serving(ROOT / "models") as server,
+        socket.create_connection(("127.0.0.1", server.port)) as client,
+    ):
         client.sendall(
-            b"POST /models/credit/predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(data)
+            b"POST /models/credit/predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+            % len(data)
         )
         server.get("/models")
         server.process.terminate()
-        wait_until(lambda: any("Waiting for connections" in entry["message"] for entry in server.logs()))
+        wait_until(
+            lambda: any("Waiting for connections" in entry["message"] for entry in server.logs())
+        )
         client.sendall(data)
         assert b'"predictions"' in client.makefile("rb").read()
 
@@ -103,10 +116,12 @@ def test_workers_free_the_port_when_their_parent_is_killed(tmp_path):
 
 def test_a_stalled_upload_times_out(monkeypatch):
     monkeypatch.setattr(body, "STALL_SECONDS", 0.01)
-    uploads = body.Uploads(Workload())
+    uploads = body.Uploads(Resources())
 
     async def stall():
-        await asyncio.gather(uploads.watch(), uploads.read({}, asyncio.Event().wait, Workload().reservation()))
+        await asyncio.gather(
+            uploads.watch(), uploads.read({}, asyncio.Event().wait, Resources().reservation())
+        )
 
     with pytest.raises(StalledError):
         asyncio.run(stall())

@@ -8,18 +8,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import DEMO_MODEL, publish, serving, train
+from whytree.encoding.floats import as_written
 from whytree.errors import WhytreeError
 from whytree.explain.language import Languages
-from whytree.http.metrics import Metrics
-from whytree.http.protocol import infer, read_request
-from whytree.http.served import Question, Served
-from whytree.http.tensors import read_strings
-from whytree.model.floats import as_written
-from whytree.model.runtime import Model
+from whytree.http.v2.messages import infer, read_request
+from whytree.http.v2.tensors import read_strings
+from whytree.inference.model import Model
+from whytree.serving.metrics import Metrics
+from whytree.serving.served_model import Question, ServedModel
 
-SERVED = Served(Model.open(DEMO_MODEL), "credit", 1, Languages(), Metrics())
-EXAMPLE = SERVED.card.example()
-ROWS = [EXAMPLE, EXAMPLE | {"Job": "partime", "Records": "yes", "Income": None}, EXAMPLE | {"Job": None, "Home": "new"}]
+SERVED = ServedModel(Model.open(DEMO_MODEL), "credit", 1, Languages(), Metrics())
+EXAMPLE = SERVED.description.example()
+ROWS = [
+    EXAMPLE,
+    EXAMPLE | {"Job": "partime", "Records": "yes", "Income": None},
+    EXAMPLE | {"Job": None, "Home": "new"},
+]
 
 
 def prefixed(texts):
@@ -31,14 +35,20 @@ def tensors(rows, binary=False):
     for name, usual in EXAMPLE.items():
         values, text = [row[name] for row in rows], isinstance(usual, str)
         inputs.append({"name": name, "shape": [len(rows)], "datatype": "BYTES" if text else "FP64"})
-        blobs.append(prefixed(v or "" for v in values) if text else np.array(values, float).tobytes())
-        inputs[-1] |= {"parameters": {"binary_data_size": len(blobs[-1])}} if binary else {"data": values}
+        blobs.append(
+            prefixed(v or "" for v in values) if text else np.array(values, float).tobytes()
+        )
+        inputs[-1] |= (
+            {"parameters": {"binary_data_size": len(blobs[-1])}} if binary else {"data": values}
+        )
     return inputs, b"".join(blobs) if binary else b""
 
 
 def send(server, inputs, blob=b"", path="/v2/models/credit/infer", **fields):
     text = json.dumps({"inputs": inputs, **fields}).encode()
-    return server.post(path, content=text + blob, headers={"inference-header-content-length": str(len(text))})
+    return server.post(
+        path, content=text + blob, headers={"inference-header-content-length": str(len(text))}
+    )
 
 
 def test_metadata(demo):
@@ -59,7 +69,9 @@ def test_metadata(demo):
 @pytest.mark.parametrize("rows", [[], ROWS, ROWS * 400, ROWS[:2] * 400], ids=len)
 def test_tensors_get_the_json_routes_answers(demo, rows, binary):
     expected = demo.predict("credit", rows).json()["predictions"]
-    answer = send(demo, *tensors(rows, binary), path="/v2/models/credit/versions/1/infer", id="7").json()
+    answer = send(
+        demo, *tensors(rows, binary), path="/v2/models/credit/versions/1/infer", id="7"
+    ).json()
     assert (answer["id"], answer["model_version"]) == ("7", "1")
     assert {output["name"]: output["data"] for output in answer["outputs"]} == {
         "prediction": [row["prediction"] for row in expected],
@@ -70,11 +82,16 @@ def test_tensors_get_the_json_routes_answers(demo, rows, binary):
 
 def test_nested_data_nan_and_chosen_binary_outputs(demo):
     inputs = [
-        i | {"shape": [3, 1], "data": [[float("nan") if v is None else v] for v in i["data"]]} for i in tensors(ROWS)[0]
+        i | {"shape": [3, 1], "data": [[float("nan") if v is None else v] for v in i["data"]]}
+        for i in tensors(ROWS)[0]
     ]
-    response = send(demo, inputs, outputs=[{"name": "prediction", "parameters": {"binary_data": True}}])
+    response = send(
+        demo, inputs, outputs=[{"name": "prediction", "parameters": {"binary_data": True}}]
+    )
     expected = [row["prediction"] for row in demo.predict("credit", ROWS).json()["predictions"]]
-    assert response.content[int(response.headers["inference-header-content-length"]) :] == prefixed(expected)
+    assert response.content[int(response.headers["inference-header-content-length"]) :] == prefixed(
+        expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,7 +112,13 @@ def test_wrong_tensors(demo, change, status):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.text("ab\0\1é", max_size=12) | st.text("abc", min_size=1, max_size=70), min_size=1, max_size=6))
+@given(
+    st.lists(
+        st.text("ab\0\1é", max_size=12) | st.text("abc", min_size=1, max_size=70),
+        min_size=1,
+        max_size=6,
+    )
+)
 def test_strings_are_split_exactly(texts):
     texts = texts * 301
     assert read_strings("x", memoryview(prefixed(texts)), len(texts)).cells() == texts
@@ -127,7 +150,9 @@ def test_narrow_floats_on_a_cut_get_the_answer_of_the_decimal_that_was_meant(tmp
     publish(tmp_path, "numbers", train(table, prune="none"))
     publish(tmp_path, "categories", train(table, algorithm="id3", categorical=["x"]))
     with serving(tmp_path) as server:
-        for name, (datatype, dtype) in product(["numbers", "categories"], [("FP32", "<f4"), ("FP16", "<f2")]):
+        for name, (datatype, dtype) in product(
+            ["numbers", "categories"], [("FP32", "<f4"), ("FP16", "<f2")]
+        ):
             narrow = np.array(values, dtype)
             forms = [
                 ({"parameters": {"binary_data_size": narrow.nbytes}}, narrow.tobytes()),
@@ -144,7 +169,11 @@ def test_narrow_floats_on_a_cut_get_the_answer_of_the_decimal_that_was_meant(tmp
 def test_a_float32_means_what_numpy_prints():
     random = np.random.default_rng(0)
     any_bits = random.integers(2**32, size=50_000, dtype=np.uint32).view(np.float32)
-    powers = np.concatenate([2.0 ** np.arange(-40, 40), 10.0 ** np.arange(-12, 12)]).astype(np.float32)
+    powers = np.concatenate([2.0 ** np.arange(-40, 40), 10.0 ** np.arange(-12, 12)]).astype(
+        np.float32
+    )
     usual = (random.normal(size=50_000) * 10.0 ** random.integers(-9, 7, 50_000)).astype(np.float32)
-    numbers = np.concatenate([any_bits, usual, usual.round(2), powers, np.nextafter(powers, np.float32(0))])
+    numbers = np.concatenate(
+        [any_bits, usual, usual.round(2), powers, np.nextafter(powers, np.float32(0))]
+    )
     np.testing.assert_array_equal(as_written(numbers), [float(str(number)) for number in numbers])

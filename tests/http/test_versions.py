@@ -15,10 +15,11 @@ from onnx import ModelProto
 from tests.live import live, numbered
 from tests.support import serving, wait_until
 from whytree.errors import NotFoundError, OverloadedError
-from whytree.http.metrics import SHARED_FOLDER, Metrics
-from whytree.http.registry import Registry
-from whytree.model import repository, runtime
-from whytree.model.file import seal, unseal
+from whytree.inference import model as runtime
+from whytree.serving.live.registry import Registry
+from whytree.serving.metrics import SHARED_FOLDER, Metrics
+from whytree.store import repository
+from whytree.store.model_file import deserialize, serialize
 
 
 @cache
@@ -56,7 +57,7 @@ def answering(worker, polls=2):
     if "m" not in worker.live:
         return None
     served = worker.live["m"]
-    return served.version, int(served.card.target.keys[0].split(":")[0])
+    return served.version, int(served.description.target.keys[0].split(":")[0])
 
 
 def change(folder, changes):
@@ -246,8 +247,14 @@ def test_a_bad_file_is_judged_once(folder, monkeypatch, caplog):
 
 
 def test_a_version_waits_for_its_language_file(folder):
-    card = replace(unseal(model_file(3))[0], language="eo")
-    change(folder, {"live": b"3", "3/model.onnx": seal(ModelProto.FromString(model_file(3)), card)})
+    description = replace(deserialize(model_file(3))[0], language="eo")
+    change(
+        folder,
+        {
+            "live": b"3",
+            "3/model.onnx": serialize(ModelProto.FromString(model_file(3)), description),
+        },
+    )
     running = start(folder)
     assert answering(running) == (2, 2)
     (folder.parent / "languages").mkdir()

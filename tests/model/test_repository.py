@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import DEMO_MODEL
 from whytree.errors import WhytreeError
-from whytree.model import repository
+from whytree.store import repository
 
 
 def add(folder, content=b"x"):
@@ -49,7 +49,7 @@ def test_runs_at_once_get_different_versions_without_hard_links(tmp_path, monkey
 @pytest.mark.parametrize("earlier", [0, 1])
 def test_a_kill_at_any_step_leaves_whole_versions_only(tmp_path, earlier):
     script = (
-        "import itertools, os, sys, pathlib\nfrom whytree.model import repository\n"
+        "import itertools, os, sys, pathlib\nfrom whytree.store import repository\n"
         "data, steps = pathlib.Path(sys.argv[3]).read_bytes(), itertools.count()\n"
         "sys.addaudithook(lambda *_: next(steps) == int(sys.argv[2]) and os._exit(9))\n"
         "repository.publish(pathlib.Path(sys.argv[1]), {'model.onnx': data, 'report.html': b''})\nos._exit(0)"
@@ -58,7 +58,9 @@ def test_a_kill_at_any_step_leaves_whole_versions_only(tmp_path, earlier):
         folder, data = tmp_path / str(step), DEMO_MODEL.read_bytes()
         if earlier:
             add(folder, data)
-        finished = not subprocess.call([sys.executable, "-c", script, folder, str(step), DEMO_MODEL])
+        finished = not subprocess.call(
+            [sys.executable, "-c", script, folder, str(step), DEMO_MODEL]
+        )
         assert repository.versions(folder) or not folder.exists()
         assert all(path.read_bytes() == data for path in repository.versions(folder).values())
         add(folder, data)

@@ -21,7 +21,10 @@ from whytree.model.words import words
         ("45 %", ".", 45),
         ("٣٫٥", ".", 3.5),
         ("1,5E3", ",", 1500),
-        *((text, ".", None) for text in ("1,5", "0,123", "inf", "1e999", "1_000", "0x1f", "e5", "$", "lots", "()")),
+        *(
+            (text, ".", None)
+            for text in ("1,5", "0,123", "inf", "1e999", "1_000", "0x1f", "e5", "$", "lots", "()")
+        ),
     ],
 )
 def test_numbers(text, mark, number):

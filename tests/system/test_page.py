@@ -20,10 +20,14 @@ def page(browser):
     """Fails the test if the page asks for anything outside, or has an error."""
     page, problems = browser.new_page(), []
     page.route(
-        lambda url: not url.startswith("http://127.0.0.1:"), lambda route: (problems.append(route), route.abort())
+        lambda url: not url.startswith("http://127.0.0.1:"),
+        lambda route: (problems.append(route), route.abort()),
     )
     page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda message: "Content Security" in message.text and problems.append(message.text))
+    page.on(
+        "console",
+        lambda message: "Content Security" in message.text and problems.append(message.text),
+    )
     yield page
     page.close()
     assert problems == []
@@ -39,13 +43,21 @@ def test_the_form_shows_the_reasons_the_changes_and_the_lit_path(page, demo, app
 
     row = applicant | {"Job": "partime", "Amount": 1400, "Assets": None}
     (answer,) = demo.predict("credit", [row], "explain", towards="good").json()["explanations"]
-    assert page.locator("#reasons li > span:first-child").all_inner_texts() == [r["text"] for r in answer["reasons"]]
-    assert page.locator("#changes li").all_inner_texts() == [change["text"] for change in answer["changes"]] != []
+    assert page.locator("#reasons li > span:first-child").all_inner_texts() == [
+        r["text"] for r in answer["reasons"]
+    ]
+    assert (
+        page.locator("#changes li").all_inner_texts()
+        == [change["text"] for change in answer["changes"]]
+        != []
+    )
     lit = [int(node.get_attribute("data-node")) for node in page.locator(".lit").all()]
     assert lit == [*(step["node"] for step in answer["path"]), answer["rule"]]
 
     page.emulate_media(media="print")
-    assert [page.locator(part).is_visible() for part in ("#reasons", ".paper", ".tree", "#details")] == [
+    assert [
+        page.locator(part).is_visible() for part in ("#reasons", ".paper", ".tree", "#details")
+    ] == [
         True,
         True,
         False,
@@ -62,7 +74,11 @@ def test_it_fits_a_phone(page, demo, language, direction):
 
 def test_markup_stays_text(page, tmp_path):
     name, category = '"><img src=x>', "</option><img src=y>'"
-    publish(tmp_path, "<m>", train([{name: category, "y": "<img src=z>"}, {name: "b", "y": "ok"}] * 5, max_depth=1))
+    publish(
+        tmp_path,
+        "<m>",
+        train([{name: category, "y": "<img src=z>"}, {name: "b", "y": "ok"}] * 5, max_depth=1),
+    )
     with serving(tmp_path) as server:
         page.goto(str(server.base_url))
         page.locator("#c1").select_option(category)

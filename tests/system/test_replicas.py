@@ -5,7 +5,7 @@ import pytest
 
 from tests.live import live, numbered, steady_load
 from tests.support import Server, free_port, publish, serving, wait_until
-from whytree.model import repository
+from whytree.store import repository
 
 pytestmark = pytest.mark.system
 NGINX = """
@@ -34,7 +34,9 @@ def test_no_request_fails_through_swaps_a_corrupt_version_and_a_rolling_restart(
             return stack.enter_context(serving(models, "--drain", "1", port=port))
 
         replicas = list(map(replica, ports))
-        nginx = stack.enter_context(subprocess.Popen(["nginx", "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"]))
+        nginx = stack.enter_context(
+            subprocess.Popen(["nginx", "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"])
+        )
         stack.callback(nginx.terminate)
         proxy = stack.enter_context(Server(base_url=f"http://127.0.0.1:{front}", trust_env=False))
         wait_until(lambda: live(proxy) == 1)
@@ -42,8 +44,12 @@ def test_no_request_fails_through_swaps_a_corrupt_version_and_a_rolling_restart(
         with steady_load(proxy) as seen:
             for version in range(2, 22):
                 repository.promote(models / "m", publish(models, "m", numbered(version)))
-                wait_until(lambda version=version: all(live(server) == version for server in replicas))
-            repository.promote(models / "m", repository.publish(models / "m", {"model.onnx": b"corrupt"}))
+                wait_until(
+                    lambda version=version: all(live(server) == version for server in replicas)
+                )
+            repository.promote(
+                models / "m", repository.publish(models / "m", {"model.onnx": b"corrupt"})
+            )
             for server in replicas:
                 server.process.terminate()
                 server.process.wait(30)

@@ -24,7 +24,7 @@ def test_auto_distils_a_better_tree_than_any_that_scikit_learn_grows_on_the_rows
     peers = [DecisionTreeRegressor(max_leaf_nodes=n, random_state=0) for n in range(10, 101, 10)]
     best_peer = max(peer.fit(x, x @ weights).score(new, new @ weights) for peer in peers)
     score = r2_score(new @ weights, predictions(model, records(new)))
-    assert model.card.algorithm == "distilled"
+    assert model.description.algorithm == "distilled"
     assert score > best_peer
 
 
@@ -37,6 +37,6 @@ def test_distilled_probabilities_are_near_the_true_ones():
     y = np.where(random.random(len(x)) < chance(x), "yes", "no")
     model = train(records(x, y), algorithm="auto").model
     found = np.array([answer["probabilities"]["yes"] for answer in ask(model, records(new))])
-    assert model.card.algorithm == "distilled"
+    assert model.description.algorithm == "distilled"
     assert r2_score(chance(new), found) > 0.65
     assert np.mean((found > 0.5) == (chance(new) > 0.5)) > 0.88

@@ -18,7 +18,8 @@ def records(**columns):
 @pytest.mark.parametrize("blank_class", ["low", "high", "blank"])
 def test_missing_numbers_take_the_fitted_direction(blank_class):
     model = train(
-        records(x=[1, 2, 3, 8, 9, None, None], y=["low"] * 3 + ["high"] * 2 + [blank_class] * 2), max_depth=3
+        records(x=[1, 2, 3, 8, 9, None, None], y=["low"] * 3 + ["high"] * 2 + [blank_class] * 2),
+        max_depth=3,
     ).model
     assert predictions(model, [{"x": None}, {"x": 1}, {"x": 9}]) == [blank_class, "low", "high"]
 
@@ -51,18 +52,31 @@ def test_regression_targets_are_exact_at_any_scale(targets, algorithm):
 def test_a_null_category_is_not_the_text_none_and_does_not_depend_on_its_batch():
     model = train(records(x=["None", "", "a"] * 2, y=["text", "blank", "a"] * 2), max_depth=2).model
     rows = [{"x": None}, {"x": "None"}, {"x": "a"}]
-    assert predictions(model, rows) == [predictions(model, [row])[0] for row in rows] == ["blank", "text", "a"]
+    assert (
+        predictions(model, rows)
+        == [predictions(model, [row])[0] for row in rows]
+        == ["blank", "text", "a"]
+    )
 
 
 def test_boolean_and_fractional_categories():
-    model = train("a,b,y\nTRUE,0.5,p\nFALSE,0.5,q\nFALSE,2.0,r\n", categorical=["b"], max_depth=2).model
+    model = train(
+        "a,b,y\nTRUE,0.5,p\nFALSE,0.5,q\nFALSE,2.0,r\n", categorical=["b"], max_depth=2
+    ).model
     answers = ask(model, records(a=[True, False, "false"], b=[0.5, "0.50", 2]))
-    assert [(answer["prediction"], "unseen" in answer) for answer in answers] == [(c, False) for c in "pqr"]
+    assert [(answer["prediction"], "unseen" in answer) for answer in answers] == [
+        (c, False) for c in "pqr"
+    ]
 
 
 @pytest.mark.parametrize(
     ("labels", "expected"),
-    [("0 1", [0, 1]), ("FALSE TRUE", [False, True]), ("0.5 1.0", [0.5, 1.0]), ("01 02", ["01", "02"])],
+    [
+        ("0 1", [0, 1]),
+        ("FALSE TRUE", [False, True]),
+        ("0.5 1.0", [0.5, 1.0]),
+        ("01 02", ["01", "02"]),
+    ],
 )
 def test_predictions_keep_the_targets_type(labels, expected):
     rows = records(x=[1, 2], y=labels.split())
@@ -71,7 +85,12 @@ def test_predictions_keep_the_targets_type(labels, expected):
 
 @pytest.mark.parametrize("algorithm", ["auto", "cart", "id3", "c45"])
 @pytest.mark.parametrize(
-    "rows", [records(x=range(50), y="a" * 50), records(x=[1] * 50, y="aaab" * 12 + "aa"), records(x=[1], y="a")]
+    "rows",
+    [
+        records(x=range(50), y="a" * 50),
+        records(x=[1] * 50, y="aaab" * 12 + "aa"),
+        records(x=[1], y="a"),
+    ],
 )
 def test_one_class_or_one_leaf_is_a_constant_model(rows, algorithm):
     model = train(rows, algorithm=algorithm).model
@@ -84,12 +103,18 @@ def test_inputs_keep_the_users_names():
     trained = train('a b,a_b,label,"q""",y\n1,2,u,1,p\n2,1,v,1,q\n', max_depth=1)
     session = onnxruntime.InferenceSession(trained.file)
     assert [value.name for value in session.get_inputs()] == ["a b", "a_b", "label", 'q"']
-    assert [value.name for value in session.get_outputs()] == ["whytree_label", "probabilities", "leaf"]
+    assert [value.name for value in session.get_outputs()] == [
+        "whytree_label",
+        "probabilities",
+        "leaf",
+    ]
     assert predictions(trained.model, [{"a b": 2, "a_b": 1, "label": "v", 'q"': 1}]) == ["q"]
 
 
 def test_the_graph_takes_every_spelling_and_gives_true_probabilities():
-    trained = train(records(x=["Yes"] * 3 + ["yes ", "No", "No", "No"], y=list("aaabbbb")), max_depth=1)
+    trained = train(
+        records(x=["Yes"] * 3 + ["yes ", "No", "No", "No"], y=list("aaabbbb")), max_depth=1
+    )
     feed = {"x": np.array([["Yes"], ["yes "], ["No"]], object)}
     _, probabilities, _ = onnxruntime.InferenceSession(trained.file).run(None, feed)
     assert probabilities.tolist() == [[0.75, 0.25], [0.75, 0.25], [0, 1]]
@@ -106,16 +131,20 @@ def test_opsets_are_those_known_to_load():
 def test_a_tree_1200_deep_works_through_every_format():
     rows = records(x=range(1201), y=["ab"[n % 2] for n in range(1201)])
     model = train(rows, prune="none").model
-    assert max(model.card.tree.depths) == 1200
+    assert max(model.description.tree.depths) == 1200
     assert predictions(model, rows) == [row["y"] for row in rows]
-    assert max(len(answer["path"]) for answer in ask(model, [rows[0], rows[-1]], explain=True)) == 1200
+    assert (
+        max(len(answer["path"]) for answer in ask(model, [rows[0], rows[-1]], explain=True)) == 1200
+    )
     assert all(rules(model, format) for format in ("text", "tree", "json", "sql", "dot", "svg"))
 
 
 def test_thousands_of_categories_in_one_split():
     rows = records(x=[f"c{n}" for n in range(3000)] * 2, y=[n * n % 7 for n in range(3000)] * 2)
     for options in ({"algorithm": "id3"}, {"max_depth": 4}):
-        assert predictions(train(rows, **options, keep=["x"]).model, rows) == [row["y"] for row in rows]
+        assert predictions(train(rows, **options, keep=["x"]).model, rows) == [
+            row["y"] for row in rows
+        ]
 
 
 def test_cart_is_scikit_learns_tree():
@@ -130,11 +159,18 @@ def test_cart_is_scikit_learns_tree():
         ({"min_samples_leaf": 40}, {"min_samples_leaf": 40}),
     ]:
         reference = DecisionTreeClassifier(random_state=0, **theirs).fit(x, y)
-        served = [list(answer["probabilities"].values()) for answer in ask(train(rows, **ours).model, rows)]
+        served = [
+            list(answer["probabilities"].values())
+            for answer in ask(train(rows, **ours).model, rows)
+        ]
         assert np.allclose(served, reference.predict_proba(x))
 
 
 def test_a_graph_that_differs_from_the_tree_is_not_published(monkeypatch):
-    monkeypatch.setattr(graph, "from_array", lambda a: onnx.numpy_helper.from_array(1 - a if a.dtype == float else a))
+    monkeypatch.setattr(
+        graph,
+        "from_array",
+        lambda a: onnx.numpy_helper.from_array(1 - a if a.dtype == float else a),
+    )
     with pytest.raises(WhytreeError, match="nothing was published"):
         train(records(x=list("ppqq"), y=list("aabb")), max_depth=1)

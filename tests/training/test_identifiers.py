@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from tests.support import as_csv, ask, rules, train
 from whytree.errors import WhytreeError
+from whytree_training.dataset.dataset import load
 from whytree_training.options import Options
-from whytree_training.tables.dataset import load
 
 
 @pytest.fixture
@@ -18,7 +18,9 @@ def loaded(tmp_path):
         size = len(next(iter(columns.values())))
         columns = {"y": ["ab"[n % 2] for n in range(size)]} | columns
         path = tmp_path / "t.csv"
-        path.write_text(as_csv([{k: v[n] for k, v in columns.items()} for n in range(size)]), "utf-8")
+        path.write_text(
+            as_csv([{k: v[n] for k, v in columns.items()} for n in range(size)]), "utf-8"
+        )
         return load(path, Options(target="y", **options))
 
     return loaded
@@ -44,19 +46,25 @@ def customers(spelling="customer{}@example.com", each=4):
 
 def test_no_address_reaches_the_model():
     trained = train(customers(), max_depth=3, holdout=0.2)
-    assert list(trained.model.card.by_name) == ["age"]
+    assert list(trained.model.description.by_name) == ["age"]
     assert b"example.com" not in trained.file
 
 
-@pytest.mark.parametrize(("values", "rows", "stays"), [(50, 499, False), (50, 500, True), (49, 196, True)])
+@pytest.mark.parametrize(
+    ("values", "rows", "stays"), [(50, 499, False), (50, 500, True), (49, 196, True)]
+)
 def test_many_values_of_few_rows_each_are_left_out(loaded, values, rows, stays):
     data = loaded({"code": [f"c{n % values}" for n in range(rows)], "age": ages(rows)})
     assert ("code" in names(data)) == stays
-    assert [n.startswith("Left out code: ") and "--keep" in n for n in data.notices] == ([] if stays else [True])
+    assert [n.startswith("Left out code: ") and "--keep" in n for n in data.notices] == (
+        [] if stays else [True]
+    )
 
 
 def test_spellings_of_one_value_count_once(loaded):
-    spellings = [spelling.format(n) for n in range(20) for spelling in ("town{}", "TOWN{}", " town{}")]
+    spellings = [
+        spelling.format(n) for n in range(20) for spelling in ("town{}", "TOWN{}", " town{}")
+    ]
     assert names(loaded({"town": spellings * 3})) == ["town"]
 
 
@@ -94,7 +102,9 @@ def test_rows_without_a_target_do_not_hide_a_counter(loaded):
 
 
 def test_a_counter_stays_if_nothing_else_does(loaded):
-    assert names(loaded({"n": range(40), "name": [f"u{n}" for n in range(40)], "empty": [""] * 40})) == ["n"]
+    assert names(
+        loaded({"n": range(40), "name": [f"u{n}" for n in range(40)], "empty": [""] * 40})
+    ) == ["n"]
 
 
 @pytest.mark.parametrize(
@@ -115,45 +125,54 @@ def test_identifiers_are_not_taken_for_prose(loaded, spelling):
 @pytest.mark.parametrize("each", [2, 5])
 def test_no_rule_names_an_identifier_inside_prose(each):
     trained = train(customers("a message that came from customer{} by post", each), max_depth=4)
-    assert trained.model.card.by_name["who"].kind == "text"
+    assert trained.model.description.by_name["who"].kind == "text"
     assert not re.search(rb"customer\d", trained.file)
 
 
 def lone(value, times, size=60):
-    return [{"note": value if n < times else "", "age": age, "y": age > 35} for n, age in enumerate(ages(size))]
+    return [
+        {"note": value if n < times else "", "age": age, "y": age > 35}
+        for n, age in enumerate(ages(size))
+    ]
 
 
 @pytest.mark.parametrize("value", ["ann@example.com", "447700900123", "1961-08-04"])
 @pytest.mark.parametrize("times", [1, 4])
 def test_a_nearly_empty_column_is_left_out(value, times):
-    assert list(train(lone(value, times), max_depth=1).model.card.by_name) == ["age"]
+    assert list(train(lone(value, times), max_depth=1).model.description.by_name) == ["age"]
 
 
 @pytest.mark.parametrize(("times", "size", "keep"), [(1, 20, []), (3, 20, []), (4, 60, ["note"])])
 def test_a_rare_value_is_never_typical(times, size, keep):
     model = train(lone("ann@example.com", times, size), max_depth=1, keep=keep).model
-    assert model.card.by_name["note"].typical is None
-    assert model.card.public_categories["note"] == []
-    answers = ask(model, [model.card.example()], explain=True, towards="true", vary=("note", "age"))
-    assert "example.com" not in str([answers, model.card.example(), rules(model)])
+    assert model.description.by_name["note"].typical is None
+    assert model.description.public_categories["note"] == []
+    answers = ask(
+        model, [model.description.example()], explain=True, towards="true", vary=("note", "age")
+    )
+    assert "example.com" not in str([answers, model.description.example(), rules(model)])
 
 
 def test_a_file_whose_typical_value_is_rare_does_not_show_it():
-    card = train(lone("ann@example.com", 1, 20), max_depth=1).model.card
-    note = replace(card.by_name["note"], typical="ann@example.com")
-    assert replace(card, columns=(note, card.by_name["age"])).example()["note"] is None
+    description = train(lone("ann@example.com", 1, 20), max_depth=1).model.description
+    note = replace(description.by_name["note"], typical="ann@example.com")
+    assert (
+        replace(description, columns=(note, description.by_name["age"])).example()["note"] is None
+    )
 
 
 def test_among_many_categories_every_value_of_under_five_rows_is_rare():
     codes = [f"c{n}" for n in range(50)] * 3 + ["c0", "c1", "c1"]
     rows = [{"code": code, "y": n % 2} for n, code in enumerate(codes)]
-    (column,) = train(rows, keep=["code"], max_depth=0).model.card.columns
+    (column,) = train(rows, keep=["code"], max_depth=0).model.description.columns
     assert (set(column.categories) - set(column.rare), column.typical) == ({"c1"}, "c1")
 
 
 def test_values_of_held_out_rows_stay_out_of_the_file():
     towns = ["Leeds", "York"] * 30 + [f" Hamlet {n:02} " for n in range(30)]
-    trained = train([{"town": town, "y": n % 2} for n, town in enumerate(towns)], holdout=0.3, max_depth=1)
+    trained = train(
+        [{"town": town, "y": n % 2} for n, town in enumerate(towns)], holdout=0.3, max_depth=1
+    )
     held_out = {town.strip() for town in trained.held_out.data.cells[0].cells()} - {"Leeds", "York"}
     assert held_out
     assert not [town for town in held_out if town.encode() in trained.file]

@@ -8,8 +8,8 @@ from sklearn import inspection
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tests.support import train
-from whytree_training.report.findings import permutation_importance
-from whytree_training.report.report import training_report
+from whytree_training.evaluation.findings import permutation_importance
+from whytree_training.evaluation.report import training_report
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])

@@ -4,9 +4,9 @@ import pytest
 
 from tests.support import as_csv, predictions, train
 from whytree.errors import WhytreeError
+from whytree_training.dataset.dataset import load
+from whytree_training.evaluation.study import Study
 from whytree_training.options import Options
-from whytree_training.report.study import Study
-from whytree_training.tables.dataset import load
 
 # Fraud is 1 row in 3 where x is 1, and never elsewhere.
 RARE = [{"x": n % 2, "y": "fraud" if n % 6 == 1 else "fine"} for n in range(36)]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import ask, rules, satisfies, train
 from tests.test_truth import plain_onnxruntime, sqlite
-from whytree.rules.formats import FORMATS
+from whytree.render.rules.formats import FORMATS
 
 
 def shops(common=30, rare=30):
@@ -65,12 +65,12 @@ def test_a_lone_rare_value_gets_no_leaf_of_its_own():
 
 def test_categories_that_were_held_out_count_toward_the_fifty():
     model = train(shops(common=30, rare=20), algorithm="id3", holdout=0.4).model
-    assert len(model.card.by_name["shop"].categories) < 50
+    assert len(model.description.by_name["shop"].categories) < 50
     assert "private" not in rules(model, "text")
 
 
 @pytest.mark.parametrize(("rare", "options"), [(19, {}), (30, {"keep": ["shop"]})])
 def test_a_kept_column_or_one_of_fewer_categories_is_not_pooled(rare, options):
     model = train(shops(rare=rare), algorithm="id3", **options).model
-    assert model.card.scores["training"]["accuracy"] == 1
+    assert model.description.scores["training"]["accuracy"] == 1
     assert "private" in rules(model, "text")

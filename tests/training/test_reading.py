@@ -10,17 +10,22 @@ import polars as pl
 import pytest
 
 from tests.support import ask, predictions, train
+from whytree.encoding import encoder
 from whytree.errors import WhytreeError
-from whytree.model import columns, encoder
-from whytree_training.tables import originals
+from whytree.model import columns
+from whytree_training.dataset import originals
 
 DAYS = [datetime(2024, 3, 1) + timedelta(n) for n in range(30)]
 LATE = [day >= datetime(2024, 3, 16) for day in DAYS]
 NEW_YORK = ZoneInfo("America/New_York")  # its clocks change on March 10
 MOMENTS = {
     "midnight in UTC alone": [f"{day:%F}T19:00:00-05:00" for day in DAYS],
-    "across a clock change": [day.replace(tzinfo=UTC).astimezone(NEW_YORK).isoformat() for day in DAYS],
-    "mixed zones": [f"{day + timedelta(1):%F}T00:00Z" if day.day % 2 else f"{day:%F}T16:00-0800" for day in DAYS],
+    "across a clock change": [
+        day.replace(tzinfo=UTC).astimezone(NEW_YORK).isoformat() for day in DAYS
+    ],
+    "mixed zones": [
+        f"{day + timedelta(1):%F}T00:00Z" if day.day % 2 else f"{day:%F}T16:00-0800" for day in DAYS
+    ],
     "midnight in its zone": [day.replace(tzinfo=NEW_YORK).isoformat() for day in DAYS],
     "midnight in the east": [f"{day:%F}T00:00:00+09:00" for day in DAYS],
 }
@@ -58,13 +63,15 @@ def test_the_check_takes_every_parquet_type(tmp_path):
         }
     )
     frame.write_parquet(path := tmp_path / "t.parquet")
-    assert len(train(path, categorical=["narrow code"]).model.card.columns) == 8
+    assert len(train(path, categorical=["narrow code"]).model.description.columns) == 8
 
 
 @pytest.mark.parametrize("reader", [columns.NumberColumn, columns.DateColumn])
 def test_nothing_is_published_if_the_service_reads_a_cell_otherwise(monkeypatch, reader):
     read = reader.read
-    monkeypatch.setattr(reader, "read", lambda self, cell: read(self, cell) + (cell in ("7", "2024-03-08")))
+    monkeypatch.setattr(
+        reader, "read", lambda self, cell: read(self, cell) + (cell in ("7", "2024-03-08"))
+    )
     rows = [{"n": n % 9, "day": f"{day:%F}", "y": n > 20} for n, day in enumerate(DAYS)]
     with pytest.raises(WhytreeError, match=r"Row 9, column .* nothing was published"):
         train(rows, max_depth=1)
@@ -76,7 +83,9 @@ def test_nothing_is_published_if_requests_read_categories_otherwise(monkeypatch)
         train("c,y\na,1\nb,2\n")
 
 
-@pytest.mark.parametrize(("odd", "usual"), [("(77)", "{}.5"), ("2024-01-01T10:00-03:30", "2{:03}-01-01T10:00-05:00")])
+@pytest.mark.parametrize(
+    ("odd", "usual"), [("(77)", "{}.5"), ("2024-01-01T10:00-03:30", "2{:03}-01-01T10:00-05:00")]
+)
 def test_a_sample_of_many_cells_has_each_unusual_spelling(monkeypatch, odd, usual):
     monkeypatch.setattr(originals, "MOST_CELLS", 10)
     cells = [usual.format(n if "T" in usual else n - 150) for n in range(300)]
@@ -92,7 +101,9 @@ ORDER = f'[columns.size]\norder = {json.dumps(SIZES)}\nnames = {{XS = "extra sma
 
 
 def shirts(sizes):
-    return [{"size": size, "y": "small" if size.upper() in SIZES[:2] else "large"} for size in sizes]
+    return [
+        {"size": size, "y": "small" if size.upper() in SIZES[:2] else "large"} for size in sizes
+    ]
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "cart", "id3", "c45"])
@@ -100,7 +111,13 @@ def shirts(sizes):
 def test_a_listed_value_goes_where_its_order_puts_it(algorithm, sizes):
     model = train(shirts(sizes * 12), config=ORDER, algorithm=algorithm).model
     answers = ask(model, shirts(SIZES), strict=True)
-    assert [answer["prediction"] for answer in answers] == ["small", "small", "large", "large", "large"]
+    assert [answer["prediction"] for answer in answers] == [
+        "small",
+        "small",
+        "large",
+        "large",
+        "large",
+    ]
     assert not any("unseen" in answer for answer in answers)
 
 
@@ -115,7 +132,7 @@ def test_a_listed_value_that_was_held_out_follows_the_order():
     rows = shirts(["S", "M", "L", "L"] * 10 + ["xs"])
     models = (train(rows, config=ORDER, holdout=0.5, seed=seed, max_depth=1) for seed in range(20))
     trained = next(trained for trained in models if "xs" in trained.held_out.data.cells[0].cells())
-    assert trained.model.card.scores["held_out"]["accuracy"] == 1
+    assert trained.model.description.scores["held_out"]["accuracy"] == 1
 
 
 def test_a_listed_value_without_rows_has_its_name_and_may_be_proposed():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support import DATA, ask, predictions, rules, train
-from whytree_training.report.report import training_report
+from whytree_training.evaluation.report import training_report
 
 AUTO = [
     {},
@@ -36,7 +36,7 @@ def targets_by_leaf(model, records):
 
 def check_small_leaves(model, records):
     """Returns how many leaves are small."""
-    tree, text = model.card.tree, rules(model, "text")
+    tree, text = model.description.tree, rules(model, "text")
     targets = targets_by_leaf(model, records)
     small = {leaf for leaf, own in targets.items() if len(own) < 5}
     for answer in ask(model, records, explain=True):
@@ -44,7 +44,10 @@ def check_small_leaves(model, records):
         own = targets[leaf]
         assert answer["samples"] == len(own)
         if len(own) == 1:  # only with a teacher's estimate
-            assert (model.card.algorithm, model.card.target.task) == ("distilled", "regression")
+            assert (model.description.algorithm, model.description.target.task) == (
+                "distilled",
+                "regression",
+            )
         if leaf not in small:
             assert "range" in answer or "ended this way" in answer["summary"]
             continue
@@ -78,7 +81,7 @@ def test_a_distilled_trees_small_leaves_keep_only_their_size(regression):
     rows = zip(x.tolist(), y, strict=True)
     records = [{"a": a, "b": b, "c": c, "y": own} for (a, b, c), own in rows]
     model = train(records, algorithm="auto").model
-    assert model.card.algorithm == "distilled"
+    assert model.description.algorithm == "distilled"
     assert check_small_leaves(model, records)
 
 
@@ -97,7 +100,7 @@ def test_a_small_leaf_whose_estimate_falls_on_a_target_is_removed():
 def test_the_tree_is_the_same_whatever_a_small_leafs_rows_were():
     def tree(small, large):
         records = [{"x": 0, "y": y} for y in small] + [{"x": 5, "y": y} for y in large]
-        found = train(records, algorithm="auto").model.card.tree
+        found = train(records, algorithm="auto").model.description.tree
         assert len(found.leaves) == 2
         return found
 
@@ -121,17 +124,17 @@ def test_the_report_plots_no_row_of_a_small_leaf():
 
 
 def test_tiny_tables_still_get_useful_trees():
-    weather = train(DATA / "weather.nominal.csv", "play", algorithm="auto").model.card
+    weather = train(DATA / "weather.nominal.csv", "play", algorithm="auto").model.description
     assert weather.scores["training"]["accuracy"] >= 12 / 14  # always "yes" gets 9
     steps = list(csv.DictReader((DATA / "steps.csv").read_text("utf-8").splitlines()))
-    assert train(steps, algorithm="auto").model.card.scores["training"]["r2"] > 0.95
+    assert train(steps, algorithm="auto").model.description.scores["training"]["r2"] > 0.95
 
 
 def test_importance_needs_no_withheld_impurity():
     cells = [(0, 0, 0, 8), (0, 5, 10, 8), (5, 0, 30, 8), (5, 5, 40, 8), (5, 9, 41, 3)]
     records = [{"a": a, "b": b, "y": y} for a, b, y, rows in cells for _ in range(rows)]
     auto, cart = (
-        train(records, algorithm=algorithm, prune="none", task="regression").model.card
+        train(records, algorithm=algorithm, prune="none", task="regression").model.description
         for algorithm in ("auto", "cart")
     )
     assert auto.tree.nodes[0].impurity == -1

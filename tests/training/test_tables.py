@@ -8,12 +8,14 @@ import xlsxwriter
 
 from tests.support import DEMO_TABLE, as_csv, ask, predictions, rules, train
 from whytree.errors import InputError, WhytreeError
+from whytree_training.dataset.dataset import load
+from whytree_training.files import delimited
+from whytree_training.files.reading import read_table
 from whytree_training.options import Options, Reading
-from whytree_training.tables import delimited
-from whytree_training.tables.dataset import load
-from whytree_training.tables.files import read_table
 
-FRAME = pl.read_csv(DEMO_TABLE).with_columns(pl.col("Home").replace("rent", "loué"), pl.col("Price") / 4)
+FRAME = pl.read_csv(DEMO_TABLE).with_columns(
+    pl.col("Home").replace("rent", "loué"), pl.col("Price") / 4
+)
 ROWS = FRAME.to_dicts()
 CLEAN = as_csv(ROWS, lineterminator="\n")
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -21,7 +23,11 @@ HEADER, BODY = CLEAN.split("\n", 1)
 
 def respelt(spell, rows=ROWS, **dialect):
     return as_csv(
-        [{k: v if v is None or isinstance(v, str) else spell(v) for k, v in r.items()} for r in rows], **dialect
+        [
+            {k: v if v is None or isinstance(v, str) else spell(v) for k, v in r.items()}
+            for r in rows
+        ],
+        **dialect,
     )
 
 
@@ -53,10 +59,14 @@ FORMS = {
     "trailing.csv": CLEAN.replace("\n", ",\n"),
     "case.csv": HEADER + "\n" + BODY.replace("partime", "Partime", 20).replace("good", "GOOD", 9),
     "decomposed.csv": unicodedata.normalize("NFD", CLEAN),
-    "markers.csv": as_csv([row | {"Income": "NA" if row["Income"] is None else row["Income"]} for row in ROWS]),
+    "markers.csv": as_csv(
+        [row | {"Income": "NA" if row["Income"] is None else row["Income"]} for row in ROWS]
+    ),
     "footer.csv": CLEAN + f"Total,{FRAME['Seniority'].sum()}" + "," * 12 + "\n\nSource: the bank\n",
     "records.json": json.dumps(ROWS),
-    "records.jsonl": "\n".join(json.dumps({k: v for k, v in row.items() if v is not None}) for row in ROWS),
+    "records.jsonl": "\n".join(
+        json.dumps({k: v for k, v in row.items() if v is not None}) for row in ROWS
+    ),
     "table.parquet": FRAME.write_parquet,
     "book.xlsx": write_workbook,
 }
@@ -83,7 +93,10 @@ def test_other_encodings_must_be_named(tmp_path, encoding, clean_rules):
 
 
 def test_blocks_may_end_anywhere(tmp_path, monkeypatch):
-    lines = [f'{n},"line\n{n % 3}, ""q""",5\'{n % 2}",{n % 2}\n' + "\n" * (n % 7 == 0) for n in range(400)]
+    lines = [
+        f'{n},"line\n{n % 3}, ""q""",5\'{n % 2}",{n % 2}\n' + "\n" * (n % 7 == 0)
+        for n in range(400)
+    ]
     (path := tmp_path / "t.csv").write_text("n,note,height,y\n" + "".join(lines))
     monkeypatch.setattr(delimited, "BLOCK", 50)
     data = load(path, Options(target="y", keep=["n"]))
@@ -95,13 +108,19 @@ def test_blocks_may_end_anywhere(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("d,y\n01/02/2024,a\n03/04/2024,b\n", r'row 2, column "d".*day or the month first.*--date-order'),
+        (
+            "d,y\n01/02/2024,a\n03/04/2024,b\n",
+            r'row 2, column "d".*day or the month first.*--date-order',
+        ),
         ("x;y\n1.234;a\n2.345;b\n", r'row 2, column "x".*1\.234 or 1234.*--decimal'),
         (
             "Title\nx,y\n1,a\n\n2,b\nlots,a\n4,b\n",
             r'table\.csv, row 6, column "x": "lots" is not a number.*--categorical',
         ),
-        ("d,y\n2024-01-01,a\n2024-01-02,a\n2024-01-03,a\nsoon,b\n", r'row 5, column "d": "soon" is not a date'),
+        (
+            "d,y\n2024-01-01,a\n2024-01-02,a\n2024-01-03,a\nsoon,b\n",
+            r'row 5, column "d": "soon" is not a date',
+        ),
         ("x,y\n$1,a\n$2,a\n€3,b\n", r'row 4, column "x".*another unit'),
         ("x,y\n1,1.5\n2,2.5\n3,3.5\n4,high\n", r'row 5, column "y".*--task classification'),
         ("x,x ,y\n1,2,a\n", r'row 1: columns 1 and 2 are both named "x"'),
@@ -120,8 +139,10 @@ def test_ambiguity_is_a_message(text, message):
 
 def column(values, **options):
     return train(
-        [{"x": value, "n": n % 3, "y": n % 2} for n, value in enumerate(values)], max_depth=1, **options
-    ).model.card.columns[0]
+        [{"x": value, "n": n % 3, "y": n % 2} for n, value in enumerate(values)],
+        max_depth=1,
+        **options,
+    ).model.description.columns[0]
 
 
 def test_what_cells_mean():
@@ -136,7 +157,12 @@ def test_what_cells_mean():
 
 def test_what_is_left_out_is_said(tmp_path):
     rows = [
-        {"id": f"u{n}", "serial": n, "home": f"{n} Mill Lane, Leeds", "y": "ab"[n % 2] if n > 2 else ""}
+        {
+            "id": f"u{n}",
+            "serial": n,
+            "home": f"{n} Mill Lane, Leeds",
+            "y": "ab"[n % 2] if n > 2 else "",
+        }
         for n in range(40)
     ]
     (path := tmp_path / "t.csv").write_text(as_csv(rows))
@@ -152,7 +178,9 @@ def test_what_is_left_out_is_said(tmp_path):
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y"])
 def test_dates_are_ordered_and_printed_as_dates(form):
     days = [date(2023, 12, 20) + timedelta(n) for n in range(30)]
-    model = train([{"d": day.strftime(form), "y": day > date(2024, 1, 2)} for day in days], max_depth=1).model
+    model = train(
+        [{"d": day.strftime(form), "y": day > date(2024, 1, 2)} for day in days], max_depth=1
+    ).model
     (answer,) = ask(model, [{"d": "2024-01-03"}], explain=True)
     assert answer["prediction"] is True
     assert answer["reasons"][0]["condition"]["above"] == "2024-01-02"
@@ -160,7 +188,9 @@ def test_dates_are_ordered_and_printed_as_dates(form):
 
 
 def test_only_keys_that_training_left_out_may_be_left_out(tmp_path):
-    (path := tmp_path / "t.jsonl").write_text('{"a":1,"b":null,"y":"p"}\n{"a":2,"b":1,"c":"u","y":"q"}\n')
+    (path := tmp_path / "t.jsonl").write_text(
+        '{"a":1,"b":null,"y":"p"}\n{"a":2,"b":1,"c":"u","y":"q"}\n'
+    )
     model = train(path, max_depth=1).model
     assert len(ask(model, [{"a": 1, "b": None}])) == 1
     with pytest.raises(InputError, match="b is absent"):
@@ -169,7 +199,12 @@ def test_only_keys_that_training_left_out_may_be_left_out(tmp_path):
 
 def test_a_request_means_what_the_table_meant():
     model = train("x;y\n0,5;low\n2,5;low\n1.400,5;high\n", max_depth=1).model
-    assert predictions(model, [{"x": "1.400"}, {"x": "1,4"}, {"x": 1.4}, {"x": "1.4"}]) == ["high", "low", "low", "low"]
+    assert predictions(model, [{"x": "1.400"}, {"x": "1,4"}, {"x": 1.4}, {"x": "1.4"}]) == [
+        "high",
+        "low",
+        "low",
+        "low",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -179,7 +214,10 @@ def test_a_request_means_what_the_table_meant():
         ('w,y\n"4,500",a\n"5,200",b\n"12,5",a\n', r'"4,500" could be 4500 or 4.5'),
         ('note\ty\n"Best buy\ta\nfine\tb\nfits a 15" laptop\ta\n', r"row 2.*a quote"),
         ("born,y\n15/06/60,a\n16/06/80,b\n", r"row 2.*either century"),
-        ("x,y\n05,a\n" + "".join(f"{n},b\n" for n in range(100, 130)), r'row 2.*"05" looks like a code'),
+        (
+            "x,y\n05,a\n" + "".join(f"{n},b\n" for n in range(100, 130)),
+            r'row 2.*"05" looks like a code',
+        ),
     ],
 )
 def test_signs_that_disagree_are_a_message(text, message):
@@ -189,8 +227,13 @@ def test_signs_that_disagree_are_a_message(text, message):
 
 def test_the_header_is_found_under_a_long_preamble_and_totals_may_hold_averages():
     rows = "".join(f'{"ab"[n % 2]},{n},0.5,"big" box,{3 * n}\n' for n in range(1, 21))
-    trained = train("key,value\n" * 15 + "name,n,rate,box,y\n" + rows + "Total,210,0.5,,630\n", max_depth=1)
-    assert (len(trained.training.data.y), trained.model.card.by_name["box"].categories) == (20, ('"big" box',))
+    trained = train(
+        "key,value\n" * 15 + "name,n,rate,box,y\n" + rows + "Total,210,0.5,,630\n", max_depth=1
+    )
+    assert (len(trained.training.data.y), trained.model.description.by_name["box"].categories) == (
+        20,
+        ('"big" box',),
+    )
 
 
 @pytest.mark.parametrize(

@@ -47,18 +47,30 @@ def test_rules_and_reasons_name_the_word():
 
 @pytest.mark.parametrize("weights", ["count", "tfidf"])
 def test_weights_beside_other_columns(weights):
-    rows = [{"t": "no " * n + "yes " * (4 - n), "x": x, "y": n > 2 and x > 0} for n in range(5) for x in (0, 1)] * 2
+    rows = [
+        {"t": "no " * n + "yes " * (4 - n), "x": x, "y": n > 2 and x > 0}
+        for n in range(5)
+        for x in (0, 1)
+    ] * 2
     trained = train(rows, text=["t"], text_weights=weights, max_depth=3)
     assert predictions(trained.model, rows) == [row["y"] for row in rows]
-    terms = trained.model.card.columns[0].terms
+    terms = trained.model.description.columns[0].terms
     counts = [[*(row["t"].split().count(term) for term in terms), 4] for row in rows]
     feed = {"t": np.array(counts, float), "x": np.array([[row["x"]] for row in rows], float)}
-    assert onnxruntime.InferenceSession(trained.file).run(None, feed)[0].tolist() == [row["y"] for row in rows]
+    assert onnxruntime.InferenceSession(trained.file).run(None, feed)[0].tolist() == [
+        row["y"] for row in rows
+    ]
 
 
 def test_prose_is_inferred_and_names_are_not():
     rows = [
-        {"note": f"the parcel came {'late ' * n}again", "who": f"Ann{'a' * n} Marie De Souza", "y": n % 2}
+        {
+            "note": f"the parcel came {'late ' * n}again",
+            "who": f"Ann{'a' * n} Marie De Souza",
+            "y": n % 2,
+        }
         for n in range(30)
     ]
-    assert [(column.name, column.kind) for column in train(rows).model.card.columns] == [("note", "text")]
+    assert [(column.name, column.kind) for column in train(rows).model.description.columns] == [
+        ("note", "text")
+    ]

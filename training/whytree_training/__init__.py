@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import whytree  # noqa: F401  switches onnxruntime's telemetry off before skl2onnx can import it
 
 if TYPE_CHECKING:
-    from whytree_training.imported.pipeline import export
+    from whytree_training.importers.scikit_learn.pipeline import export
 
 __all__ = ["export"]
 
@@ -14,6 +14,6 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that scoring a file does not wait for scikit-learn.
     if name != "export":
         raise AttributeError(name)
-    from whytree_training.imported.pipeline import export
+    from whytree_training.importers.scikit_learn.pipeline import export
 
     return export

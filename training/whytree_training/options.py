@@ -70,8 +70,12 @@ class Options(Reading):
         floors = {"max_depth": 0, "max_leaves": 1, "min_samples_leaf": 1, "min_samples_split": 2}
         for name, floor in (floors | {"min_impurity": 0, "ccp_alpha": 0, "seed": 0}).items():
             if (value := getattr(self, name)) is not None and not floor <= value < float("inf"):
-                raise WhytreeError(f"--{name.replace('_', '-')} must be at least {floor}, got {value}.")
+                raise WhytreeError(
+                    f"--{name.replace('_', '-')} must be at least {floor}, got {value}."
+                )
         if self.seed >= 2**32:
             raise WhytreeError(f"--seed must be below {2**32}.")
         if not 0 <= self.holdout < 1:
-            raise WhytreeError(f"--holdout is a share from 0 to below 1, such as 0.2; got {self.holdout:g}.")
+            raise WhytreeError(
+                f"--holdout is a share from 0 to below 1, such as 0.2; got {self.holdout:g}."
+            )

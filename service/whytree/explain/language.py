@@ -37,7 +37,9 @@ class Languages(dict[str, Language]):
 
     def __init__(self, models: Path | None = None) -> None:
         own = sorted((models / "languages").glob("*.toml")) if models else []
-        super().__init__({_tag(path.stem): _read(path) for path in [*sorted(_BUILT_IN.glob("*.toml")), *own]})
+        super().__init__(
+            {_tag(path.stem): _read(path) for path in [*sorted(_BUILT_IN.glob("*.toml")), *own]}
+        )
 
     def choose(self, code: str) -> Language:
         code = _tag(code)
@@ -62,7 +64,9 @@ def _read(path: Path) -> Language:
         if key not in model:
             raise WhytreeError(f"{path}: there is no phrase named {key}.")
         if set(_SLOT.findall(phrase)) != (slots := set(_SLOT.findall(model[key]))):
-            raise WhytreeError(f"{path}: the phrase {key} must have exactly these slots: {sorted(slots)}.")
+            raise WhytreeError(
+                f"{path}: the phrase {key} must have exactly these slots: {sorted(slots)}."
+            )
     return msgspec.structs.replace(language, phrases=model | language.phrases)
 
 

@@ -5,9 +5,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from whytree.explain.wording import Wording
-from whytree.model.card import Card
 from whytree.model.columns import NumberColumn, TextColumn
 from whytree.model.conditions import Condition, In, NotIn, Range, Subject, Term, subject
+from whytree.model.description import ModelDescription
 from whytree.model.tree import Node
 
 MAIN_REASONS = 3
@@ -26,20 +26,24 @@ class Reason(NamedTuple):
     effect: float  # how far its tests moved the answer: positive is toward the prediction
 
 
-def ranked_reasons(card: Card, leaf: int) -> list[Reason]:
-    nodes = card.tree.nodes
+def ranked_reasons(description: ModelDescription, leaf: int) -> list[Reason]:
+    nodes = description.tree.nodes
     outcome = nodes[leaf].outcome
-    sign = 1 if card.target.classes or nodes[leaf].value[0] >= nodes[0].value[0] else -1
+    sign = 1 if description.target.classes or nodes[leaf].value[0] >= nodes[0].value[0] else -1
     effects: dict[Subject, float] = defaultdict(float)
-    for number, branch in card.tree.path(leaf):
-        effects[subject(branch.condition)] += sign * (nodes[branch.child].value[outcome] - nodes[number].value[outcome])
-    reasons = [Reason(condition, effects[subject(condition)]) for condition in card.tree.rule(leaf)]
+    for number, branch in description.tree.path(leaf):
+        effects[subject(branch.condition)] += sign * (
+            nodes[branch.child].value[outcome] - nodes[number].value[outcome]
+        )
+    reasons = [
+        Reason(condition, effects[subject(condition)]) for condition in description.tree.rule(leaf)
+    ]
     return sorted(reasons, key=lambda reason: -abs(reason.effect))
 
 
 def clauses(wording: Wording, condition: Condition, state: int, value: str) -> tuple[str, str]:
     """A reason in full, and in brief for the summary."""
-    column = wording.card.by_name[condition.column]
+    column = wording.description.by_name[condition.column]
     slots = {"column": wording.title(column), "value": value}
     if isinstance(column, NumberColumn):
         slots["value"] = wording.amount(value, column.unit)
@@ -52,7 +56,12 @@ def clauses(wording: Wording, condition: Condition, state: int, value: str) -> t
             full = brief = "lacks" if condition.above is None else "contains"
         else:
             measure = wording.say("weight_of" if column.weights == "tfidf" else "count_of", **slots)
-            full, brief, slots["column"], slots["limit"] = "is_within", "meets", measure, wording.bounds(condition)
+            full, brief, slots["column"], slots["limit"] = (
+                "is_within",
+                "meets",
+                measure,
+                wording.bounds(condition),
+            )
     elif isinstance(condition, Range):
         if condition.above is None and condition.at_most is None:
             full = brief = "given"
@@ -68,9 +77,13 @@ def clauses(wording: Wording, condition: Condition, state: int, value: str) -> t
 
 def summary(wording: Wording, leaf: Node, briefs: list[str]) -> str:
     """`briefs` are the reasons that point toward the outcome, strongest first."""
-    say, target = wording.say, wording.card.target
+    say, target = wording.say, wording.description.target
     title, samples = wording.isolate(target.title), f"{leaf.samples:,}"
-    sentences = [say("outcome" if target.classes else "estimate", target=title, outcome=wording.outcome(leaf))]
+    sentences = [
+        say(
+            "outcome" if target.classes else "estimate", target=title, outcome=wording.outcome(leaf)
+        )
+    ]
     if briefs:
         sentences.append(say("main_reasons", reasons=say("semicolon").join(briefs[:MAIN_REASONS])))
     if leaf.samples == 1:
@@ -86,7 +99,9 @@ def summary(wording: Wording, leaf: Node, briefs: list[str]) -> str:
         lead = _lead(leaf.value, leaf.outcome)
         if lead < 0:
             sentences.append(say("costly"))
-        if abs(lead) < CLOSE_MARGIN or (lead >= 0 and leaf.counts and _lead(leaf.counts, leaf.outcome) < CLOSE_MARGIN):
+        if abs(lead) < CLOSE_MARGIN or (
+            lead >= 0 and leaf.counts and _lead(leaf.counts, leaf.outcome) < CLOSE_MARGIN
+        ):
             sentences.append(say("close"))
     if leaf.samples < FEW_CASES:
         sentences.append(say("few"))

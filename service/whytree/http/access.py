@@ -41,7 +41,9 @@ class Key:
         for expiry, signature in _TOKEN.findall(headers.get(b"cookie", b"")):
             if hmac.compare_digest(signature, self._sign(expiry)) and time.time() < int(expiry):
                 return
-        raise UnauthorizedError("This needs the API key. Send the header Authorization: Bearer KEY.")
+        raise UnauthorizedError(
+            "This needs the API key. Send the header Authorization: Bearer KEY."
+        )
 
     def _sign(self, expiry: bytes) -> bytes:
         return hmac.new(self._key, b"whytree page until " + expiry, "sha256").hexdigest().encode()
@@ -59,7 +61,9 @@ class AllowedHosts:
 
     def _check(self, header: bytes) -> None:
         name = _host_name(header.decode("latin-1"))
-        if not any(fnmatchcase(name, pattern) for pattern in self._patterns) and not is_loopback(name):
+        if not any(fnmatchcase(name, pattern) for pattern in self._patterns) and not is_loopback(
+            name
+        ):
             raise MalformedError(
                 f"This service does not answer to the host {quoted(name)}. "
                 "If that is its name, add it to --allowed-hosts."

@@ -13,16 +13,16 @@ from litestar.types import ASGIApp
 
 from whytree.errors import UnauthorizedError
 from whytree.http.access import Guard
-from whytree.http.body import Uploads
-from whytree.http.catalog import V2_MODEL, AnyRequest, catalog_routes
-from whytree.http.documents import Documents
-from whytree.http.failures import refusal
 from whytree.http.inference import Inference, find_route
-from whytree.http.metrics import Metrics
-from whytree.http.pages import page_routes, sign_in_page
-from whytree.http.registry import Registry
+from whytree.http.json_api.catalog import V2_MODEL, AnyRequest, catalog_routes
+from whytree.http.pages.routes import page_routes, sign_in_page
 from whytree.http.settings import Settings
-from whytree.http.workload import Workload
+from whytree.http.transport.body import Uploads
+from whytree.http.transport.documents import Documents
+from whytree.http.transport.failures import refusal
+from whytree.serving.live.registry import Registry
+from whytree.serving.metrics import Metrics
+from whytree.serving.resources import Resources
 
 
 class Application(Litestar):
@@ -41,13 +41,13 @@ class Application(Litestar):
 
 
 def create_app(settings: Settings) -> Litestar:
-    metrics, workload = Metrics(), Workload()
-    uploads = Uploads(workload)
-    documents = Documents(workload, uploads)
+    metrics, resources = Metrics(), Resources()
+    uploads = Uploads(resources)
+    documents = Documents(resources, uploads)
     registry = Registry(Path(settings.models), metrics)
     registry.refresh()
     guard = Guard(settings)
-    inference = Inference(registry, workload, uploads, metrics, guard)
+    inference = Inference(registry, resources, uploads, metrics, guard)
 
     @asynccontextmanager
     async def watching(_: Litestar) -> AsyncIterator[None]:
@@ -62,7 +62,13 @@ def create_app(settings: Settings) -> Litestar:
         return await metrics.expose()
 
     # The same handler by way of the router, which adds CORS headers and refuses other methods.
-    @post(["/models/{name:str}/predict", "/models/{name:str}/explain", *(f"{path}/infer" for path in V2_MODEL)])
+    @post(
+        [
+            "/models/{name:str}/predict",
+            "/models/{name:str}/explain",
+            *(f"{path}/infer" for path in V2_MODEL),
+        ]
+    )
     async def rows(request: AnyRequest) -> ASGIApp:
         route = find_route(request.scope["path"])
         assert route
@@ -74,7 +80,9 @@ def create_app(settings: Settings) -> Litestar:
             return sign_in_page() if "text/html" in request.headers.get("accept", "") else response
         return response
 
-    cors = CORSConfig(settings.cors_origins, ["GET", "POST"], expose_headers=["Inference-Header-Content-Length"])
+    cors = CORSConfig(
+        settings.cors_origins, ["GET", "POST"], expose_headers=["Inference-Header-Content-Length"]
+    )
     app = Application(
         [
             rows,

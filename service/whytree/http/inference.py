@@ -5,21 +5,21 @@ from functools import lru_cache, partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from whytree.http import protocol
 from whytree.http.access import Guard
-from whytree.http.answer import JSON
-from whytree.http.body import Uploads
-from whytree.http.budget import Reservation
-from whytree.http.connection import IN_FLIGHT
-from whytree.http.failures import refusal
-from whytree.http.instances import most_rows
-from whytree.http.metrics import Metrics
+from whytree.http.json_api.instances import most_rows
 from whytree.http.query import read_query, read_version
-from whytree.http.registry import Registry
-from whytree.http.responses import Stream, send_whole
-from whytree.http.served import Question, Served
+from whytree.http.server.connection import IN_FLIGHT
 from whytree.http.settings import INLINE_BODY
-from whytree.http.workload import Workload
+from whytree.http.transport.answer import JSON
+from whytree.http.transport.body import Uploads
+from whytree.http.transport.failures import refusal
+from whytree.http.transport.responses import Stream, send_whole
+from whytree.http.v2 import messages as protocol
+from whytree.serving.budget import Reservation
+from whytree.serving.live.registry import Registry
+from whytree.serving.metrics import Metrics
+from whytree.serving.resources import Resources
+from whytree.serving.served_model import Question, ServedModel
 
 SMALL_TREE = 500  # nodes: one row's changes take under a millisecond
 
@@ -41,16 +41,26 @@ def find_route(path: str) -> Route | None:
 
 class Inference:
     def __init__(
-        self, registry: Registry, workload: Workload, uploads: Uploads, metrics: Metrics, guard: Guard
+        self,
+        registry: Registry,
+        resources: Resources,
+        uploads: Uploads,
+        metrics: Metrics,
+        guard: Guard,
     ) -> None:
-        self._registry, self._workload, self._metrics, self._guard = registry, workload, metrics, guard
+        self._registry, self._resources, self._metrics, self._guard = (
+            registry,
+            resources,
+            metrics,
+            guard,
+        )
         self._uploads = uploads
 
     async def answer(self, route: Route, scope: Any, receive: Any, send: Any) -> None:
         started = perf_counter()
         served = stream = None
         headers = dict(scope["headers"])
-        reservation = self._workload.reservation()
+        reservation = self._resources.reservation()
         try:
             self._guard.check(scope["path"], headers)
             version, question, _, _ = read_query(scope["query_string"], route.action)
@@ -66,7 +76,9 @@ class Inference:
                 alone = len(scope.get("state", {}).get(IN_FLIGHT, ())) == 1
                 answers = await served.batcher(question).answer(served.reader.read(body), alone)
                 answers = answers or [b""]
-                answers[0] = served.openings[question.explain] + answers[0]  # spares a copy of the whole
+                answers[0] = (
+                    served.openings[question.explain] + answers[0]
+                )  # spares a copy of the whole
                 answers[-1] += b"]}"
                 await send_whole(send, [JSON], b",".join(answers))
             else:
@@ -75,7 +87,9 @@ class Inference:
                 del body  # its memory has been given back
                 await stream.send(scope, receive, send)
         except Exception as error:
-            refused = refusal(error, scope, self._metrics, served.tally.labels if served else ("", ""))
+            refused = refusal(
+                error, scope, self._metrics, served.tally.labels if served else ("", "")
+            )
             if not stream:  # once begun, an answer can only be cut short
                 extra = [(name.encode(), value.encode()) for name, value in refused.headers.items()]
                 await send_whole(send, [JSON, *extra], refused.content, refused.status_code or 500)
@@ -85,18 +99,27 @@ class Inference:
             if served:
                 served.tally.request(route.action, perf_counter() - started)
 
-    async def _answer_rows(self, served: Served, body: bytes, question: Question, reservation: Reservation) -> Stream:
+    async def _answer_rows(
+        self, served: ServedModel, body: bytes, question: Question, reservation: Reservation
+    ) -> Stream:
         rows = most_rows(body)
         await reservation.grow(served.planned_bytes(len(body), rows))
         lone_row = rows <= 1 and len(body) <= INLINE_BODY
-        lane = self._workload.interactive if lone_row else self._workload.batches
+        lane = self._resources.interactive if lone_row else self._resources.batches
         return await Stream.prepare(partial(served.answer, body, question), lane, reservation)
 
     async def _answer_tensors(
-        self, served: Served, body: bytes, headers: dict[bytes, bytes], question: Question, reservation: Reservation
+        self,
+        served: ServedModel,
+        body: bytes,
+        headers: dict[bytes, bytes],
+        question: Question,
+        reservation: Reservation,
     ) -> Stream:
-        lane = self._workload.batches
-        read = partial(protocol.read_request, served, body, headers.get(b"inference-header-content-length"))
+        lane = self._resources.batches
+        read = partial(
+            protocol.read_request, served, body, headers.get(b"inference-header-content-length")
+        )
         rows = len(body)  # each takes a byte at least
         if len(body) <= INLINE_BODY:
             request = read()
@@ -104,14 +127,16 @@ class Inference:
             if rows <= served.light_rows[False]:
                 return Stream(protocol.infer(served, request, question), lane, reservation)
         await reservation.grow(served.planned_bytes(len(body), rows))
-        return await Stream.prepare(lambda: protocol.infer(served, read(), question), lane, reservation)
+        return await Stream.prepare(
+            lambda: protocol.infer(served, read(), question), lane, reservation
+        )
 
 
-def _is_light(served: Served, body: bytes, question: Question) -> bool:
+def _is_light(served: ServedModel, body: bytes, question: Question) -> bool:
     """Whether a request is quick and its answer small, so that it can stay on the event loop."""
     if len(body) > INLINE_BODY:
         return False
     if question.towards is not None:
-        return most_rows(body) <= 1 and len(served.card.tree.nodes) <= SMALL_TREE
+        return most_rows(body) <= 1 and len(served.description.tree.nodes) <= SMALL_TREE
     limit = served.light_rows[question.explain]
     return len(body) < 3 * limit or most_rows(body) <= limit

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from whytree.errors import InputError, quoted
-from whytree.http.served import Question
+from whytree.serving.served_model import Question
 
 OPTIONS = {
     "describe": ("version",),
@@ -49,7 +49,12 @@ def read_query(query: bytes, route: str) -> Query:
         towards=given.get("towards"),
         vary=tuple(fields.get("vary", ())),
     )
-    return Query(read_version(given.get("version")), question, given.get("format", "text"), given.get("dialect"))
+    return Query(
+        read_version(given.get("version")),
+        question,
+        given.get("format", "text"),
+        given.get("dialect"),
+    )
 
 
 def read_version(text: str | None) -> int | None:
@@ -61,4 +66,6 @@ def read_version(text: str | None) -> int | None:
 def _unknown_option(name: str, options: tuple[str, ...]) -> InputError:
     nearest = get_close_matches(name[:100].lower(), options, 1, cutoff=0.5)
     hint = f"Did you mean {nearest[0]}? " if nearest else ""
-    return InputError(f"This route has no option {quoted(name)}. {hint}It takes {', '.join(options)}.")
+    return InputError(
+        f"This route has no option {quoted(name)}. {hint}It takes {', '.join(options)}."
+    )

@@ -118,7 +118,9 @@ class CategoryColumn(_Column, frozen=True, kw_only=True, tag="category"):
 
     categories: tuple[str, ...] = ()
     typical: str | None = None
-    spellings: dict[str, str] = {}  # the table's other spellings of a category, or of "" for a blank
+    spellings: dict[
+        str, str
+    ] = {}  # the table's other spellings of a category, or of "" for a blank
     rare: tuple[str, ...] = ()  # could point at one person, so shown only where a rule names them
     names: dict[str, str] = {}
     ordered: bool = False
@@ -126,7 +128,9 @@ class CategoryColumn(_Column, frozen=True, kw_only=True, tag="category"):
     @cached_property
     def codes(self) -> dict[str, float]:
         """Every spelling that the training table had."""
-        codes: dict[str, float] = {"": math.nan} | {name: float(code) for code, name in enumerate(self.categories)}
+        codes: dict[str, float] = {"": math.nan} | {
+            name: float(code) for code, name in enumerate(self.categories)
+        }
         return codes | {spelling: codes[name] for spelling, name in self.spellings.items()}
 
     @cached_property

@@ -55,7 +55,9 @@ def holds(condition: Condition, value: float | str | None) -> bool:
         case ((Range() | In() | NotIn() | Missing()) as test, None):
             return test.or_missing
         case ((Range() | Term()) as test, int() | float() as number):
-            return (test.above is None or number > test.above) and (test.at_most is None or number <= test.at_most)
+            return (test.above is None or number > test.above) and (
+                test.at_most is None or number <= test.at_most
+            )
         case ((In() | NotIn()) as test, _):
             return (value in test.values) == isinstance(test, In)
     return False
@@ -86,11 +88,15 @@ def as_json(condition: Condition, column: Column) -> dict[str, Any]:
     """The condition as clients see it: open bounds left out, whole numbers whole, dates in ISO form."""
     write = column.write if isinstance(column, DateColumn) else plain
     fields = to_builtins(condition)
-    return {key: write(v) if isinstance(v, float) else v for key, v in fields.items() if v is not None}
+    return {
+        key: write(v) if isinstance(v, float) else v for key, v in fields.items() if v is not None
+    }
 
 
 def _overlap(first: Range | Term, second: Range | Term) -> tuple[float | None, float | None]:
     return (
         max((bound for bound in (first.above, second.above) if bound is not None), default=None),
-        min((bound for bound in (first.at_most, second.at_most) if bound is not None), default=None),
+        min(
+            (bound for bound in (first.at_most, second.at_most) if bound is not None), default=None
+        ),
     )

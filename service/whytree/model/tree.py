@@ -48,7 +48,9 @@ class Tree(Struct, frozen=True, dict=True):
     @cached_property
     def arrivals(self) -> dict[int, tuple[int, Branch]]:
         """Each node's parent, and the branch that leads from it."""
-        return {b.child: (number, b) for number, node in enumerate(self.nodes) for b in node.branches}
+        return {
+            b.child: (number, b) for number, node in enumerate(self.nodes) for b in node.branches
+        }
 
     def path(self, number: int) -> list[tuple[int, Branch]]:
         """Each testing node and the branch taken there, from the root down to this node."""

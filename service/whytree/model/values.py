@@ -11,7 +11,22 @@ DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-BLANK_WORDS = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "\\n", "--", *"?-–—."}
+BLANK_WORDS = {
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "<na>",
+    "nan",
+    "nat",
+    "null",
+    "none",
+    "missing",
+    "\\n",
+    "--",
+    *"?-–—.",
+}
 LONGEST_NAME = 10_000  # longer text is no number or name, and is not worth the memory of tidying
 SYMBOLS = "$€£¥₹₩₽%"
 
@@ -27,7 +42,9 @@ _NUMBERS = {
     )
     for mark, group in ((".", ","), (",", "."))
 }
-_TIME = r"(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AP]M)?(?:Z|UTC|([+-]\d\d(?::?\d\d)?))?)?"
+_TIME = (
+    r"(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AP]M)?(?:Z|UTC|([+-]\d\d(?::?\d\d)?))?)?"
+)
 _DATE = re.compile(r"(\d{1,4}|[A-Z]{3,9})([-/. ]) ?(\d\d?|[A-Z]{3,9}),?\2 ?(\d{1,4})" + _TIME)
 _EAST_ASIAN_DATE = re.compile(r"^(\d{4})[年년.] ?(\d\d?)[月월.] ?(\d\d?)[日일.]")
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"

@@ -10,7 +10,11 @@ def render(template: str, /, package: str = "whytree", **values: Any) -> str:
 
 @cache
 def _environment(package: str) -> Any:
-    from jinja2 import ChoiceLoader, Environment, PackageLoader  # a server that shows no page never needs it
+    from jinja2 import (
+        ChoiceLoader,
+        Environment,
+        PackageLoader,
+    )  # a server that shows no page never needs it
 
     loader = ChoiceLoader([PackageLoader(package), PackageLoader("whytree")])
     return Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from whytree.rules.notation import printable
+from whytree.render.rules.notation import printable
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 

@@ -7,13 +7,13 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from whytree.errors import WhytreeError
-from whytree.rules.notation import printable
+from whytree.render.rules.notation import printable
+from whytree.store.writing import STANDARD_OUTPUT, through_link, write_whole, writing
 from whytree.templates import render
-from whytree.writing import STANDARD_OUTPUT, through_link, write_whole, writing
 from whytree_training.commands.console import notify
+from whytree_training.dataset.dataset import load
+from whytree_training.evaluation.study import MOST_ROWS, Study
 from whytree_training.options import Options
-from whytree_training.report.study import MOST_ROWS, Study
-from whytree_training.tables.dataset import load
 
 
 def run(table: Path, options: Options, name: str, output: Path) -> None:
@@ -28,7 +28,9 @@ def run(table: Path, options: Options, name: str, output: Path) -> None:
     sections = []
     for section in Study(data, options).sections():
         sections.append(section)
-        grid = Table(*(Column(heading, overflow="fold") for heading in section.headings), box=box.SIMPLE_HEAD)
+        grid = Table(
+            *(Column(heading, overflow="fold") for heading in section.headings), box=box.SIMPLE_HEAD
+        )
         for row in section.cells():
             grid.add_row(*map(printable, row))
         with writing(STANDARD_OUTPUT):

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator
 
 from whytree.model.columns import Floats
 from whytree.model.tree import MAX_DEPTH
-from whytree_training.learners.draft import Draft
-from whytree_training.tables.features import Features
+from whytree_training.dataset.features import Features
+from whytree_training.learners.node import TrainingNode
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Learner(BaseEstimator):
     name: str
     regression = False
 
-    def grow(self, x: Features, y: Floats, classes: int) -> Draft:
+    def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
         """`y` holds positions among `classes` classes, or numbers if there are none."""
         raise NotImplementedError
 

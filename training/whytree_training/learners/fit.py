@@ -9,47 +9,57 @@ import numpy as np
 from whytree.errors import WhytreeError
 from whytree.model.columns import Floats, Indexes
 from whytree.model.tree import MAX_DEPTH
+from whytree_training.dataset.dataset import stratified_share
+from whytree_training.dataset.features import Features
 from whytree_training.learners import auto
 from whytree_training.learners.base import Learner, Limits
-from whytree_training.learners.cart import Cart
-from whytree_training.learners.decisions import best_decision_rule, predict_medians
-from whytree_training.learners.distil import Distilled
-from whytree_training.learners.draft import Draft
-from whytree_training.learners.goal import Goal
-from whytree_training.learners.pessimistic import prune_pessimistic
-from whytree_training.learners.pruning import (
+from whytree_training.learners.cart.learner import Cart
+from whytree_training.learners.distillation.learner import Distilled
+from whytree_training.learners.finishing.decisions import best_decision_rule, predict_medians
+from whytree_training.learners.finishing.refit import refit
+from whytree_training.learners.finishing.small_leaves import protect_small_leaves
+from whytree_training.learners.node import TrainingNode
+from whytree_training.learners.objective import Objective
+from whytree_training.learners.pruning.methods import (
     CostComplexity,
     drop_unsupported,
     impurity,
     merge_same_answers,
     prune_reduced_error,
 )
-from whytree_training.learners.settle import settle
-from whytree_training.learners.small_leaves import protect_small_leaves
+from whytree_training.learners.pruning.pessimistic import prune_pessimistic
 from whytree_training.learners.validation import curve, folds, in_parallel, pruning_path
 from whytree_training.options import Options, Pruning
-from whytree_training.tables.dataset import stratified_share
-from whytree_training.tables.features import Features
 
 VALIDATION_SHARE = 1 / 3  # of the training rows, for reduced-error pruning
 
 
 class Fitted(NamedTuple):
-    root: Draft
+    root: TrainingNode
     algorithm: str
-    goal: Goal
+    objective: Objective
 
     def predict(self, x: Features) -> Floats:
-        return self.goal.decide(np.array([node.value for node in self.root.nodes()]))[self.root.apply(x)]
+        return self.objective.decide(np.array([node.value for node in self.root.nodes()]))[
+            self.root.apply(x)
+        ]
 
 
-def check(options: Options, goal: Goal) -> None:
-    algorithm, task = options.algorithm, "classification" if goal.classes else "regression"
+def check(options: Options, objective: Objective) -> None:
+    algorithm, task = options.algorithm, "classification" if objective.classes else "regression"
     for wrong, option, subject in (
-        (algorithm == "c45" and not goal.classes, "--algorithm c45", "regression. Use auto, cart or id3"),
-        (options.criterion and not goal.classes, "--criterion", task),
-        (options.criterion and algorithm in ("id3", "c45"), "--criterion", f"{algorithm}, which has its own"),
-        (options.prune == "pessimistic" and not goal.classes, "--prune pessimistic", task),
+        (
+            algorithm == "c45" and not objective.classes,
+            "--algorithm c45",
+            "regression. Use auto, cart or id3",
+        ),
+        (options.criterion and not objective.classes, "--criterion", task),
+        (
+            options.criterion and algorithm in ("id3", "c45"),
+            "--criterion",
+            f"{algorithm}, which has its own",
+        ),
+        (options.prune == "pessimistic" and not objective.classes, "--prune pessimistic", task),
         (
             options.ccp_alpha is not None and _pruning(options) != "cost-complexity",
             "--ccp-alpha",
@@ -62,55 +72,59 @@ def check(options: Options, goal: Goal) -> None:
         raise WhytreeError(f"--max-depth can be at most {MAX_DEPTH:,}.")
 
 
-def fit(x: Features, y: Floats, goal: Goal, options: Options, decimals: Sequence[int]) -> Fitted:
+def fit(
+    x: Features, y: Floats, objective: Objective, options: Options, decimals: Sequence[int]
+) -> Fitted:
     """`decimals` is each feature's precision."""
-    check(options, goal)
+    check(options, objective)
     if options.metric is None or _cross_validates_size(options, len(y)):
-        return _fit(x, y, goal, options, decimals)
-    if goal.costs is not None and options.metric != "cost":
+        return _fit(x, y, objective, options, decimals)
+    if objective.costs is not None and options.metric != "cost":
         raise WhytreeError(
             f"--metric {options.metric} does not apply: the costs in --config choose each leaf's "
             "class, and this tree's size is not cross-validated. "
             "Leave out the metric or the costs, or use --prune cost-complexity without --ccp-alpha."
         )
 
-    def trial(rule: Goal, grown: Indexes, scored: Indexes) -> Floats:
+    def trial(rule: Objective, grown: Indexes, scored: Indexes) -> Floats:
         return _fit(x[grown], y[grown], rule, options, decimals).predict(x[scored])
 
-    rule = best_decision_rule(goal, y, options.seed, trial)
+    rule = best_decision_rule(objective, y, options.seed, trial)
     return _fit(x, y, rule, options, decimals, medians=options.metric == "mae")
 
 
 def _fit(
     x: Features,
     y: Floats,
-    goal: Goal,
+    objective: Objective,
     options: Options,
     decimals: Sequence[int],
     medians: bool = False,
 ) -> Fitted:
-    criterion = options.criterion or ("gini" if goal.classes else "squared_error")
+    criterion = options.criterion or ("gini" if objective.classes else "squared_error")
     if _is_auto(options):
-        root, learner, goal = auto.choose(x, y, goal, _limits(options, 1), criterion, options.seed)
+        root, learner, objective = auto.choose(
+            x, y, objective, _limits(options, 1), criterion, options.seed
+        )
     else:
-        learner = _learner(options, goal, y, criterion)
-        root = _grow_and_prune(learner, x, y, goal, options)
+        learner = _learner(options, objective, y, criterion)
+        root = _grow_and_prune(learner, x, y, objective, options)
     criterion = "entropy" if options.algorithm in ("id3", "c45") else criterion
     taught = isinstance(learner, Distilled)
 
     def finish() -> None:
-        settle(root, x, y, goal.classes, decimals, criterion, taught)
+        refit(root, x, y, objective.classes, decimals, criterion, taught)
         if medians:
             predict_medians(root, x, y)
         if _is_auto(options):
-            merge_same_answers(root, goal)
+            merge_same_answers(root, objective)
 
     finish()
-    while taught and drop_unsupported(root, goal):
+    while taught and drop_unsupported(root, objective):
         finish()
     if options.algorithm == "auto":
-        protect_small_leaves(root, x, y, goal, taught, finish)
-    return Fitted(root, learner.name, goal)
+        protect_small_leaves(root, x, y, objective, taught, finish)
+    return Fitted(root, learner.name, objective)
 
 
 def _is_auto(options: Options) -> bool:
@@ -125,7 +139,12 @@ def _cross_validates_size(options: Options, rows: int) -> bool:
 
 
 def _is_sized(options: Options) -> bool:
-    sizes = options.max_depth, options.max_leaves, options.min_samples_leaf, options.min_samples_split
+    sizes = (
+        options.max_depth,
+        options.max_leaves,
+        options.min_samples_leaf,
+        options.min_samples_split,
+    )
     return any(size is not None for size in (*sizes, options.min_impurity))
 
 
@@ -147,36 +166,49 @@ def _limits(options: Options, leaf_rows: int) -> Limits:
     )
 
 
-def _learner(options: Options, goal: Goal, y: Floats, criterion: str) -> Learner:
+def _learner(options: Options, objective: Objective, y: Floats, criterion: str) -> Learner:
     if options.algorithm in ("auto", "cart"):
-        tuned = _pruning(options) == "cost-complexity" and options.ccp_alpha is None and not _is_sized(options)
+        tuned = (
+            _pruning(options) == "cost-complexity"
+            and options.ccp_alpha is None
+            and not _is_sized(options)
+        )
         return Cart(_limits(options, 3 if tuned else 1), criterion, options.seed)
-    from whytree_training.learners import quinlan  # Numba takes a while to load
+    from whytree_training.learners.quinlan import learners as quinlan  # Numba takes a while to load
 
     if options.algorithm == "c45":
-        return quinlan.C45Classifier(_limits(options, 2), _pruning(options) == "pessimistic", goal.stakes(y))
-    return (quinlan.ID3Classifier if goal.classes else quinlan.ID3Regressor)(_limits(options, 1))
+        return quinlan.C45Classifier(
+            _limits(options, 2), _pruning(options) == "pessimistic", objective.stakes(y)
+        )
+    return (quinlan.ID3Classifier if objective.classes else quinlan.ID3Regressor)(
+        _limits(options, 1)
+    )
 
 
-def _grow_and_prune(learner: Learner, x: Features, y: Floats, goal: Goal, options: Options) -> Draft:
+def _grow_and_prune(
+    learner: Learner, x: Features, y: Floats, objective: Objective, options: Options
+) -> TrainingNode:
     pruning = _pruning(options)
     if pruning == "reduced-error":
-        held = stratified_share(y, bool(goal.classes), VALIDATION_SHARE, options.seed)
-        root = learner.grow(x[np.flatnonzero(~held)], y[~held], goal.classes)
-        prune_reduced_error(root, x[np.flatnonzero(held)], y[held], goal)
+        held = stratified_share(y, bool(objective.classes), VALIDATION_SHARE, options.seed)
+        root = learner.grow(x[np.flatnonzero(~held)], y[~held], objective.classes)
+        prune_reduced_error(root, x[np.flatnonzero(held)], y[held], objective)
     elif pruning == "cost-complexity" and options.ccp_alpha is None and len(y) > 1:
-        parts = folds(y, bool(goal.classes), options.seed)
-        jobs = [partial(lambda rows: learner.grow(x[rows], y[rows], goal.classes), rows) for rows, _ in parts]
-        root, *roots = in_parallel([partial(learner.grow, x, y, goal.classes), *jobs])
-        found = curve(roots, [scored for _, scored in parts], x, y, goal, impurity)
+        parts = folds(y, bool(objective.classes), options.seed)
+        jobs = [
+            partial(lambda rows: learner.grow(x[rows], y[rows], objective.classes), rows)
+            for rows, _ in parts
+        ]
+        root, *roots = in_parallel([partial(learner.grow, x, y, objective.classes), *jobs])
+        found = curve(roots, [scored for _, scored in parts], x, y, objective, impurity)
         # Among the best scores the smallest tree, and among its strengths the middle one.
         level = np.flatnonzero(found.merits >= found.merits.max() - 1e-12)
         level = level[found.leaves[level] == found.leaves[level].min()]
         pruning_path(root, impurity).prune(int(level[len(level) // 2]))
     else:
-        root = learner.grow(x, y, goal.classes)
+        root = learner.grow(x, y, objective.classes)
         if options.ccp_alpha:
             CostComplexity(root, np.array([options.ccp_alpha])).prune(0)
         elif pruning == "pessimistic" and learner.name != "c45":
-            prune_pessimistic(root, x, y, fractional=False, stakes=goal.stakes(y))
+            prune_pessimistic(root, x, y, fractional=False, stakes=objective.stakes(y))
     return root

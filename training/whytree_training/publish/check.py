@@ -4,34 +4,36 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whytree.encoding.cells import FactorizedCells
 from whytree.errors import InputError, WhytreeError, quoted
-from whytree.model.card import Card
+from whytree.inference.model import Model, open_session
 from whytree.model.columns import CategoryColumn, Floats, Indexes, NumberColumn, TextColumn
-from whytree.model.encoder import Repeated
-from whytree.model.file import seal
-from whytree.model.runtime import Model, open_session
+from whytree.model.description import ModelDescription
 from whytree.model.values import Cell
+from whytree.store.model_file import serialize
+from whytree_training.dataset.kinds import Cells, take
+from whytree_training.dataset.originals import Original
 from whytree_training.publish.graph import to_graph
-from whytree_training.tables.kinds import Cells, take
-from whytree_training.tables.originals import Original
 
 CELLS_AT_ONCE = 5_000_000
 
 
-def checked_file(card: Card, checks: Sequence[tuple[Sequence[Cells], Indexes]]) -> tuple[bytes, Model]:
+def checked_file(
+    description: ModelDescription, checks: Sequence[tuple[Sequence[Cells], Indexes]]
+) -> tuple[bytes, Model]:
     """Each check is some rows' cells and their leaves in the fitted tree.
 
     They are run through the whole graph as plain onnxruntime would, and through the service's own way in.
     """
-    data = seal(to_graph(card), card)
+    data = serialize(to_graph(description), description)
     model, session = Model(data), open_session(data)
     leaf = session.get_outputs()[-1].name
-    step = 1 + CELLS_AT_ONCE // len(card.features)
+    step = 1 + CELLS_AT_ONCE // len(description.features)
     for all_cells, all_leaves in checks:
         for start in range(0, len(all_leaves), step):
             rows = np.arange(start, min(start + step, len(all_leaves)))
             cells, expected = [take(column, rows) for column in all_cells], all_leaves[rows]
-            plain = session.run([leaf], graph_inputs(card, cells))[0]
+            plain = session.run([leaf], graph_inputs(description, cells))[0]
             served = model.leaves(model.encoder.encode_columns(cells, len(rows)).matrix)
             if len(wrong := np.flatnonzero((plain != expected) | (served != expected))):
                 raise WhytreeError(
@@ -43,9 +45,9 @@ def checked_file(card: Card, checks: Sequence[tuple[Sequence[Cells], Indexes]]) 
 
 def check_reading(model: Model, originals: Sequence[Original]) -> None:
     """Proves that the table's own cells mean in a request what they meant in training."""
-    card = model.card
+    description = model.description
     size = max(len(original.written) for original in originals)
-    step = 1 + CELLS_AT_ONCE // len(card.features)
+    step = 1 + CELLS_AT_ONCE // len(description.features)
     for start in range(0, size, step):
         rows = np.arange(start, min(start + step, size))
         part = [original.take(rows % len(original.written)) for original in originals]
@@ -55,8 +57,8 @@ def check_reading(model: Model, originals: Sequence[Original]) -> None:
         differences = np.argwhere((trained != served) & ~(np.isnan(trained) & np.isnan(served)))
         if len(differences):
             row, feature = differences[0].tolist()
-            name, _ = list(card.features)[feature]
-            original = part[card.features[name, None]]
+            name, _ = list(description.features)[feature]
+            original = part[description.features[name, None]]
             raise WhytreeError(
                 f"Row {original.rows[row]}, column {quoted(name)}: the service would read "
                 f"{quoted(original.written[row])} otherwise than training did, "
@@ -67,7 +69,7 @@ def check_reading(model: Model, originals: Sequence[Original]) -> None:
 def _as_request(model: Model, originals: Sequence[Original]) -> Floats:
     columns: list[Sequence[Cell]] = []
     try:
-        for column, original in zip(model.card.columns, originals, strict=True):
+        for column, original in zip(model.description.columns, originals, strict=True):
             if isinstance(column, NumberColumn):
                 columns.append([column.read(cell) for cell in original.written])
             else:
@@ -79,10 +81,10 @@ def _as_request(model: Model, originals: Sequence[Original]) -> Floats:
         raise WhytreeError(f"{refusal}: {error.problem}") from None
 
 
-def graph_inputs(card: Card, cells: Sequence[Cells]) -> dict[str, np.ndarray]:
+def graph_inputs(description: ModelDescription, cells: Sequence[Cells]) -> dict[str, np.ndarray]:
     inputs = {}
-    for column, values in zip(card.columns, cells, strict=True):
-        if not isinstance(values, Repeated):
+    for column, values in zip(description.columns, cells, strict=True):
+        if not isinstance(values, FactorizedCells):
             inputs[column.name] = values.reshape(-1, 1)
         elif isinstance(column, CategoryColumn):
             inputs[column.name] = np.array(values.distinct, object)[values.positions, None]

@@ -1,0 +1,1 @@
+"""The door for whytree's own JSON routes."""

@@ -1,0 +1,93 @@
+"""One client's connection: uvicorn's HTTP protocol, mended where it fails ordinary clients."""
+
+import asyncio
+from typing import Any
+
+import httptools
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
+
+from whytree.http.settings import STALL_SECONDS
+
+# Keys in a request's ASGI state. Other servers do not set them.
+IN_FLIGHT = "whytree.in_flight"  # the server's unanswered requests
+DROP_CLIENT = "whytree.drop_client"  # closes the connection at once, freeing what is unsent
+
+WATCH_SECONDS = 2 * STALL_SECONDS
+
+
+class Connection(HttpToolsProtocol):
+    """Declines upgrades, notices a lost pipeline, and drops a client that has stopped."""
+
+    _running: RequestResponseCycle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.app_state = {**self.app_state, IN_FLIGHT: self.tasks, DROP_CLIENT: self._drop}
+        self._watch(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        self.app_state = {}
+        # uvicorn tells only the last of several pipelined requests, not the one being answered.
+        if self._running and not self._running.response_complete:
+            self._running.disconnected = True
+            self._running.message_event.set()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        self._unset_keepalive_if_required()
+        while data:
+            try:
+                self.parser.feed_data(data)
+                return
+            except httptools.HttpParserUpgrade as upgrade:
+                data = self._decline_upgrade(data[upgrade.args[0] :])
+            except httptools.HttpParserError:
+                self._refuse()
+                return
+
+    def _should_upgrade(self) -> bool:
+        """Keeps uvicorn from starting a request that asks to upgrade, since it has no body yet."""
+        return True
+
+    def _decline_upgrade(self, rest: bytes) -> bytes:
+        """Returns the request without its Upgrade header, for a new parser.
+
+        Java's client and `curl --http2` ask for HTTP/2, and httptools then stops at the headers.
+        """
+        method = self.parser.get_method()
+        if method == b"CONNECT":
+            self._refuse()
+            return b""
+        version = self.parser.get_http_version().encode()
+        lines = [b"%b %b HTTP/%b" % (method, self.url, version)]
+        lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn's own
+        return b"\r\n".join([*lines, b"", rest])
+
+    def _refuse(self) -> None:
+        message = "Invalid HTTP request received."
+        self.logger.warning(message)
+        self.send_400_response(message)
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._running = cycle
+        HttpToolsProtocol._start_asgi_task(self, cycle, app)
+
+    def _watch(self, before: tuple[object, int] | None) -> None:
+        """Drops a client that is stuck at the same point twice running. uvicorn would wait for ever."""
+        unsent = self.transport.get_write_buffer_size()
+        between_requests = self.cycle is None or self.cycle.response_complete
+        in_headers = between_requests and self.timeout_keep_alive_task is None
+        now = (self.cycle, unsent) if unsent or in_headers else None
+        if now and now == before:
+            self._drop()
+        else:
+            self._timer = self.loop.call_later(WATCH_SECONDS, self._watch, now)
+
+    def _drop(self) -> None:
+        self.logger.warning(
+            "Dropped a client that stopped sending its headers or reading its answer."
+        )
+        self.transport.abort()

@@ -1,0 +1,1 @@
+"""Reads bodies and sends answers, within the limits on time and memory."""

@@ -1,0 +1,1 @@
+"""From rows to results: the one core behind every door."""

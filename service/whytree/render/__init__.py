@@ -1,0 +1,1 @@
+"""Results as JSON and as text; rules as text, SQL and pictures."""

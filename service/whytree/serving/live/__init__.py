@@ -1,0 +1,1 @@
+"""Keeps the models being served in step with their folder."""

@@ -1,0 +1,1 @@
+"""From a frame to typed columns, a target and a feature matrix."""

@@ -1,0 +1,1 @@
+"""Imports a fitted scikit-learn tree or pipeline."""

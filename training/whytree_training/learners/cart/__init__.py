@@ -1,0 +1,1 @@
+"""CART, grown by scikit-learn."""

@@ -1,0 +1,1 @@
+"""The steps between a pruned tree and a published one."""

@@ -1,0 +1,1 @@
+"""Quinlan's ID3 and C4.5."""

@@ -1,1 +1,0 @@
-"""From a file as people save it to typed columns and a feature matrix."""
