@@ -51,7 +51,7 @@ def read_config(path: Path | None) -> Config:
         raise WhytreeError(f"{path} is not a valid config: {error}.") from None
 
 
-def dress_column(column: Column, config: ColumnConfig) -> Column:
+def configure_column(column: Column, config: ColumnConfig) -> Column:
     column = replace(column, label=config.label, change=config.change)
     unordered = isinstance(column, CategoryColumn) and not config.order
     for wrong, problem in (
@@ -74,7 +74,7 @@ def dress_column(column: Column, config: ColumnConfig) -> Column:
     )
 
 
-def dress_target(target: Target, config: TargetConfig) -> Target:
+def configure_target(target: Target, config: TargetConfig) -> Target:
     names = {target.keys[_class(target, name)]: shown for name, shown in config.names.items()}
     return replace(target, label=config.label, unit=config.unit, names=names)
 

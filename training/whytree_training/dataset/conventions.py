@@ -11,6 +11,7 @@ from whytree.encoding.cells import FactorizedCells
 from whytree.errors import quoted
 from whytree.model.values import DateOrder, DecimalMark, as_text, read_moment, read_number
 from whytree_training.dataset.cells import sample
+from whytree_training.files.reading import WORKBOOKS
 from whytree_training.files.table import Table
 from whytree_training.options import Reading
 
@@ -39,7 +40,8 @@ def decimal_marks(
         elif not signs:
             signs = neighbours | _usual_marks(table, doubtful, (trained or {}).get(name))
         elif "." in doubtful and (
-            table.is_workbook or (table.separator == "," and "." in neighbours)
+            (table.path and table.path.suffix.lower() in WORKBOOKS)
+            or (table.separator == "," and "." in neighbours)
         ):
             signs = signs | {"."}  # a workbook's real numbers arrive with a point
         if len(signs) == 1:

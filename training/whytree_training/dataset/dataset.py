@@ -1,183 +1,182 @@
-"""A table made ready to learn from: typed columns, a target, and what was decided along the way."""
+"""A table made ready to learn from: typed columns, a target, and notices of what was decided."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
-from whytree.errors import WhytreeError, quoted
-from whytree.model.columns import CategoryColumn, Column, Floats, Indexes, NumberColumn, TextColumn
+from whytree.errors import WhytreeError
+from whytree.model.columns import Column, Floats, Indexes, NumberColumn, TextColumn
 from whytree.model.description import Target
 from whytree.model.values import as_text, tidy
-from whytree_training.dataset.cells import factorize
-from whytree_training.dataset.config import (
-    ColumnConfig,
-    dress_column,
-    dress_target,
-    error_costs,
-    read_config,
-)
+from whytree_training.dataset.config import Config, configure_target, error_costs, read_config
 from whytree_training.dataset.conventions import decimal_marks
+from whytree_training.dataset.feature_columns import TypedColumns, type_columns
 from whytree_training.dataset.footer import without_footer
-from whytree_training.dataset.identifiers import why_identifier, why_uninformative
-from whytree_training.dataset.kinds import Cells, infer, is_empty, take
-from whytree_training.dataset.originals import Original, originals
+from whytree_training.dataset.kinds import Cells, take
+from whytree_training.dataset.originals import Original, sample_originals
+from whytree_training.dataset.roles import ColumnRoles, assign_roles
 from whytree_training.dataset.target import read_target
 from whytree_training.files.reading import read_table
-from whytree_training.files.table import Table
+from whytree_training.files.table import MOST_COLUMNS_LISTED, Table
 from whytree_training.options import Options
 
 MIN_ROWS_TO_HOLD_OUT = 30
+MOST_CLASSES_LISTED = 10
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """The rows to learn from, as typed columns and a target."""
+
     columns: list[Column]
     cells: list[Cells]
+    """Each column's cells."""
     target: Target
-    y: Floats  # numbers, or positions in `target.classes`
+    y: Floats
+    """Numbers, or positions in `target.classes`."""
     costs: Floats | None
+    """The cost of each prediction (column) for each true class (row), if the config sets any."""
     language: str
     notices: list[str]
-    kept: frozenset[
-        str
-    ]  # columns that the user vouched for, so that rules may name their rare values
-    originals: list[Original]  # some of each column's cells as the file has them, from any rows
+    """What was left out, and why."""
+    kept: frozenset[str]
+    """Columns that the user vouched for, so that rules may name their rare values."""
+    originals: list[Original]
+    """Some of each column's cells as the table has them, from any rows."""
 
     def take(self, rows: Indexes) -> "Dataset":
+        """Returns the dataset with only the rows at these positions."""
         return replace(self, cells=[take(cells, rows) for cells in self.cells], y=self.y[rows])
 
     def overview(self) -> list[str]:
-        """What the table was taken to be."""
-        target = self.target
-        classes = (
-            f" of {len(target.keys)} class{'es' * (len(target.keys) > 1)} ({listed(target.keys, 10)})"
-            if target.classes
-            else ""
-        )
-        lines = [f"{len(self.y):,} rows. Target {target.name}: {target.task}{classes}."]
+        """Returns lines that tell the user the target, and each column's kind."""
+        lines = [f"{len(self.y):,} rows. Target {self.target.name}: {_task_summary(self.target)}."]
         for kind in dict.fromkeys(column.kind for column in self.columns):
-            lines.append(
-                f"{kind.capitalize()} columns: {listed([c.name for c in self.columns if c.kind == kind], 40)}"
-            )
-        if commas := [
-            c.name for c in self.columns if isinstance(c, NumberColumn) and c.mark == ","
-        ]:
-            lines.append(f"Read with a decimal comma: {listed(commas, 40)}")
+            names = [column.name for column in self.columns if column.kind == kind]
+            lines.append(f"{kind.capitalize()} columns: {listed(names, MOST_COLUMNS_LISTED)}")
+        with_commas = [
+            column.name
+            for column in self.columns
+            if isinstance(column, NumberColumn) and column.mark == ","
+        ]
+        if with_commas:
+            lines.append(f"Read with a decimal comma: {listed(with_commas, MOST_COLUMNS_LISTED)}")
         return lines
 
     def hold_out(self, share: float, seed: int) -> tuple["Dataset", "Dataset | None"]:
-        """The rows to train on and the rows to score. Every class keeps at least one training row."""
-        held = stratified_share(self.y, bool(self.target.classes), share, seed)
-        if len(self.y) < MIN_ROWS_TO_HOLD_OUT or not held.any():
+        """Returns the rows to train on, and the rows to score if there are enough to spare."""
+        held_out = stratified_share(self.y, bool(self.target.classes), share, seed)
+        if len(self.y) < MIN_ROWS_TO_HOLD_OUT or not held_out.any():
             return self, None
-        return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
-
-
-def stratified_share(y: Floats, by_class: bool, share: float, seed: int) -> np.ndarray:
-    """Marks a random share of the rows, the same share of each class."""
-    chosen = np.zeros(len(y), bool)
-    order = np.random.default_rng(seed).permutation(len(y))
-    for rows in [order[y[order] == label] for label in np.unique(y)] if by_class else [order]:
-        chosen[rows[: min(round(share * len(rows)), len(rows) - 1)]] = True
-    return chosen
+        return self.take(np.flatnonzero(~held_out)), self.take(np.flatnonzero(held_out))
 
 
 def load(path: Path, options: Options) -> Dataset:
+    """Reads a file, and returns its dataset."""
+    return build_dataset(read_table(path, [options.target], options), options)
+
+
+def build_dataset(table: Table, options: Options) -> Dataset:
+    """Returns the dataset of a table that has the column `options.target`."""
     config = read_config(options.config)
-    table = read_table(path, [options.target], options)
     header = table.find(options.target, "for --target")
-    ignored = {table.find(name, "for --ignore") for name in options.ignore}
-    texts = {table.find(name, "for --text") for name in options.text}
-    categorical = {table.find(name, "for --categorical") for name in options.categorical}
-    kept = {table.find(name, "for --keep") for name in options.keep}
-    clashes = ((ignored | texts | kept) & {header}) | (texts & categorical) | (kept & ignored)
-    if clashes:
-        raise WhytreeError(f"Column {quoted(min(clashes))} is given two roles. Choose one.")
-    dressed = {
-        table.find(name, "for the config"): column for name, column in config.columns.items()
-    }
-    categorical |= {name for name, column in dressed.items() if column.order or column.names}
-    kept |= categorical
-    marks = decimal_marks(
-        table, [h for h in table.frame.columns if h not in ignored | texts | categorical], options
-    )
+    roles = assign_roles(table, options, config, header)
+    marks = decimal_marks(table, roles.inferred, options)
 
-    table, notices = without_footer(table, marks)
-    whole = table
-    target, y = read_target(
-        table, header, marks.get(header, "."), options.task, header in categorical
-    )
-    if np.isnan(y).any():
-        if lost := sum(
-            any(tidy(as_text(c)) for c in row)
-            for row in table.frame.filter(np.isnan(y)).iter_rows()
-        ):
-            notices.append(
-                f"Left out {lost:,} row{'s' * (lost > 1)} with no {target.name} (the target)."
-            )
-        table, y = table.keep(np.flatnonzero(~np.isnan(y))), y[~np.isnan(y)]
+    all_rows, notices = without_footer(table, marks)
+    is_categorical = header in roles.categorical
+    target, y = read_target(all_rows, header, marks.get(header, "."), options.task, is_categorical)
 
-    typed: dict[str, tuple[Column, Cells]] = {}
-    for name in (h for h in table.frame.columns if h != header and h not in ignored):
-        if name in texts or name in categorical:
-            kind = TextColumn if name in texts else CategoryColumn
-            typed[name] = kind(name=tidy(name)), factorize(table.frame[name])
-        else:
-            typed[name] = infer(table, name, marks.get(name, "."), options.date_order)
-    for name, reason in _left_out(whole, typed, kept).items():
-        notices.append(f"Left out {tidy(name)}: {reason}.")
-        del typed[name]
+    table = all_rows
+    has_target = ~np.isnan(y)
+    if not has_target.all():
+        notices += _no_target_notices(all_rows.keep(np.flatnonzero(~has_target)), target)
+        table = all_rows.keep(np.flatnonzero(has_target))
+        y = y[has_target]
 
-    columns = []
-    for name, (column, _) in typed.items():
-        if isinstance(column, TextColumn):
-            column = msgspec.structs.replace(column, weights=options.text_weights or "presence")
-        column = msgspec.structs.replace(column, optional=name in table.optional)
-        columns.append(dress_column(column, dressed.get(name, ColumnConfig())))
+    typed = type_columns(table, roles, marks, options, all_rows)
+    typed = replace(typed, notices=notices + typed.notices)
+    return _assemble(table, typed, target, y, roles, config, options)
+
+
+def build_dataset_for_target(table: Table, options: Options, target: Target, y: Floats) -> Dataset:
+    """Returns the dataset of a table of features, for a target that is given apart from it.
+
+    `y` has a number, or a position in `target.classes`, for every row. `options.target` is unused.
+    """
+    config = read_config(options.config)
+    roles = assign_roles(table, options, config, target_header=None)
+    marks = decimal_marks(table, roles.inferred, options)
+    typed = type_columns(table, roles, marks, options, all_rows=table)
+    return _assemble(table, typed, target, y, roles, config, options)
+
+
+def stratified_share(y: Floats, by_class: bool, share: float, seed: int) -> np.ndarray:
+    """Returns a mask of a random share of the rows: the same share of each class, never all."""
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    strata = [shuffled[y[shuffled] == label] for label in np.unique(y)] if by_class else [shuffled]
+    chosen = np.zeros(len(y), bool)
+    for rows in strata:
+        count = min(round(share * len(rows)), len(rows) - 1)
+        chosen[rows[:count]] = True
+    return chosen
+
+
+def listed(names: list[str], most: int) -> str:
+    """Returns the first few names with commas between them, and a count of the rest."""
+    shown = ", ".join(names[:most])
+    if len(names) <= most:
+        return shown
+    return f"{shown} and {len(names) - most} more"
+
+
+def _assemble(
+    table: Table,
+    typed: TypedColumns,
+    target: Target,
+    y: Floats,
+    roles: ColumnRoles,
+    config: Config,
+    options: Options,
+) -> Dataset:
+    """Joins the typed columns and the target, once it is sure that there is something to learn."""
+    columns = list(typed.columns.values())
     if not columns:
-        raise WhytreeError(
-            " ".join([f"{path} has no column to learn {target.name} from.", *notices])
-        )
+        problem = f"{table.source} has no column to learn {target.name} from."
+        raise WhytreeError(" ".join([problem, *typed.notices]))
     if options.text_weights and not any(isinstance(column, TextColumn) for column in columns):
         raise WhytreeError(
             "--text-weights does not apply: no column is text. Name one with --text."
         )
-    target = dress_target(target, config.target)
-    cells = {name: values for name, (_, values) in typed.items()}
+    target = configure_target(target, config.target)
     return Dataset(
         columns=columns,
-        cells=list(cells.values()),
+        cells=list(typed.cells.values()),
         target=target,
         y=y,
         costs=error_costs(target, config),
         language=config.language,
-        notices=notices,
-        kept=frozenset(map(tidy, kept)),
-        originals=originals(table, cells),
+        notices=typed.notices,
+        kept=frozenset(map(tidy, roles.kept)),
+        originals=sample_originals(table, typed.cells),
     )
 
 
-def _left_out(
-    table: Table, typed: dict[str, tuple[Column, Cells]], kept: set[str]
-) -> dict[str, str]:
-    """The columns not to learn from, in the table's order, each with the reason."""
-    reasons: dict[str, str] = {}
-    last_resorts: dict[str, str] = {}
-    for name, (column, cells) in typed.items():
-        if is_empty(cells):
-            reasons[name] = "it is empty"
-        elif name in kept:
-            continue
-        elif reason := why_identifier(column, cells):
-            reasons[name] = f"{reason}. --keep or --text keeps it"
-        elif reason := why_uninformative(column, cells, table.frame[name]):
-            last_resorts[name] = f"{reason}. --keep keeps it"
-    if len(reasons) + len(last_resorts) < len(typed):
-        reasons |= last_resorts
-    return {name: reasons[name] for name in typed if name in reasons}
+def _no_target_notices(left_out: Table, target: Target) -> list[str]:
+    """Returns the notice about rows with no target, unless they were all empty anyway."""
+    count = sum(any(tidy(as_text(cell)) for cell in row) for row in left_out.frame.iter_rows())
+    if not count:
+        return []
+    noun = "row" if count == 1 else "rows"
+    return [f"Left out {count:,} {noun} with no {target.name} (the target)."]
 
 
-def listed(names: list[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+def _task_summary(target: Target) -> str:
+    """Returns the task and its classes, such as "classification of 2 classes (bad, good)"."""
+    if not target.classes:
+        return target.task
+    noun = "class" if len(target.keys) == 1 else "classes"
+    return (
+        f"{target.task} of {len(target.keys)} {noun} ({listed(target.keys, MOST_CLASSES_LISTED)})"
+    )

@@ -14,7 +14,7 @@ FEWEST_ADDENDS = 5
 def without_footer(table: Table, marks: dict[str, DecimalMark]) -> tuple[Table, list[str]]:
     frame, notices = table.frame, []
     end = frame.height
-    while not table.records and end > max(FEWEST_ADDENDS, frame.height - MOST_NOTES):
+    while table.path and not table.records and end > max(FEWEST_ADDENDS, frame.height - MOST_NOTES):
         filled = [bool(tidy(as_text(cell))) for cell in frame.row(end - 1)]
         if (
             len(filled) > 2

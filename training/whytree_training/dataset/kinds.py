@@ -46,7 +46,7 @@ def take(cells: Cells, rows: Indexes) -> Cells:
     )
 
 
-def infer(
+def infer_column(
     table: Table, header: str, mark: DecimalMark, order: DateOrder | None
 ) -> tuple[Column, Cells]:
     name, series = tidy(header), table.frame[header]

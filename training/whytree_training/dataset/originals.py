@@ -34,7 +34,7 @@ class Original:
         return Original(written, take(self.cells, places), self.rows[places])
 
 
-def originals(table: Table, cells: dict[str, Cells]) -> list[Original]:
+def sample_originals(table: Table, cells: dict[str, Cells]) -> list[Original]:
     """Each column's distinct cells if they are few; or else a spread, and one in each form."""
     most = min(max(CELLS_IN_ALL // len(cells), FEWEST_CELLS), MOST_CELLS)
     found = []

@@ -31,7 +31,7 @@ def read_target(
         found = None
     y = found[1] if found else None
     if is_empty(factorize(series) if y is None else y):
-        raise WhytreeError(f"{table.path} has no rows with a value in {quoted(name)}.")
+        raise WhytreeError(f"{table.source} has no rows with a value in {quoted(name)}.")
 
     classes: list[Label]
     if y is not None:
@@ -71,7 +71,7 @@ def read_target(
         y = cells.read(column)
     if len(classes) > MAX_CLASSES:
         raise WhytreeError(
-            f"{table.path}: {quoted(name)} has {len(classes):,} values; the limit is {MAX_CLASSES:,} classes. "
+            f"{table.source}: {quoted(name)} has {len(classes):,} values; the limit is {MAX_CLASSES:,} classes. "
             "Check --target and --task."
         )
     return Target(name=name, classes=tuple(classes)), y

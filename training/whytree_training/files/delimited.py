@@ -14,7 +14,8 @@ import polars as pl
 
 from whytree.errors import WhytreeError
 from whytree.model.values import fold
-from whytree_training.files.table import HEADER_SEARCH, Table, find_header, name_columns
+from whytree_training.files.header import HEADER_SEARCH_ROWS, find_header
+from whytree_training.files.table import Table, name_columns
 
 BLOCK = 2**23  # characters
 NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are in its numbers
@@ -22,7 +23,7 @@ csv.field_size_limit(BLOCK)
 
 
 def read_delimited(path: Path, file: TextIO, wanted: Collection[str]) -> Iterator[Table]:
-    head = list(islice(file, HEADER_SEARCH))
+    head = list(islice(file, HEADER_SEARCH_ROWS))
     if not any(line.strip() for line in head):
         raise WhytreeError(f"{path} is empty.")
     if head[0].count("\0") > 1:  # UTF-16 without a byte-order mark

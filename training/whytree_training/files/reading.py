@@ -13,10 +13,11 @@ import polars as pl
 from whytree.errors import WhytreeError
 from whytree_training.files.delimited import read_delimited
 from whytree_training.files.records import read_records
-from whytree_training.files.table import WORKBOOKS, Table, name_columns
+from whytree_training.files.table import Table, name_columns
 from whytree_training.files.workbook import read_workbook
 from whytree_training.options import Reading
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_CELLS_AT_ONCE = 4_000_000
 
 

@@ -11,7 +11,8 @@ import polars as pl
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.values import as_text, fold
-from whytree_training.files.table import HEADER_SEARCH, Table, find_header, name_columns
+from whytree_training.files.header import HEADER_SEARCH_ROWS, find_header
+from whytree_training.files.table import Table, name_columns
 
 logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it warns about every empty column
 
@@ -45,7 +46,7 @@ def _find_table(
     found = []
     for name in book.sheet_names if sheet is None else [sheet]:
         top = book.load_sheet(
-            name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH, dtypes="string"
+            name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string"
         )
         if top.height and top.width:
             rows = [[cell or "" for cell in row] for row in top.to_polars().rows()]

@@ -1,0 +1,73 @@
+"""Makes a column from Python values of any mix of types, as records and object columns hold."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from whytree.model.values import as_text
+
+INT64_LIMIT = 2**63
+_PLAIN_TYPES = (str, int, float, bool, type(None))
+_DTYPES: list[tuple[set[type], type[pl.DataType]]] = [
+    ({bool}, pl.Boolean),
+    ({int}, pl.Int64),
+    ({int, float}, pl.Float64),
+]
+
+
+def plain_value(value: Any) -> Any:
+    """Returns a NumPy scalar or a Decimal as the built-in value that it stands for."""
+    if type(value) in _PLAIN_TYPES:
+        return value
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return None if np.isnat(value) else str(value)
+    if isinstance(value, np.floating):
+        return float(str(value))  # a float32 0.1 means 0.1, not 0.10000000149
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Decimal):
+        is_whole = value.is_finite() and value == value.to_integral_value()
+        return int(value) if is_whole else float(value)
+    return value
+
+
+def stored_type(value: Any) -> type:
+    """Returns the value's type, or `str` for an integer too long for a column of integers."""
+    if type(value) is int and abs(value) >= INT64_LIMIT:
+        return str
+    return type(value)
+
+
+def typed_series(name: str, values: Sequence[Any], types: set[type]) -> pl.Series:
+    """Returns a column of booleans or numbers if `types` has nothing else, and otherwise of text."""
+    present = types - {type(None)}
+    for allowed, dtype in _DTYPES:
+        if present and present <= allowed:
+            return pl.Series(name, values, dtype, strict=False)
+    return text_series(name, values)
+
+
+def text_series(name: str, values: Iterable[Any]) -> pl.Series:
+    """Returns a column of the values as text, with lists and dicts as JSON."""
+    return pl.Series(name, [_text_or_none(value) for value in values], pl.String)
+
+
+def real_number_flags(
+    series: pl.Series, values: Sequence[Any], types: set[type]
+) -> list[pl.Series]:
+    """Returns the column's entry for `Table.real_numbers`, or no entry if it needs none."""
+    if series.dtype != pl.String or float not in types:
+        return []
+    return [pl.Series(series.name, [type(value) is float for value in values], pl.Boolean)]
+
+
+def _text_or_none(value: Any) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, list | dict):
+        return msgspec.json.encode(value, enc_hook=str).decode()
+    return as_text(value) if isinstance(value, str | float | bool) else str(value)
