@@ -8,7 +8,7 @@ from sklearn import inspection
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tests.support import train
-from whytree_training.evaluation.findings import permutation_importance
+from whytree_training.evaluation.permutation import permutation_importance
 from whytree_training.evaluation.report import training_report
 
 

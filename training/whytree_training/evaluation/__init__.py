@@ -1,1 +1,1 @@
-"""What an analyst reads: the training report and the study."""
+"""Evaluates trees for an analyst: the training report, its warnings, and the study."""

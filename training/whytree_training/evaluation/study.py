@@ -1,34 +1,35 @@
-"""Experiments for understanding a table before choosing a tree."""
+"""Runs the experiments of `whytree study`, which help to understand a table before training."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from whytree.model.description import ModelDescription, features
-from whytree.render.rules.notation import Notation
+from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.features import TableEncoder
-from whytree_training.evaluation.plots import lines
-from whytree_training.learners.base import Limits
-from whytree_training.learners.finishing.refit import refit
+from whytree_training.evaluation.plots import line_plot
+from whytree_training.evaluation.root_questions import RootQuestions
 from whytree_training.learners.fit import check, fit
-from whytree_training.learners.node import Groups, Split, TrainingNode
 from whytree_training.learners.objective import Objective
-from whytree_training.learners.quinlan.grower import Grower
 from whytree_training.learners.validation import folds, in_parallel
 from whytree_training.options import Options
-from whytree_training.publish.tree import as_tree
 
 MOST_ROWS = 20_000
+DEPTHS = (1, 2, 3, 4, 6, 8, 12, 20)
+ROWS_PER_LEAF = (1, 2, 5, 10, 20, 50, 100)
+LEARNING_CURVE_SHARES = (0.1, 0.25, 0.5, 0.75, 1)
 RESAMPLES = 50
+LISTED_ROOT_QUESTIONS = 10
 
 
 @dataclass(frozen=True)
 class Section:
+    """One experiment's results: a table, and perhaps a plot."""
+
     title: str
     note: str
     headings: Sequence[str]
@@ -36,180 +37,191 @@ class Section:
     plot: str = ""
 
     def cells(self) -> list[list[str]]:
-        return [
-            [f"{cell:,.4f}" if isinstance(cell, float) else str(cell) for cell in row]
-            for row in self.rows
-        ]
+        """Returns the table's rows as text."""
+        return [[_format_cell(cell) for cell in row] for row in self.rows]
+
+
+def _format_cell(cell: object) -> str:
+    return f"{cell:,.4f}" if isinstance(cell, float) else str(cell)
+
+
+class _FoldResult(NamedTuple):
+    """What one fold's tree did."""
+
+    training_score: float
+    test_predictions: Floats
+    leaves: int
+
+
+class _TrialResult(NamedTuple):
+    """What one choice of options did over all the folds."""
+
+    training_score: float
+    cross_validated_score: float
+    leaves: int
 
 
 class Study:
+    """The experiments on one dataset, which all use the same rows, folds and metric."""
+
     def __init__(self, data: Dataset, options: Options) -> None:
         self._objective = Objective.of(data, options.metric)
         # Here the metric scores every learner, so none may refuse it.
         self._options = replace(options, metric=None)
         check(self._options, self._objective)
         if len(data.y) > MOST_ROWS:
-            data = data.take(
-                np.random.default_rng(options.seed).permutation(len(data.y))[:MOST_ROWS]
-            )
-        self._data, self._encoder = data, TableEncoder(data.columns, data.kept)
+            shuffled = np.random.default_rng(options.seed).permutation(len(data.y))
+            data = data.take(shuffled[:MOST_ROWS])
+        self._encoder = TableEncoder(data.columns, data.kept)
         self._x = self._encoder.fit_transform(data.cells)
+        self._y = data.y
         self._folds = folds(data.y, bool(self._objective.classes), options.seed)
-        self._scores = [
-            f"Training {self._objective.metric}",
-            f"Cross-validated {self._objective.metric}",
-            "Leaves",
-        ]
+        self._questions = RootQuestions(data, self._encoder, self._x, self._objective)
+        # `auto` chooses its own size, so the experiments on size use CART in its place.
+        self._algorithm = "cart" if options.algorithm == "auto" else options.algorithm
 
     def sections(self) -> Iterator[Section]:
-        chosen = "cart" if self._options.algorithm == "auto" else self._options.algorithm
+        """Runs the experiments one by one, and yields each as it finishes."""
         yield self._first_questions()
-        depths = {
-            depth: {"algorithm": chosen, "max_depth": depth} for depth in (1, 2, 3, 4, 6, 8, 12, 20)
-        }
-        yield self._compare(
-            "By depth",
-            "Where the two scores part, the tree starts to memorise.",
-            "Depth",
-            depths,
-            True,
-        )
-        sizes = {
-            n: {"algorithm": chosen, "min_samples_leaf": n}
-            for n in (1, 2, 5, 10, 20, 50, 100)
-            if n < len(self._x)
-        }
-        yield self._compare(
-            "By rows per leaf",
-            "Larger leaves are fewer and steadier.",
-            "Rows per leaf",
-            sizes,
-            True,
-        )
+        yield self._compare_depths()
+        yield self._compare_leaf_sizes()
         if self._objective.classes:
-            criteria = {
-                name: {"algorithm": "cart", "criterion": name} for name in ("gini", "entropy")
-            }
-            yield self._compare(
-                "Gini against entropy", "CART with each impurity.", "Criterion", criteria
-            )
-        names = (
-            ("auto", "cart", "c45", "id3") if self._objective.classes else ("auto", "cart", "id3")
-        )
-        learners = {name: {"algorithm": name} for name in names}
-        yield self._compare(
-            "The learners", "Each with its own pruning, on the same folds.", "Learner", learners
-        )
-        shares = {
-            int(share * len(self._folds[0][0])): {"algorithm": chosen, "share": share}
-            for share in (0.1, 0.25, 0.5, 0.75, 1)
-        }
-        shares.pop(0, None)
-        yield self._compare(
-            "Learning curve",
-            "If it still improves at the end, more rows would help.",
-            "Rows",
-            shares,
-            True,
-        )
+            yield self._compare_criteria()
+        yield self._compare_learners()
+        yield self._learning_curve()
         yield self._root_stability()
 
-    def _compare(
-        self, title: str, note: str, heading: str, trials: dict[Any, Any], plotted: bool = False
-    ) -> Section:
-        rows = [(label, *self._try(**changes)) for label, changes in trials.items()]
-        series = {"training": [row[1] for row in rows], "cross-validated": [row[2] for row in rows]}
-        plot = lines(list(trials), series, heading.lower()) if plotted else ""
-        return Section(title, note, [heading, *self._scores], rows, plot)
-
-    def _try(self, share: float = 1, **changes: Any) -> tuple[float, float, int]:
-        options, objective, x, y = (
-            replace(self._options, **changes),
-            self._objective,
-            self._x,
-            self._data.y,
-        )
-        if options.algorithm in ("id3", "c45"):
-            options = replace(options, criterion=None)
-
-        def one(rows: np.ndarray, scored: np.ndarray) -> tuple[float, np.ndarray, int]:
-            rows = np.random.default_rng(options.seed).permutation(rows)[
-                : max(1, int(share * len(rows)))
-            ]
-            fitted = fit(x[rows], y[rows], objective, options, self._encoder.decimals)
-            seen = objective.scores(y[rows], fitted.predict(x[rows]))[objective.metric]
-            return seen, fitted.predict(x[scored]), fitted.root.count_leaves()
-
-        seen, predictions, leaves = zip(
-            *in_parallel(partial(one, *fold) for fold in self._folds), strict=True
-        )
-        actual = y[np.concatenate([scored for _, scored in self._folds])]
-        return (
-            float(np.mean(seen)),
-            objective.scores(actual, np.concatenate(predictions))[objective.metric],
-            round(np.mean(leaves)),
-        )
-
-    def _questions(self, rows: np.ndarray) -> list[tuple[float, Split]]:
-        grower = Grower(
-            self._x[rows], self._data.y[rows], self._objective.classes, Limits(), c45=False
-        )
-        return sorted(grower.first_questions(), key=lambda question: -round(question[0], 12))
-
     def _first_questions(self) -> Section:
-        subjects, best = list(features(self._encoder.columns_)), {}
-        for gain, split in self._questions(np.arange(len(self._x))):
-            if (name := subjects[split.feature][0]) not in best:
-                best[name] = name, self._as_text(split), float(gain)
-        unit = (
-            "information gain in bits" if self._objective.classes else "the fall in sample variance"
-        )
-        return Section(
-            "Each column's best first question",
-            f"Gain is {unit}.",
-            ["Column", "Question", "Gain"],
-            [*best.values()],
-        )
+        """Lists each column's best first question."""
+        if self._objective.classes:
+            note = "Gain is information gain in bits."
+        else:
+            note = "Gain is the fall in sample variance."
+        best = self._questions.best_by_column()
+        rows = [(question.column, question.text, gain) for question, gain in best]
+        headings = ["Column", "Question", "Gain"]
+        return Section("Each column's best first question", note, headings, rows)
+
+    def _compare_depths(self) -> Section:
+        """Scores trees of several depths."""
+        results = {
+            depth: self._cross_validate(algorithm=self._algorithm, max_depth=depth)
+            for depth in DEPTHS
+        }
+        note = "Where the two scores part, the tree starts to memorise."
+        return self._score_section("By depth", note, "Depth", results, plotted=True)
+
+    def _compare_leaf_sizes(self) -> Section:
+        """Scores trees with several limits on the fewest rows in a leaf."""
+        results = {
+            rows: self._cross_validate(algorithm=self._algorithm, min_samples_leaf=rows)
+            for rows in ROWS_PER_LEAF
+            if rows < len(self._x)
+        }
+        note = "Larger leaves are fewer and steadier."
+        return self._score_section("By rows per leaf", note, "Rows per leaf", results, plotted=True)
+
+    def _compare_criteria(self) -> Section:
+        """Scores CART with Gini impurity and with entropy."""
+        results = {
+            criterion: self._cross_validate(algorithm="cart", criterion=criterion)
+            for criterion in ("gini", "entropy")
+        }
+        note = "CART with each impurity."
+        return self._score_section("Gini against entropy", note, "Criterion", results)
+
+    def _compare_learners(self) -> Section:
+        """Scores every algorithm that applies to the task."""
+        algorithms = ["auto", "cart", "c45", "id3"]
+        if not self._objective.classes:
+            algorithms.remove("c45")
+        results = {name: self._cross_validate(algorithm=name) for name in algorithms}
+        note = "Each with its own pruning, on the same folds."
+        return self._score_section("The learners", note, "Learner", results)
+
+    def _learning_curve(self) -> Section:
+        """Scores trees that are fitted on more and more of the rows."""
+        training_rows, _ = self._folds[0]
+        shares = {int(share * len(training_rows)): share for share in LEARNING_CURVE_SHARES}
+        results = {
+            row_count: self._cross_validate(share, algorithm=self._algorithm)
+            for row_count, share in shares.items()
+            if row_count > 0
+        }
+        note = "If it still improves at the end, more rows would help."
+        return self._score_section("Learning curve", note, "Rows", results, plotted=True)
 
     def _root_stability(self) -> Section:
-        random, size = np.random.default_rng(self._options.seed), len(self._x)
-        samples = [np.arange(size), *(random.integers(size, size=size) for _ in range(RESAMPLES))]
-        first, *roots = in_parallel(partial(self._root_question, rows) for rows in samples)
-        changed = sum(root != first for root in roots)
-        moved = sum(root[0] != first[0] for root in roots)
+        """Counts how often the best first question changes in bootstrap resamples."""
+        random = np.random.default_rng(self._options.seed)
+        row_count = len(self._x)
+        resamples = [random.integers(row_count, size=row_count) for _ in range(RESAMPLES)]
+        jobs = [partial(self._questions.best, rows) for rows in [np.arange(row_count), *resamples]]
+        original, *resampled = in_parallel(jobs)
+
+        changed = sum(question != original for question in resampled)
+        changed_column = sum(question.column != original.column for question in resampled)
         note = (
-            f"The question with the most gain is {first[1]}. In {RESAMPLES} resamples of the rows "
-            f"it changed {changed} times, {moved} of them to another column."
+            f"The question with the most gain is {original.text}. "
+            f"In {RESAMPLES} resamples of the rows it changed {changed} times, "
+            f"{changed_column} of them to another column."
         )
         rows = [
-            (*root, f"{count / RESAMPLES:.0%}") for root, count in Counter(roots).most_common(10)
+            (question.column, question.text, f"{count / RESAMPLES:.0%}")
+            for question, count in Counter(resampled).most_common(LISTED_ROOT_QUESTIONS)
         ]
-        return Section(
-            "How steady the root question is", note, ["Column", "Question", "Resamples"], rows
+        headings = ["Column", "Question", "Resamples"]
+        return Section("How steady the root question is", note, headings, rows)
+
+    def _score_section(
+        self,
+        title: str,
+        note: str,
+        varied: str,
+        results: Mapping[Any, _TrialResult],
+        plotted: bool = False,
+    ) -> Section:
+        """Returns a section with a row of scores for each value of the `varied` setting."""
+        metric = self._objective.metric
+        headings = [varied, f"Training {metric}", f"Cross-validated {metric}", "Leaves"]
+        rows = [(setting, *result) for setting, result in results.items()]
+        series = {
+            "training": [result.training_score for result in results.values()],
+            "cross-validated": [result.cross_validated_score for result in results.values()],
+        }
+        plot = line_plot(list(results), series, varied.lower()) if plotted else ""
+        return Section(title, note, headings, rows, plot)
+
+    def _cross_validate(self, share: float = 1, **changed_options: Any) -> _TrialResult:
+        """Scores the user's options with some changed, fitting on a share of each fold's rows."""
+        options = replace(self._options, **changed_options)
+        if options.algorithm in ("id3", "c45"):  # these have a criterion of their own
+            options = replace(options, criterion=None)
+        jobs = [partial(self._fit_fold, options, share, *fold) for fold in self._folds]
+        results = in_parallel(jobs)
+
+        test_rows = np.concatenate([rows for _, rows in self._folds])
+        predictions = np.concatenate([result.test_predictions for result in results])
+        return _TrialResult(
+            training_score=float(np.mean([result.training_score for result in results])),
+            cross_validated_score=self._score(test_rows, predictions),
+            leaves=round(np.mean([result.leaves for result in results])),
         )
 
-    def _root_question(self, rows: np.ndarray) -> tuple[str, str]:
-        if not (questions := self._questions(rows)):
-            return "", "none"
-        split = questions[0][1]
-        return list(features(self._encoder.columns_))[split.feature][0], self._as_text(split)
+    def _fit_fold(
+        self, options: Options, share: float, training_rows: Indexes, test_rows: Indexes
+    ) -> _FoldResult:
+        """Fits a tree on a random share of a fold's training rows, and predicts its test rows."""
+        row_count = max(1, int(share * len(training_rows)))
+        rows = np.random.default_rng(options.seed).permutation(training_rows)[:row_count]
+        x = self._x[rows]
+        fitted = fit(x, self._y[rows], self._objective, options, self._encoder.decimals)
+        return _FoldResult(
+            training_score=self._score(rows, fitted.predict(x)),
+            test_predictions=fitted.predict(self._x[test_rows]),
+            leaves=fitted.root.count_leaves(),
+        )
 
-    def _as_text(self, split: Split) -> str:
-        columns, classes = self._encoder.columns_, self._objective.classes
-        if isinstance(split, Groups):
-            return f"which {columns[split.feature].name}"
-        stump = TrainingNode(
-            0, np.zeros(1), 0, replace(split), [TrainingNode(0, np.zeros(1), 0) for _ in range(2)]
-        )
-        refit(
-            stump, self._x, self._data.y, classes, self._encoder.decimals, "entropy", taught=False
-        )
-        tree = as_tree(stump, columns, self._objective)
-        description = ModelDescription(
-            name="", target=self._data.target, columns=tuple(columns), tree=tree, algorithm=""
-        )
-        return (
-            Notation(description)
-            .write(tree.nodes[0].branches[0].condition)
-            .removesuffix(" or missing")
-        )
+    def _score(self, rows: Indexes, predictions: Floats) -> float:
+        """Returns the study's metric for these rows' predictions."""
+        return self._objective.scores(self._y[rows], predictions)[self._objective.metric]

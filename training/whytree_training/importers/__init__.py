@@ -1,1 +1,1 @@
-"""Serves a model that was fitted elsewhere, exactly as it is. A folder for each library."""
+"""Imports models that were fitted elsewhere, exactly as they are. Each library has a folder."""

@@ -1,1 +1,1 @@
-"""From a finished draft to a checked model file."""
+"""Turns a fitted tree into a model file, and checks the file against that tree."""

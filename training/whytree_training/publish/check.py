@@ -1,6 +1,7 @@
-"""Writes the file, and proves that it is the fitted tree before anyone can serve it."""
+"""Builds a model file, and proves that it is the fitted tree before anyone can serve it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,50 +16,59 @@ from whytree_training.dataset.kinds import Cells, take
 from whytree_training.dataset.originals import Original
 from whytree_training.publish.graph import to_graph
 
-CELLS_AT_ONCE = 5_000_000
+CELLS_PER_BATCH = 5_000_000
+
+
+class ExpectedLeaves(NamedTuple):
+    """Some rows, as each column's cells, and the leaf that the fitted tree gives each row."""
+
+    cells: Sequence[Cells]
+    leaves: Indexes
 
 
 def checked_file(
-    description: ModelDescription, checks: Sequence[tuple[Sequence[Cells], Indexes]]
+    description: ModelDescription, checks: Sequence[ExpectedLeaves]
 ) -> tuple[bytes, Model]:
-    """Each check is some rows' cells and their leaves in the fitted tree.
+    """Returns the model file and the loaded model, once both give the expected leaves.
 
-    They are run through the whole graph as plain onnxruntime would, and through the service's own way in.
+    The rows go through the whole graph, as plain onnxruntime would run it, and also through the
+    service's own encoder.
     """
-    data = serialize(to_graph(description), description)
-    model, session = Model(data), open_session(data)
-    leaf = session.get_outputs()[-1].name
-    step = 1 + CELLS_AT_ONCE // len(description.features)
-    for all_cells, all_leaves in checks:
-        for start in range(0, len(all_leaves), step):
-            rows = np.arange(start, min(start + step, len(all_leaves)))
-            cells, expected = [take(column, rows) for column in all_cells], all_leaves[rows]
-            plain = session.run([leaf], graph_inputs(description, cells))[0]
-            served = model.leaves(model.encoder.encode_columns(cells, len(rows)).matrix)
-            if len(wrong := np.flatnonzero((plain != expected) | (served != expected))):
+    file = serialize(to_graph(description), description)
+    model = Model(file)
+    session = open_session(file)
+    leaf_output = session.get_outputs()[-1].name
+    for check in checks:
+        for rows in _batches(len(check.leaves), description):
+            cells = [take(column, rows) for column in check.cells]
+            expected = check.leaves[rows]
+            from_graph = session.run([leaf_output], graph_inputs(description, cells))[0]
+            from_service = model.leaves(model.encoder.encode_columns(cells, len(rows)).matrix)
+            wrong_rows = rows[(from_graph != expected) | (from_service != expected)]
+            if len(wrong_rows):
                 raise WhytreeError(
-                    f"The exported model puts checked row {start + wrong[0]} in another leaf than the fitted tree, "
-                    "so nothing was published."
+                    f"The exported model puts checked row {wrong_rows[0]} in another leaf than "
+                    "the fitted tree, so nothing was published."
                 )
-    return data, model
+    return file, model
 
 
 def check_reading(model: Model, originals: Sequence[Original]) -> None:
-    """Proves that the table's own cells mean in a request what they meant in training."""
+    """Raises unless the table's own cells mean in a request what they meant in training."""
     description = model.description
-    size = max(len(original.written) for original in originals)
-    step = 1 + CELLS_AT_ONCE // len(description.features)
-    for start in range(0, size, step):
-        rows = np.arange(start, min(start + step, size))
-        part = [original.take(rows % len(original.written)) for original in originals]
-        cells = [original.cells for original in part]
+    longest = max(len(original.written) for original in originals)
+    for rows in _batches(longest, description):
+        # A column with fewer sampled cells repeats them, to make whole rows.
+        batch = [original.take(rows % len(original.written)) for original in originals]
+        cells = [original.cells for original in batch]
         trained = model.encoder.encode_columns(cells, len(rows)).matrix
-        served = _as_request(model, part)
-        differences = np.argwhere((trained != served) & ~(np.isnan(trained) & np.isnan(served)))
+        served = _encode_as_request(model, batch)
+        both_missing = np.isnan(trained) & np.isnan(served)
+        differences = np.argwhere((trained != served) & ~both_missing)
         if len(differences):
             row, feature = differences[0].tolist()
             name, _ = list(description.features)[feature]
-            original = part[description.features[name, None]]
+            original = batch[description.features[name, None]]
             raise WhytreeError(
                 f"Row {original.rows[row]}, column {quoted(name)}: the service would read "
                 f"{quoted(original.written[row])} otherwise than training did, "
@@ -66,7 +76,37 @@ def check_reading(model: Model, originals: Sequence[Original]) -> None:
             )
 
 
-def _as_request(model: Model, originals: Sequence[Original]) -> Floats:
+def graph_inputs(description: ModelDescription, cells: Sequence[Cells]) -> dict[str, np.ndarray]:
+    """Returns the tensors that the whole graph takes for these rows, by column name."""
+    inputs = {}
+    for column, values in zip(description.columns, cells, strict=True):
+        if not isinstance(values, FactorizedCells):
+            inputs[column.name] = values.reshape(-1, 1)
+        elif isinstance(column, CategoryColumn):
+            inputs[column.name] = np.array(values.distinct, object)[values.positions, None]
+        elif isinstance(column, TextColumn):
+            inputs[column.name] = _word_counts(column, values)
+    return inputs
+
+
+def _word_counts(column: TextColumn, texts: FactorizedCells) -> Floats:
+    """Returns a row for each text: each term's count, then the text's length in words."""
+    rows, terms, counts, lengths = column.count(texts.cells())
+    matrix = np.zeros((len(lengths), len(column.terms) + 1))
+    matrix[rows, terms] = counts
+    matrix[:, -1] = lengths
+    return matrix
+
+
+def _batches(row_count: int, description: ModelDescription) -> Iterator[Indexes]:
+    """Yields the row numbers in batches whose encoded matrix is of bounded size."""
+    batch_size = 1 + CELLS_PER_BATCH // len(description.features)
+    for start in range(0, row_count, batch_size):
+        yield np.arange(start, min(start + batch_size, row_count))
+
+
+def _encode_as_request(model: Model, originals: Sequence[Original]) -> Floats:
+    """Returns the matrix that the service would make of these cells, sent as JSON."""
     columns: list[Sequence[Cell]] = []
     try:
         for column, original in zip(model.description.columns, originals, strict=True):
@@ -79,17 +119,3 @@ def _as_request(model: Model, originals: Sequence[Original]) -> Floats:
     except InputError as error:
         refusal = "The service would refuse a cell that training read, so nothing was published"
         raise WhytreeError(f"{refusal}: {error.problem}") from None
-
-
-def graph_inputs(description: ModelDescription, cells: Sequence[Cells]) -> dict[str, np.ndarray]:
-    inputs = {}
-    for column, values in zip(description.columns, cells, strict=True):
-        if not isinstance(values, FactorizedCells):
-            inputs[column.name] = values.reshape(-1, 1)
-        elif isinstance(column, CategoryColumn):
-            inputs[column.name] = np.array(values.distinct, object)[values.positions, None]
-        elif isinstance(column, TextColumn):
-            rows, terms, counts, lengths = column.count(values.cells())
-            inputs[column.name] = matrix = np.zeros((len(lengths), len(column.terms) + 1))
-            matrix[rows, terms], matrix[:, -1] = counts, lengths
-    return inputs

@@ -1,6 +1,7 @@
-"""Converts the pipeline of encoder and tree with skl2onnx.
+"""Converts a model to an ONNX graph with skl2onnx, as a pipeline of an encoder and a tree.
 
-The converters are ours: skl2onnx's own lose the direction of missing values and compare in float32.
+The converters are ours, because skl2onnx's own lose the direction of missing values and compare
+in float32.
 """
 
 from typing import Any
@@ -23,9 +24,12 @@ from whytree.model.description import ModelDescription
 from whytree.store.model_file import IR_VERSION, OPSETS
 from whytree_training.publish.tree_operator import ensemble_attributes
 
-# skl2onnx refuses ai.onnx.ml 5, which its own converters do not use. The true version is set afterwards.
-_CLAIMED_OPSETS = OPSETS | {"ai.onnx.ml": 3}
-_LABEL_TYPES = {
+ML_DOMAIN = "ai.onnx.ml"
+ML_OPERATORS = ("LabelEncoder", "TreeEnsemble")
+# skl2onnx refuses ai.onnx.ml 5, which its own converters do not use. So it is told an older
+# version, and the true one is set afterwards.
+CLAIMED_OPSETS = OPSETS | {ML_DOMAIN: 3}
+LABEL_TENSOR_TYPES = {
     str: StringTensorType,
     bool: BooleanTensorType,
     int: Int64TensorType,
@@ -33,155 +37,199 @@ _LABEL_TYPES = {
 }
 
 
+def to_graph(description: ModelDescription) -> onnx.ModelProto:
+    """Returns the ONNX model that takes the user's columns and gives predictions and leaves."""
+    pipeline = Pipeline([("encoder", _EncoderStep(description)), ("tree", _TreeStep(description))])
+    inputs = [
+        (f"column{position}", _input_type(column))
+        for position, column in enumerate(description.columns)
+    ]
+    model: onnx.ModelProto = convert_sklearn(
+        pipeline, "whytree", inputs, target_opset=CLAIMED_OPSETS
+    )
+    for opset in model.opset_import:
+        opset.version = OPSETS[opset.domain]
+    model.ir_version = IR_VERSION
+    _rename_tensors(model.graph, description)
+    return model
+
+
 class _Step(BaseEstimator):
-    """A fitted step, whichever learner or foreign pipeline it came from."""
+    """A pipeline step that only carries the model's description to a converter."""
 
     def __init__(self, description: ModelDescription) -> None:
         self.description = description
 
 
 class _EncoderStep(_Step):
-    pass
+    """The step from the user's columns to the feature matrix."""
 
 
 class _TreeStep(_Step):
-    pass
-
-
-def to_graph(description: ModelDescription) -> onnx.ModelProto:
-    pipeline = Pipeline([("encoder", _EncoderStep(description)), ("tree", _TreeStep(description))])
-    inputs = [
-        (f"column{place}", _input_type(column)) for place, column in enumerate(description.columns)
-    ]
-    model: onnx.ModelProto = convert_sklearn(
-        pipeline, "whytree", inputs, target_opset=_CLAIMED_OPSETS
-    )
-    for opset in model.opset_import:
-        opset.version = OPSETS[opset.domain]
-    model.ir_version = IR_VERSION
-    _use_own_names(model.graph, description)
-    return model
+    """The step from the feature matrix to predictions and leaves."""
 
 
 def _input_type(column: Column) -> Any:
+    """Returns the type and shape of a column's input tensor."""
     if isinstance(column, CategoryColumn):
         return StringTensorType([None, 1])
-    return DoubleTensorType([None, len(column.terms) + 1 if isinstance(column, TextColumn) else 1])
+    if isinstance(column, TextColumn):  # each term's count, then the text's length in words
+        return DoubleTensorType([None, len(column.terms) + 1])
+    return DoubleTensorType([None, 1])
 
 
-def _use_own_names(graph: onnx.GraphProto, description: ModelDescription) -> None:
-    """skl2onnx rewrites names such as `a b`. Inputs get the user's back, and other names step aside."""
-    names = {
-        value.name: column.name
-        for value, column in zip(graph.input, description.columns, strict=True)
+def _rename_tensors(graph: onnx.GraphProto, description: ModelDescription) -> None:
+    """Names each input after its column, and gives every other tensor a name that no column has.
+
+    skl2onnx cannot be given the columns' names, because it rewrites names such as `a b`.
+    """
+    new_names = {
+        tensor.name: column.name
+        for tensor, column in zip(graph.input, description.columns, strict=True)
     }
-    outputs = (
-        ["label", "probabilities", "leaf"] if description.target.classes else ["label", "leaf"]
-    )
-    wishes = {value.name: name for value, name in zip(graph.output, outputs, strict=True)}
+    if description.target.classes:
+        outputs = ["label", "probabilities", "leaf"]
+    else:
+        outputs = ["label", "leaf"]
+    output_names = {tensor.name: name for tensor, name in zip(graph.output, outputs, strict=True)}
 
-    def rename(old: str) -> str:
-        if old not in names:
-            name = wishes.get(old, f"/{old}")
+    def new_name(old_name: str) -> str:
+        if old_name not in new_names:
+            name = output_names.get(old_name, f"/{old_name}")
             while name in description.by_name:
                 name = f"whytree_{name}"
-            names[old] = name
-        return names[old]
+            new_names[old_name] = name
+        return new_names[old_name]
 
-    for value in [*graph.input, *graph.output, *graph.initializer, *graph.value_info]:
-        value.name = rename(value.name)
+    for tensor in [*graph.input, *graph.output, *graph.initializer, *graph.value_info]:
+        tensor.name = new_name(tensor.name)
     for node in graph.node:
-        node.input[:], node.output[:] = (
-            map(rename, list(node.input)),
-            map(rename, list(node.output)),
-        )
+        node.input[:] = [new_name(name) for name in node.input]
+        node.output[:] = [new_name(name) for name in node.output]
 
 
-class _Builder:
+class _GraphBuilder:
+    """Adds operators to the graph that skl2onnx is building."""
+
     def __init__(self, scope: Any, container: Any) -> None:
-        self._scope, self._container = scope, container
+        self._scope = scope
+        self._container = container
 
-    def __call__(
-        self, operator: str, *inputs: str | np.ndarray, into: str | None = None, **attributes: Any
+    def add(
+        self, operator: str, *inputs: str | np.ndarray, output: str | None = None, **attributes: Any
     ) -> str:
-        names = [
-            value if isinstance(value, str) else self("Constant", value=from_array(value))
-            for value in inputs
-        ]
-        domain = "ai.onnx.ml" if operator in ("LabelEncoder", "TreeEnsemble") else ""
-        output: str = into or self._scope.get_unique_variable_name(operator)
-        name = self._scope.get_unique_operator_name(operator)
+        """Adds one operator and returns its output's name. An input is a name or a constant."""
+        input_names = [self._tensor_name(tensor) for tensor in inputs]
+        domain = ML_DOMAIN if operator in ML_OPERATORS else ""
+        opset = CLAIMED_OPSETS[domain]
+        output_name: str = output or self._scope.get_unique_variable_name(operator)
+        node_name = self._scope.get_unique_operator_name(operator)
         self._container.add_node(
-            operator, names, [output], domain, _CLAIMED_OPSETS[domain], name, **attributes
+            operator, input_names, [output_name], domain, opset, node_name, **attributes
         )
-        return output
+        return output_name
+
+    def _tensor_name(self, tensor: str | np.ndarray) -> str:
+        """Returns an input's name, after adding it to the graph if it is a constant."""
+        if isinstance(tensor, str):
+            return tensor
+        return self.add("Constant", value=from_array(tensor))
 
 
 def _convert_encoder(scope: Any, operator: Any, container: Any) -> None:
-    add, columns, words = _Builder(scope, container), [], []
-    for column, variable in zip(
-        operator.raw_operator.description.columns, operator.inputs, strict=True
-    ):
-        value = variable.full_name
+    """Adds the operators that make the feature matrix: the columns, then the texts' words."""
+    builder = _GraphBuilder(scope, container)
+    description = operator.raw_operator.description
+    column_features = []
+    word_features = []
+    for column, variable in zip(description.columns, operator.inputs, strict=True):
         if isinstance(column, CategoryColumn):
-            codes, unseen = (
-                from_array(np.array(list(column.codes.values()), float)),
-                from_array(np.array([UNSEEN], float)),
-            )
-            value = add(
-                "LabelEncoder",
-                value,
-                keys_strings=list(column.codes),
-                values_tensor=codes,
-                default_tensor=unseen,
-            )
-        elif isinstance(column, TextColumn):  # each term's count, then the text's length in words
-            size = len(column.terms)
-            weights, value = (
-                add("Gather", value, np.arange(size), axis=1),
-                add("Gather", value, np.array([size]), axis=1),
-            )
-            if column.weights == "presence":
-                weights = add("Min", weights, np.ones(1))
-            elif column.weights == "tfidf":
-                weights = add(
-                    "Div", add("Mul", weights, np.array(column.idf)), add("Max", value, np.ones(1))
-                )
-            words += [weights] * bool(size)
-        columns.append(value)
-    add("Concat", *columns, *words, axis=1, into=operator.outputs[0].full_name)
+            column_features.append(_add_category_codes(builder, column, variable.full_name))
+        elif isinstance(column, TextColumn):
+            length, weights = _add_text_features(builder, column, variable.full_name)
+            column_features.append(length)
+            if column.terms:
+                word_features.append(weights)
+        else:
+            column_features.append(variable.full_name)
+    matrix = operator.outputs[0].full_name
+    builder.add("Concat", *column_features, *word_features, axis=1, output=matrix)
+
+
+def _add_category_codes(builder: _GraphBuilder, column: CategoryColumn, categories: str) -> str:
+    """Adds the look-up from categories to their codes, and returns the codes' tensor."""
+    return builder.add(
+        "LabelEncoder",
+        categories,
+        keys_strings=list(column.codes),
+        values_tensor=from_array(np.array(list(column.codes.values()), float)),
+        default_tensor=from_array(np.array([UNSEEN], float)),
+    )
+
+
+def _add_text_features(builder: _GraphBuilder, column: TextColumn, text: str) -> tuple[str, str]:
+    """Adds the weighting of word counts, and returns the tensors of lengths and of weights."""
+    term_count = len(column.terms)
+    counts = builder.add("Gather", text, np.arange(term_count), axis=1)
+    length = builder.add("Gather", text, np.array([term_count]), axis=1)
+    if column.weights == "presence":
+        return length, builder.add("Min", counts, np.ones(1))
+    if column.weights == "tfidf":
+        weighted_counts = builder.add("Mul", counts, np.array(column.idf))
+        nonzero_length = builder.add("Max", length, np.ones(1))
+        return length, builder.add("Div", weighted_counts, nonzero_length)
+    return length, counts
 
 
 def _convert_tree(scope: Any, operator: Any, container: Any) -> None:
-    add, description = _Builder(scope, container), operator.raw_operator.description
-    label, *probabilities, leaf = (variable.full_name for variable in operator.outputs)
-    found = add("TreeEnsemble", operator.inputs[0].full_name, **ensemble_attributes(description))
-    add("Reshape", add("Cast", found, to=onnx.TensorProto.INT64), np.array([-1]), into=leaf)
-    labels = [description.target.prediction(node) for node in description.tree.nodes]
-    add(
-        "Gather", np.array(labels, object if isinstance(labels[0], str) else None), leaf, into=label
-    )
-    for output in probabilities:
-        add("Gather", np.array([node.value for node in description.tree.nodes]), leaf, into=output)
+    """Adds the operators that find each row's leaf and look up that leaf's prediction."""
+    builder = _GraphBuilder(scope, container)
+    description = operator.raw_operator.description
+    nodes = description.tree.nodes
+    matrix = operator.inputs[0].full_name
+    outputs = [variable.full_name for variable in operator.outputs]
+    leaf = outputs[-1]
+
+    leaf_as_double = builder.add("TreeEnsemble", matrix, **ensemble_attributes(description))
+    leaf_as_column = builder.add("Cast", leaf_as_double, to=onnx.TensorProto.INT64)
+    builder.add("Reshape", leaf_as_column, np.array([-1]), output=leaf)
+
+    labels = [description.target.prediction(node) for node in nodes]
+    label_type = object if isinstance(labels[0], str) else None
+    builder.add("Gather", np.array(labels, label_type), leaf, output=outputs[0])
+    if description.target.classes:
+        probabilities = np.array([node.value for node in nodes])
+        builder.add("Gather", probabilities, leaf, output=outputs[1])
 
 
-def _parse(scope: Any, step: _Step, inputs: list[Any], custom_parsers: Any = None) -> Any:
-    operator = scope.declare_local_operator(type(step).__name__, step)
-    classes = step.description.target.classes
+def _output_types(step: _Step) -> list[Any]:
+    """Returns the type and shape of each of a step's output tensors."""
     if isinstance(step, _EncoderStep):
-        types = [DoubleTensorType([None, len(step.description.features)])]
-    else:
-        probabilities = [DoubleTensorType([None, len(classes)])] if classes else []
-        types = [
-            _LABEL_TYPES[type(classes[0]) if classes else float]([None]),
-            *probabilities,
-            Int64TensorType([None]),
-        ]
+        return [DoubleTensorType([None, len(step.description.features)])]
+    classes = step.description.target.classes
+    leaf = Int64TensorType([None])
+    if not classes:
+        return [DoubleTensorType([None]), leaf]
+    label = LABEL_TENSOR_TYPES[type(classes[0])]([None])
+    return [label, DoubleTensorType([None, len(classes)]), leaf]
+
+
+def _declare_step(scope: Any, step: _Step, inputs: list[Any], custom_parsers: Any = None) -> Any:
+    """Declares a step's inputs and outputs to skl2onnx, which calls this a parser."""
+    operator = scope.declare_local_operator(type(step).__name__, step)
     operator.inputs = inputs
-    for kind in types:
-        operator.outputs.append(scope.declare_local_variable("output", kind))
+    for tensor_type in _output_types(step):
+        operator.outputs.append(scope.declare_local_variable("output", tensor_type))
     return operator.outputs
 
 
-for _step, _converter in ((_EncoderStep, _convert_encoder), (_TreeStep, _convert_tree)):
-    update_registered_converter(_step, _step.__name__, lambda _: None, _converter, parser=_parse)
+def _keep_shapes(operator: Any) -> None:
+    """Stands in for skl2onnx's shape calculator: `_declare_step` has already set the shapes."""
+
+
+update_registered_converter(
+    _EncoderStep, _EncoderStep.__name__, _keep_shapes, _convert_encoder, parser=_declare_step
+)
+update_registered_converter(
+    _TreeStep, _TreeStep.__name__, _keep_shapes, _convert_tree, parser=_declare_step
+)

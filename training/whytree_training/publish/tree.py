@@ -1,4 +1,4 @@
-"""A draft in the user's own columns and categories."""
+"""Restates a learner's tree of features and codes in the user's own columns and categories."""
 
 from collections.abc import Sequence
 
@@ -6,150 +6,153 @@ import numpy as np
 from msgspec.structs import replace
 
 from whytree.errors import WhytreeError
-from whytree.model.columns import CategoryColumn, Column, TextColumn
+from whytree.model.columns import CategoryColumn, Column, Indexes, TextColumn
 from whytree.model.conditions import Condition, In, Missing, NotIn, Range, Term
 from whytree.model.description import features
-from whytree.model.tree import MAX_DEPTH, WITHHELD, Branch, Node, Tree
+from whytree.model.tree import MAX_DEPTH, Branch, Node, Tree
 from whytree_training.learners.node import Cut, Groups, TrainingNode, group
 from whytree_training.learners.objective import Objective
 
+# By feature, the category codes that can reach a node. All of an unlisted feature's can.
+ReachableCodes = dict[int, Indexes]
+
 
 def as_tree(root: TrainingNode, columns: Sequence[Column], objective: Objective) -> Tree:
-    """Reorders the draft's branches as the tree has them, so that the two number their nodes alike."""
-    subjects = list(features(columns))
-    conditions: dict[TrainingNode, Condition] = {}
-    pending: list[tuple[TrainingNode, dict[int, np.ndarray], int]] = [(root, {}, 0)]
-    while pending:
-        node, possible, depth = pending.pop()  # the categories that can get this far, by feature
-        if depth > MAX_DEPTH:
-            raise WhytreeError(
-                f"The tree is more than {MAX_DEPTH:,} levels deep, which is the limit."
-            )
-        if not (split := node.split):
-            continue
-        name, term = subjects[split.feature]
-        column = None if term else columns[split.feature]
-        narrowed = [possible] * len(node.children)
-        if isinstance(column, CategoryColumn):
-            groups = _unseen_last(node, column)
-            codes = possible.get(split.feature, np.arange(len(column.categories)))
-            members = group(codes, groups.branches[codes], len(node.children))
-            narrowed = [possible | {split.feature: own} for own in members]
-            tests = _category_tests(column, members, groups.missing)
-        else:
-            assert isinstance(split, Cut)
-            tests = _number_tests(name, term, split)
-        conditions.update(zip(node.children, tests, strict=True))
-        pending += [
-            (child, own, depth + 1) for child, own in zip(node.children, narrowed, strict=True)
-        ]
+    """Returns the `Tree` for a learner's tree.
 
-    drafts = root.nodes()
-    numbers = {draft: number for number, draft in enumerate(drafts)}
-    values = np.array([draft.value for draft in drafts])
-    outcomes = (
-        objective.decide(values).astype(int).tolist() if objective.classes else [0] * len(drafts)
-    )
+    It also reorders the branches under `root`, so that the two trees number their nodes alike.
+    """
+    conditions = _branch_conditions(root, columns)
+    training_nodes = root.nodes()
+    numbers = {node: number for number, node in enumerate(training_nodes)}
+    values = np.array([node.value for node in training_nodes])
+    if objective.classes:
+        outcomes = objective.decide(values).astype(int).tolist()
+    else:
+        outcomes = [0] * len(training_nodes)
+
     nodes = []
-    for draft, value, outcome in zip(drafts, values.tolist(), outcomes, strict=True):
-        branches = tuple(Branch(conditions[child], numbers[child]) for child in draft.children)
+    for node, value, outcome in zip(training_nodes, values.tolist(), outcomes, strict=True):
+        branches = [Branch(conditions[child], numbers[child]) for child in node.children]
         nodes.append(
             Node(
-                draft.samples,
-                draft.impurity,
-                tuple(value),
-                outcome,
-                draft.counts,
-                draft.spread,
-                branches,
+                samples=node.samples,
+                impurity=node.impurity,
+                value=tuple(value),
+                outcome=outcome,
+                counts=node.counts,
+                spread=node.spread,
+                branches=tuple(branches),
             )
         )
     return Tree(tuple(nodes))
 
 
-def with_tested_words(columns: Sequence[Column], tree: Tree) -> tuple[Column, ...]:
-    """The file keeps only the words that the tree asks about."""
-    tested = {
-        (b.condition.column, b.condition.term)
-        for n in tree.nodes
-        for b in n.branches
-        if isinstance(b.condition, Term)
-    }
+def without_untested_words(columns: Sequence[Column], tree: Tree) -> tuple[Column, ...]:
+    """Returns the columns, with each text column's words cut down to those that the tree tests."""
+    conditions = [branch.condition for node in tree.nodes for branch in node.branches]
+    tested = {(test.column, test.term) for test in conditions if isinstance(test, Term)}
 
     def trim(column: TextColumn) -> TextColumn:
-        kept = [place for place, term in enumerate(column.terms) if (column.name, term) in tested]
-        idf = tuple(column.idf[place] for place in kept if column.idf)
-        return replace(column, terms=tuple(column.terms[place] for place in kept), idf=idf)
+        kept = [index for index, term in enumerate(column.terms) if (column.name, term) in tested]
+        terms = tuple(column.terms[index] for index in kept)
+        idf = tuple(column.idf[index] for index in kept) if column.idf else ()
+        return replace(column, terms=terms, idf=idf)
 
     return tuple(trim(column) if isinstance(column, TextColumn) else column for column in columns)
 
 
-def importance(columns: Sequence[Column], tree: Tree) -> dict[str, float]:
-    """Each column's share of the impurity that the splits removed, largest first."""
-    gains = dict.fromkeys((column.name for column in columns), 0.0)
-    gain = _gain_from_values if tree.nodes[0].impurity == WITHHELD else _gain_from_impurities
-    for node in tree.nodes:
-        if node.branches:
-            children = [tree.nodes[branch.child] for branch in node.branches]
-            gains[node.branches[0].condition.column] += gain(node, children)
-    total = sum(gains.values()) or 1
-    return {name: gains[name] / total for name in sorted(gains, key=lambda name: -gains[name])}
+def _branch_conditions(
+    root: TrainingNode, columns: Sequence[Column]
+) -> dict[TrainingNode, Condition]:
+    """Returns, for each node but the root, the condition that leads to it from its parent."""
+    subjects = list(features(columns))
+    conditions: dict[TrainingNode, Condition] = {}
+    pending: list[tuple[TrainingNode, ReachableCodes, int]] = [(root, {}, 0)]
+    while pending:
+        node, reachable, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            raise WhytreeError(
+                f"The tree is more than {MAX_DEPTH:,} levels deep, which is the limit."
+            )
+        if node.split is None:
+            continue
+        feature = node.split.feature
+        name, term = subjects[feature]
+        column = None if term else columns[feature]
+        if isinstance(column, CategoryColumn):
+            split = _move_unseen_branch_last(node, column)
+            codes = reachable.get(feature, np.arange(len(column.categories)))
+            codes_by_branch = group(codes, split.branches[codes], len(node.children))
+            tests = _category_conditions(column, codes_by_branch, split.missing)
+            reachable_below = [reachable | {feature: taken} for taken in codes_by_branch]
+        else:
+            assert isinstance(node.split, Cut)
+            tests = _threshold_conditions(name, term, node.split)
+            reachable_below = [reachable] * len(node.children)
+        for child, test, child_reachable in zip(node.children, tests, reachable_below, strict=True):
+            conditions[child] = test
+            pending.append((child, child_reachable, depth + 1))
+    return conditions
 
 
-def _gain_from_impurities(node: Node, children: list[Node]) -> float:
-    after = sum(child.samples * child.impurity for child in children)
-    return max(0.0, node.samples * node.impurity - after)
+def _move_unseen_branch_last(node: TrainingNode, column: CategoryColumn) -> Groups:
+    """Reorders a node's branches so that unseen values take the last, and returns its new split.
 
-
-def _gain_from_values(node: Node, children: list[Node]) -> float:
-    """The fall in variance or Gini impurity, which is the spread between the children's values."""
-    sizes = np.array([child.samples for child in children])
-    values = np.array([child.value for child in children])
-    centre = sizes @ values / node.samples
-    return float(sizes @ ((values - centre) ** 2).sum(axis=1))
-
-
-def _unseen_last(node: TrainingNode, column: CategoryColumn) -> Groups:
+    The last branch is the one written as `not in`, which is true of any unseen value.
+    """
     split = node.split
     assert split
-    if isinstance(split, Cut):  # on ordered categories
-        branches = (np.arange(len(column.categories)) > split.threshold).astype(np.int8)
-        larger = int(branches.any() and node.children[1].samples > node.children[0].samples)
-        split = Groups(split.feature, branches, split.missing, larger)
-    order = [
-        *(branch for branch in range(len(node.children)) if branch != split.unseen),
-        split.unseen,
-    ]
-    places = np.argsort(order)
+    if isinstance(split, Cut):
+        split = _cut_as_groups(split, node.children, column)
+    order = [branch for branch in range(len(node.children)) if branch != split.unseen]
+    order.append(split.unseen)
+    new_positions = np.argsort(order)
     node.children = [node.children[branch] for branch in order]
     node.split = Groups(
-        split.feature, places[split.branches], int(places[split.missing]), len(order) - 1
+        feature=split.feature,
+        branches=new_positions[split.branches],
+        missing=int(new_positions[split.missing]),
+        unseen=len(order) - 1,
     )
     return node.split
 
 
-def _category_tests(
-    column: CategoryColumn, members: list[np.ndarray], missing: int
+def _cut_as_groups(cut: Cut, children: list[TrainingNode], column: CategoryColumn) -> Groups:
+    """Returns a cut on ordered categories as two groups. Unseen values take the larger one."""
+    branches = (np.arange(len(column.categories)) > cut.threshold).astype(np.int8)
+    right_is_larger = branches.any() and children[1].samples > children[0].samples
+    return Groups(cut.feature, branches, cut.missing, unseen=int(right_is_larger))
+
+
+def _category_conditions(
+    column: CategoryColumn, codes_by_branch: list[np.ndarray], missing_branch: int
 ) -> list[Condition]:
-    def names(codes: np.ndarray) -> tuple[str, ...]:
+    """Returns each branch's condition: `in` its categories, and for the last `not in` the rest."""
+
+    def category_names(codes: np.ndarray) -> tuple[str, ...]:
         return tuple(column.categories[code] for code in np.sort(codes).tolist())
 
-    listed: list[Condition] = [
-        In(column.name, names(codes), branch == missing)
-        if len(codes) or branch != missing
-        else Missing(column.name)
-        for branch, codes in enumerate(members[:-1])
-    ]
-    return [
-        *listed,
-        NotIn(column.name, names(np.concatenate(members[:-1])), missing == len(listed)),
-    ]
+    listed_codes = codes_by_branch[:-1]
+    conditions: list[Condition] = []
+    for branch, codes in enumerate(listed_codes):
+        takes_missing = branch == missing_branch
+        if takes_missing and not len(codes):
+            conditions.append(Missing(column.name))
+        else:
+            conditions.append(In(column.name, category_names(codes), takes_missing))
+
+    all_listed = category_names(np.concatenate(listed_codes))
+    last_takes_missing = missing_branch == len(listed_codes)
+    conditions.append(NotIn(column.name, all_listed, last_takes_missing))
+    return conditions
 
 
-def _number_tests(name: str, term: str | None, cut: Cut) -> list[Condition]:
+def _threshold_conditions(name: str, term: str | None, cut: Cut) -> list[Condition]:
+    """Returns the two conditions of a cut on a number, a date or a word's weight."""
     if term:
         return [Term(name, term, None, cut.threshold), Term(name, term, cut.threshold, None)]
-    if cut.threshold == np.inf:
+    if cut.threshold == np.inf:  # any value on one side, and missing ones on the other
         return [Range(name, None, None, False), Missing(name)]
     return [
         Range(name, None, cut.threshold, cut.missing == 0),

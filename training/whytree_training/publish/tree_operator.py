@@ -1,7 +1,7 @@
-"""A tree as the attributes of ONNX's TreeEnsemble operator, whose output here is the leaf's number."""
+"""Writes a tree as the attributes of ONNX's TreeEnsemble operator, which outputs its leaf."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,61 +12,105 @@ from whytree.model.conditions import In, Range, Term, holds, subject
 from whytree.model.description import ModelDescription
 from whytree.model.tree import Branch
 
-AT_MOST, MEMBER = 0, 6
+# The operator's node modes.
+BRANCH_LEQ = 0
+BRANCH_MEMBER = 6
+
+
+@dataclass(slots=True)
+class _Child:
+    """Where one side of a binary node leads: an index into the leaves, or into the nodes."""
+
+    is_leaf: bool = False
+    index: int = 0
+
+
+@dataclass(slots=True)
+class _BinaryNode:
+    """One two-way test of the operator: `value <= threshold`, or `value in members`."""
+
+    feature: int
+    missing_is_true: bool
+    if_true: _Child
+    if_false: _Child
+    threshold: float = 0.0
+    members: Sequence[float] = ()
 
 
 def ensemble_attributes(description: ModelDescription) -> dict[str, Any]:
-    """The operator forks two ways, so a multiway node becomes a binary search of its branches."""
-    tree = description.tree
-    leaves = {leaf: place for place, leaf in enumerate(tree.leaves)}
-    lists: dict[str, list[Any]] = defaultdict(list)
-    pending: list[tuple[Sequence[Branch], str, int]] = [(tree.nodes[0].branches, "", 0)]
-    while pending:
-        branches, parent_side, parent = pending.pop()
-        number = len(lists["modes"])
-        if parent_side:
-            lists[f"{parent_side}nodeids"][parent] = number
-        halves = {"true": branches[: len(branches) // 2], "false": branches[len(branches) // 2 :]}
-        _add_test(description, halves["true"], lists)
-        for side in (
-            "false",
-            "true",
-        ):  # the true side is popped first, as onnxruntime expects the sets
-            half = halves[side]
-            child = half[0].child if half else 0  # a tree that is one leaf
-            below = half if len(half) > 1 else tree.nodes[child].branches
-            lists[f"{side}leafs"].append(int(not below))
-            lists[f"{side}nodeids"].append(leaves.get(child, 0))
-            if below:
-                pending.append((below, side, number))
-
-    modes, splits, members = (lists.pop(name, []) for name in ("modes", "splits", "members"))
-    return {
-        **{f"nodes_{name}": values for name, values in lists.items()},
-        **({"membership_values": from_array(np.array(members, float))} if members else {}),
+    """Returns the attributes of an operator whose output is the number of each row's leaf."""
+    nodes = _binary_nodes(description)
+    leaves = description.tree.leaves
+    modes = [BRANCH_MEMBER if node.members else BRANCH_LEQ for node in nodes]
+    attributes = {
+        "nodes_featureids": [node.feature for node in nodes],
+        "nodes_missing_value_tracks_true": [int(node.missing_is_true) for node in nodes],
         "nodes_modes": from_array(np.array(modes, np.uint8)),
-        "nodes_splits": from_array(np.array(splits, float)),
-        "leaf_weights": from_array(np.array(tree.leaves, float)),
+        "nodes_splits": from_array(np.array([node.threshold for node in nodes], float)),
+        "nodes_trueleafs": [int(node.if_true.is_leaf) for node in nodes],
+        "nodes_truenodeids": [node.if_true.index for node in nodes],
+        "nodes_falseleafs": [int(node.if_false.is_leaf) for node in nodes],
+        "nodes_falsenodeids": [node.if_false.index for node in nodes],
+        "leaf_weights": from_array(np.array(leaves, float)),
         "leaf_targetids": [0] * len(leaves),
         "tree_roots": [0],
         "n_targets": 1,
     }
+    member_sets = [[*node.members, np.nan] for node in nodes if node.members]  # NaN ends a set
+    if member_sets:
+        attributes["membership_values"] = from_array(np.concatenate(member_sets))
+    return attributes
 
 
-def _add_test(
-    description: ModelDescription, branches: Sequence[Branch], lists: dict[str, list[Any]]
-) -> None:
-    """Adds the test that is true for the values that take any of these branches."""
-    tests = [branch.condition for branch in branches]
-    mode, split = AT_MOST, -np.inf
-    if tests and isinstance(last := tests[-1], Range | Term):
-        split = np.inf if last.at_most is None else last.at_most
-    elif names := [name for test in tests if isinstance(test, In) for name in test.values]:
-        column = description.by_name[tests[0].column]
+def _binary_nodes(description: ModelDescription) -> list[_BinaryNode]:
+    """Returns the tree as two-way tests, depth first.
+
+    The operator forks two ways, so a multiway node becomes a binary search of its branches.
+    """
+    tree = description.tree
+    if not tree.nodes[0].branches:  # the operator needs a test, even for a tree of one leaf
+        only_leaf = _Child(is_leaf=True, index=0)
+        return [_BinaryNode(0, False, only_leaf, only_leaf, threshold=-np.inf)]
+
+    leaf_indexes = {leaf: index for index, leaf in enumerate(tree.leaves)}
+    nodes: list[_BinaryNode] = []
+    # Branches that are still to be told apart, and the pointer that leads to their test.
+    pending: list[tuple[Sequence[Branch], _Child]] = [(tree.nodes[0].branches, _Child())]
+    while pending:
+        branches, pointer = pending.pop()
+        if len(branches) > 1:
+            middle = len(branches) // 2
+            node = _test_for(description, branches[:middle])
+            pointer.index = len(nodes)
+            nodes.append(node)
+            # The true side is popped first, which is the order onnxruntime reads the sets in.
+            pending.append((branches[middle:], node.if_false))
+            pending.append((branches[:middle], node.if_true))
+        elif branches[0].child in leaf_indexes:
+            pointer.is_leaf = True
+            pointer.index = leaf_indexes[branches[0].child]
+        else:
+            pending.append((tree.nodes[branches[0].child].branches, pointer))
+    return nodes
+
+
+def _test_for(description: ModelDescription, branches: Sequence[Branch]) -> _BinaryNode:
+    """Returns the test that is true for the values that take any of these branches."""
+    conditions = [branch.condition for branch in branches]
+    last = conditions[-1]
+    node = _BinaryNode(
+        feature=description.features[subject(last)],
+        missing_is_true=any(holds(condition, None) for condition in conditions),
+        if_true=_Child(),
+        if_false=_Child(),
+    )
+    categories = [name for test in conditions if isinstance(test, In) for name in test.values]
+    if isinstance(last, Range | Term):
+        node.threshold = np.inf if last.at_most is None else last.at_most
+    elif categories:
+        column = description.by_name[last.column]
         assert isinstance(column, CategoryColumn)
-        mode, split = MEMBER, 0.0
-        lists["members"] += [*sorted(column.codes[name] for name in names), np.nan]
-    lists["modes"].append(mode)
-    lists["splits"].append(split)
-    lists["featureids"].append(description.features[subject(tests[0])] if tests else 0)
-    lists["missing_value_tracks_true"].append(int(any(holds(test, None) for test in tests)))
+        node.members = sorted(column.codes[name] for name in categories)
+    else:  # only a missing value takes these branches
+        node.threshold = -np.inf
+    return node

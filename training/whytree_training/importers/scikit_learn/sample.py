@@ -1,4 +1,4 @@
-"""The rows that a pipeline was fitted on, and new rows in the same form."""
+"""Holds the rows that a pipeline was fitted on, and makes new rows in the same form."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,103 +10,156 @@ import polars as pl
 from whytree.errors import WhytreeError
 from whytree.model.values import as_text
 
-ABSENT: Any = object()  # a key that a record leaves out
+ABSENT: Any = object()  # stands for a key that a record leaves out
+TEXT_DTYPE_KINDS = "OU"  # numpy's object and string
 
 
 class Sample:
-    """Takes a pandas or Polars frame, a matrix, or a list of records."""
+    """The columns of a pandas or Polars frame, a matrix, or a list of records.
+
+    `original` is the rows in the form that the pipeline takes. `names` and `columns` have each
+    column's name and values.
+    """
 
     def __init__(self, rows: Any, fitted_names: Sequence[Any] = ()) -> None:
-        self.original, self.is_records = (
-            rows,
-            isinstance(rows, list) and bool(rows) and isinstance(rows[0], Mapping),
-        )
-        if self.is_records:
+        self._is_records = _is_list_of_records(rows)
+        if self._is_records:
+            self.original = rows
             self._keys = list(dict.fromkeys(key for record in rows for key in record))
-            columns = [objects([record.get(key, ABSENT) for record in rows]) for key in self._keys]
+            self.columns = [_record_values(rows, key) for key in self._keys]
         elif hasattr(rows, "columns"):
-            if len(fitted_names) and set(fitted_names) <= set(
-                rows.columns
-            ):  # steps pick columns by position too
-                self.original = rows = rows[list(fitted_names)]
-            self._keys = list(rows.columns)
-            columns = [rows[key].to_numpy() for key in self._keys]
+            self.original = _in_fitted_order(rows, fitted_names)
+            self._keys = list(self.original.columns)
+            self.columns = [self.original[key].to_numpy() for key in self._keys]
         else:
-            self.original = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows)
-            if self.original.dtype.kind == "U":  # numpy turns a list's numbers into text
-                self.original = np.asarray(rows, object)
-            if self.original.ndim != 2:
-                raise WhytreeError(
-                    "The sample must be the frame, matrix or records that the pipeline was fitted on."
-                )
-            self._keys, columns = (
-                [f"x{place}" for place in range(self.original.shape[1])],
-                list(self.original.T),
-            )
-        self.names, self.columns = list(map(str, self._keys)), columns
-        if len(set(self.names)) < len(self.names) or not columns or not len(columns[0]):
+            self.original = _as_matrix(rows)
+            self._keys = [f"x{position}" for position in range(self.original.shape[1])]
+            self.columns = list(self.original.T)
+
+        self.names = [str(key) for key in self._keys]
+        has_duplicate_names = len(set(self.names)) < len(self.names)
+        if has_duplicate_names or not self.columns or not len(self.columns[0]):
             raise WhytreeError(
                 "The sample needs at least one row, and a different name for each column."
             )
 
-    def rows(self, changes: dict[int, np.ndarray]) -> Any:
-        """Copies of the first row, with these columns replaced."""
-        size = len(next(iter(changes.values())))
+    def make_rows(self, replaced: dict[int, np.ndarray]) -> Any:
+        """Returns copies of the first row, in the sample's form, with some columns replaced."""
+        row_count = len(next(iter(replaced.values())))
         columns = [
-            changes.get(place, column[:1].repeat(size)) for place, column in enumerate(self.columns)
+            replaced.get(position, column[:1].repeat(row_count))
+            for position, column in enumerate(self.columns)
         ]
-        if self.is_records:
-            cells = zip(*(column.tolist() for column in columns), strict=True)
-            return [
-                {k: v for k, v in zip(self._keys, row, strict=True) if v is not ABSENT}
-                for row in cells
-            ]
+        if self._is_records:
+            return self._make_records(columns)
         if isinstance(self.original, np.ndarray):
-            mixed = any(column.dtype.kind in "OU" for column in columns)
-            return np.column_stack(
-                [column.astype(object) if mixed else column for column in columns]
-            )
-        named = zip(self._keys, columns, strict=True)
+            return _stack_columns(columns)
         if isinstance(self.original, pl.DataFrame):
-            types = self.original.schema
-            return pl.DataFrame(
-                [
-                    pl.Series(k, c.tolist(), types[k]) if c.dtype == object else pl.Series(k, c)
-                    for k, c in named
-                ]
+            return self._make_polars_frame(columns)
+        return self._make_pandas_frame(columns)
+
+    def as_column(self, position: int, values: list[Any]) -> np.ndarray:
+        """Returns the values as an array of a column's own type, where that can hold them."""
+        dtype = self.columns[position].dtype
+        if dtype.kind in TEXT_DTYPE_KINDS:
+            return object_array(values)
+        return np.array(values, dtype if dtype.kind == "f" else None)
+
+    def blanks(self, position: int) -> list[Any]:
+        """Returns the values by which a column says "missing", or else the usual one."""
+        column = self.columns[position]
+        cells = column.tolist() if column.dtype.kind in TEXT_DTYPE_KINDS else []
+        distinct = {repr(cell): cell for cell in cells if is_blank(cell)}  # by repr, as NaN != NaN
+        if distinct:
+            return list(distinct.values())
+        if self._is_records:
+            return [ABSENT]
+        if isinstance(self.original, pl.DataFrame) and column.dtype == object:
+            return [None]
+        return [math.nan]
+
+    def category_text(self, position: int, value: Any) -> str:
+        """Returns a category as it was written: a float32 0.1 is 0.1, not 0.10000000149."""
+        if isinstance(value, float) and self.columns[position].dtype == np.float32:
+            value = float(str(np.float32(value)))
+        return as_text(value)
+
+    def _make_records(self, columns: list[np.ndarray]) -> list[dict[Any, Any]]:
+        """Returns the columns as records, which leave out their absent keys."""
+        records = []
+        for row in zip(*(column.tolist() for column in columns), strict=True):
+            pairs = zip(self._keys, row, strict=True)
+            records.append({key: value for key, value in pairs if value is not ABSENT})
+        return records
+
+    def _make_polars_frame(self, columns: list[np.ndarray]) -> pl.DataFrame:
+        """Returns the columns as a Polars frame. Objects take the sample's own types."""
+        series = []
+        for key, column in zip(self._keys, columns, strict=True):
+            if column.dtype == object:
+                series.append(pl.Series(key, column.tolist(), self.original.schema[key]))
+            else:
+                series.append(pl.Series(key, column))
+        return pl.DataFrame(series)
+
+    def _make_pandas_frame(self, columns: list[np.ndarray]) -> Any:
+        """Returns the columns as a pandas frame. Nullable booleans stay so."""
+        import pandas as pd  # not a dependency, but the caller's sample is a pandas frame
+
+        series = {}
+        for key, column in zip(self._keys, columns, strict=True):
+            is_nullable_boolean = str(self.original[key].dtype) == "boolean"
+            series[key] = pd.Series(
+                column, dtype="boolean" if is_nullable_boolean else column.dtype
             )
-        import pandas as pd
-
-        booleans = {key for key, dtype in self.original.dtypes.items() if str(dtype) == "boolean"}
-        return pd.DataFrame(
-            {k: pd.Series(c, dtype="boolean" if k in booleans else c.dtype) for k, c in named}
-        )
-
-    def blanks(self, place: int) -> list[Any]:
-        """The ways in which this column spells a missing value."""
-        column = self.columns[place]
-        cells = column.tolist() if column.dtype.kind in "OU" else []
-        found = list({repr(cell): cell for cell in cells if is_blank(cell)}.values())
-        usual = (
-            None if isinstance(self.original, pl.DataFrame) and column.dtype == object else math.nan
-        )
-        return found or [ABSENT if self.is_records else usual]
-
-    def text(self, place: int, value: Any) -> str:
-        """A category as it was written: a float32 0.1 is not 0.10000000149."""
-        narrow = isinstance(value, float) and self.columns[place].dtype == np.float32
-        return as_text(float(str(np.float32(value))) if narrow else value)
+        return pd.DataFrame(series)
 
 
 def is_blank(cell: Any) -> bool:
+    """Returns whether a cell is missing: None, NaN, pandas' NA, an absent key or only spaces."""
     if isinstance(cell, str):
         return not cell.strip()
-    return cell is None or cell is ABSENT or (cell != cell) is not False  # NaN, and pandas' NA
+    if cell is None or cell is ABSENT:
+        return True
+    return (cell != cell) is not False  # NaN gives True here, and pandas' NA gives NA
 
 
-def objects(cells: list[Any]) -> np.ndarray:
-    return np.fromiter(
-        (cell.item() if isinstance(cell, np.generic) else cell for cell in cells),
-        object,
-        len(cells),
-    )
+def object_array(cells: list[Any]) -> np.ndarray:
+    """Returns the cells as an array of Python objects, with numpy's scalars unwrapped."""
+    unwrapped = (cell.item() if isinstance(cell, np.generic) else cell for cell in cells)
+    return np.fromiter(unwrapped, object, len(cells))
+
+
+def _is_list_of_records(rows: Any) -> bool:
+    return isinstance(rows, list) and bool(rows) and isinstance(rows[0], Mapping)
+
+
+def _record_values(records: list[Mapping[Any, Any]], key: Any) -> np.ndarray:
+    """Returns one key's value in each record."""
+    return object_array([record.get(key, ABSENT) for record in records])
+
+
+def _in_fitted_order(frame: Any, fitted_names: Sequence[Any]) -> Any:
+    """Returns the frame's columns as they were at fitting, since steps may pick by position."""
+    if len(fitted_names) and set(fitted_names) <= set(frame.columns):
+        return frame[list(fitted_names)]
+    return frame
+
+
+def _as_matrix(rows: Any) -> np.ndarray:
+    """Returns an array, a sparse matrix or a list of lists as a dense two-dimensional array."""
+    matrix = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows)
+    if matrix.dtype.kind == "U":  # numpy has turned any numbers in the lists into text
+        matrix = np.asarray(rows, object)
+    if matrix.ndim != 2:
+        raise WhytreeError(
+            "The sample must be the frame, matrix or records that the pipeline was fitted on."
+        )
+    return matrix
+
+
+def _stack_columns(columns: list[np.ndarray]) -> np.ndarray:
+    """Returns the columns as one matrix, without turning numbers into text."""
+    if any(column.dtype.kind in TEXT_DTYPE_KINDS for column in columns):
+        columns = [column.astype(object) for column in columns]
+    return np.column_stack(columns)

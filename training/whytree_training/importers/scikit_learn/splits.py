@@ -1,145 +1,160 @@
-"""Restates a foreign tree's splits on the original columns, by asking the pipeline itself where values go."""
+"""Restates a scikit-learn tree's splits on the sample's own columns.
+
+The preprocessing is never inverted. Values are sent through the pipeline itself, to see which
+way each node sends them.
+"""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from whytree.errors import WhytreeError
-from whytree.model.columns import Floats
-from whytree_training.importers.scikit_learn.sample import Sample, objects
+from whytree.model.columns import Floats, Indexes
+from whytree_training.importers.scikit_learn.columns import UsedColumn
+from whytree_training.importers.scikit_learn.sample import Sample
+from whytree_training.importers.scikit_learn.steps import Origin
 from whytree_training.learners.node import Cut, Groups, Split
 
-FAR = 1e30  # thresholds are looked for within this, which float32 can hold
-ROWS_AT_ONCE = 2_000
+SEARCH_LIMIT = 1e30  # thresholds are looked for within this of zero, which float32 can hold
+ROWS_PER_BATCH = 2_000
+UNSEEN_TEXT = "\1unseen"
+UNSEEN_NUMBER_OFFSET = 7919  # past the largest category; any odd distance would do
 
 
-class Prober:
+class SplitProber:
+    """Finds each node's split by running chosen values through the preprocessing steps."""
+
     def __init__(
-        self, transform: Callable[[Any], Any], tree: Any, sample: Sample, origins: list[int]
+        self, transform: Callable[[Any], Any], tree: Any, sample: Sample, origins: Sequence[Origin]
     ) -> None:
-        self._transform, self._tree, self._sample = transform, tree, sample
-        self._tests = np.flatnonzero(tree.children_left >= 0)
-        self._origins = np.array(origins, np.intp)[tree.feature[self._tests]]
+        self._transform = transform
+        self._tree = tree
+        self._sample = sample
+        self._split_nodes = np.flatnonzero(tree.children_left >= 0)
+        # For each of those nodes, the position in the sample of the column that it tests.
+        feature_positions = np.array([origin.position for origin in origins], np.intp)
+        self._tested_positions = feature_positions[tree.feature[self._split_nodes]]
 
-    def splits(
-        self, features: dict[int, int], categories: dict[int, list[Any]]
-    ) -> dict[int, Split]:
-        """Each testing node's split. Both arguments are by column: its feature, and its values if it has a list."""
-        tree, splits = self._tree, dict[int, Split]()
-        numeric = ~np.isin(self._origins, list(categories))
-        thresholds = dict(
-            zip(self._tests[numeric].tolist(), self._thresholds(numeric).tolist(), strict=True)
-        )
-        for column in np.unique(self._origins).tolist():
-            nodes = self._tests[self._origins == column]
-            larger = (
-                tree.n_node_samples[tree.children_right[nodes]]
-                > tree.n_node_samples[tree.children_left[nodes]]
-            )
-            missing, *others = (
-                self._side_of(column, blank, nodes, larger) for blank in self._sample.blanks(column)
-            )
-            if any((other != missing).any() for other in others):
-                raise WhytreeError(
-                    f"The pipeline tells apart kinds of blank in {self._sample.names[column]}, such as None and NaN, "
-                    "but a request has only null. Make them one kind, and fit again."
-                )
-            if column not in categories:
-                for node, side in zip(nodes.tolist(), missing.tolist(), strict=True):
-                    splits[node] = Cut(features[column], thresholds[node], int(side))
+    def splits(self, used_columns: Sequence[UsedColumn]) -> dict[int, Split]:
+        """Returns each inner node's split, by its number. Features index `used_columns`."""
+        numeric = [used.position for used in used_columns if used.categories is None]
+        thresholds = self._thresholds(numeric)
+        splits: dict[int, Split] = {}
+        for feature, used in enumerate(used_columns):
+            nodes = self._split_nodes[self._tested_positions == used.position]
+            if not len(nodes):
                 continue
-            known = categories[column]
-            stranger = (
-                "\1unseen"
-                if any(isinstance(v, str) for v in known)
-                else float(max(known, default=0)) + 7919
-            )
-            unseen = self._side_of(column, stranger, nodes, larger)
-            runs = [
-                known[start : start + ROWS_AT_ONCE] for start in range(0, len(known), ROWS_AT_ONCE)
-            ]
-            sides = np.vstack(
-                [
-                    np.empty((0, len(nodes)), bool),
-                    *(self._sides(column, run, nodes) for run in runs),
-                ]
-            )
-            for place, node in enumerate(nodes.tolist()):
-                branches = sides[:, place].astype(np.int8)
+            missing = self._missing_branches(used.position, nodes)
+            if used.categories is None:
+                for index, node in enumerate(nodes.tolist()):
+                    splits[node] = Cut(feature, thresholds[node], int(missing[index]))
+                continue
+            unseen = self._branches_of_value(used.position, _unseen_value(used.categories), nodes)
+            branches = self._category_branches(used.position, used.categories, nodes)
+            for index, node in enumerate(nodes.tolist()):
                 splits[node] = Groups(
-                    features[column], branches, int(missing[place]), int(unseen[place])
+                    feature=feature,
+                    branches=branches[:, index].astype(np.int8),
+                    missing=int(missing[index]),
+                    unseen=int(unseen[index]),
                 )
         return splits
 
-    def features(self, changes: dict[int, np.ndarray]) -> np.ndarray:
-        """What the tree is given for these rows: float32, as scikit-learn compares."""
+    def tree_inputs(self, replaced: dict[int, np.ndarray]) -> np.ndarray:
+        """Returns the float32 matrix that the tree is given for rows with these columns."""
         with warnings.catch_warnings(action="ignore"):  # about unknown categories, and overflow
-            found = self._transform(self._sample.rows(changes))
-            if hasattr(found, "iloc"):  # numpy cannot convert pandas' NA
-                found = found.astype(np.float32)
-            return np.asarray(found.toarray() if hasattr(found, "toarray") else found, np.float32)
+            transformed = self._transform(self._sample.make_rows(replaced))
+            if hasattr(transformed, "iloc"):  # numpy cannot convert pandas' NA
+                transformed = transformed.astype(np.float32)
+            if hasattr(transformed, "toarray"):
+                transformed = transformed.toarray()
+            return np.asarray(transformed, np.float32)
 
-    def as_column(self, column: int, values: list[Any]) -> np.ndarray:
-        """The values in the column's own type, where that can hold them."""
-        dtype = self._sample.columns[column].dtype
-        if dtype.kind in "OU":
-            return objects(values)
-        return np.array(values, dtype if dtype.kind == "f" else None)
+    def _goes_right(self, position: int, values: list[Any], nodes: Indexes) -> np.ndarray:
+        """Returns whether each of a column's values (first axis) goes right at each node."""
+        tree = self._tree
+        inputs = self.tree_inputs({position: self._sample.as_column(position, values)})
+        tested = inputs[:, tree.feature[nodes]]
+        missing_goes_right = tree.missing_go_to_left[nodes] == 0
+        return np.where(np.isnan(tested), missing_goes_right, tested > tree.threshold[nodes])
 
-    def _sides(self, column: int, values: list[Any], nodes: np.ndarray) -> np.ndarray:
-        """Whether each value (first axis) goes right at each node."""
-        seen = self.features({column: self.as_column(column, values)})[:, self._tree.feature[nodes]]
-        right = np.where(
-            np.isnan(seen),
-            self._tree.missing_go_to_left[nodes] == 0,
-            seen > self._tree.threshold[nodes],
-        )
-        return np.asarray(right)
-
-    def _side_of(
-        self, column: int, value: Any, nodes: np.ndarray, otherwise: np.ndarray
-    ) -> np.ndarray:
+    def _branches_of_value(self, position: int, value: Any, nodes: Indexes) -> np.ndarray:
+        """Returns one value's branch at each node: the larger one, if the pipeline refuses it."""
         try:
-            return np.asarray(self._sides(column, [value], nodes)[0])
-        except (
-            ValueError,
-            TypeError,
-            pl.exceptions.PolarsError,
-        ):  # the pipeline has no answer for it
-            return otherwise
+            return np.asarray(self._goes_right(position, [value], nodes)[0])
+        except (ValueError, TypeError, pl.exceptions.PolarsError):
+            left_rows = self._tree.n_node_samples[self._tree.children_left[nodes]]
+            right_rows = self._tree.n_node_samples[self._tree.children_right[nodes]]
+            return np.asarray(right_rows > left_rows)
 
-    def _thresholds(self, numeric: np.ndarray) -> Floats:
-        """The largest float64 that goes left at each node, by bisection over the doubles in order."""
-        all_nodes, all_origins, found = self._tests[numeric], self._origins[numeric], [np.empty(0)]
-        for start in range(0, len(all_nodes), ROWS_AT_ONCE):
-            nodes, origins = (
-                all_nodes[start : start + ROWS_AT_ONCE],
-                all_origins[start : start + ROWS_AT_ONCE],
+    def _missing_branches(self, position: int, nodes: Indexes) -> np.ndarray:
+        """Returns a blank's branch at each node, and raises if kinds of blank go different ways."""
+        blanks = self._sample.blanks(position)
+        first, *others = [self._branches_of_value(position, blank, nodes) for blank in blanks]
+        if any((other != first).any() for other in others):
+            raise WhytreeError(
+                f"The pipeline tells apart kinds of blank in {self._sample.names[position]}, "
+                "such as None and NaN, but a request has only null. "
+                "Make them one kind, and fit again."
             )
-            end = int(np.float64(FAR).view(np.int64))
-            low, high = np.full(len(nodes), -end), np.full(len(nodes), end)
-            while (low + 1 < high).any():
-                middle = (low >> 1) + (high >> 1) + (low & high & 1)
-                values = _double(middle).tolist()
-                seen = self.features(
-                    {
-                        column: self.as_column(column, values)
-                        for column in np.unique(origins).tolist()
-                    }
-                )
-                left = (
-                    seen[np.arange(len(nodes)), self._tree.feature[nodes]]
-                    <= self._tree.threshold[nodes]
-                )
-                low, high = np.where(left, middle, low), np.where(left, high, middle)
-            found.append(
-                np.where(high == end, np.inf, np.where(low == -end, -np.inf, _double(low)))
-            )
-        return np.concatenate(found)
+        return first
+
+    def _category_branches(
+        self, position: int, categories: list[Any], nodes: Indexes
+    ) -> np.ndarray:
+        """Returns each category's (first axis) branch at each node."""
+        branches = np.empty((len(categories), len(nodes)), bool)
+        for start in range(0, len(categories), ROWS_PER_BATCH):
+            batch = slice(start, start + ROWS_PER_BATCH)
+            branches[batch] = self._goes_right(position, categories[batch], nodes)
+        return branches
+
+    def _thresholds(self, numeric_positions: list[int]) -> dict[int, float]:
+        """Returns the threshold of each node that tests one of these columns, in its units."""
+        is_numeric = np.isin(self._tested_positions, numeric_positions)
+        nodes = self._split_nodes[is_numeric]
+        positions = self._tested_positions[is_numeric]
+        thresholds = np.empty(len(nodes))
+        for start in range(0, len(nodes), ROWS_PER_BATCH):
+            batch = slice(start, start + ROWS_PER_BATCH)
+            thresholds[batch] = self._bisect(nodes[batch], np.unique(positions[batch]).tolist())
+        return dict(zip(nodes.tolist(), thresholds.tolist(), strict=True))
+
+    def _bisect(self, nodes: Indexes, positions: list[int]) -> Floats:
+        """Returns the largest float64 that goes left at each node, by bisection over all doubles.
+
+        The nodes are searched together: each has one row, with its guess in every tested column.
+        """
+        limit = int(np.float64(SEARCH_LIMIT).view(np.int64))
+        low = np.full(len(nodes), -limit)
+        high = np.full(len(nodes), limit)
+        while (low + 1 < high).any():
+            middle = (low >> 1) + (high >> 1) + (low & high & 1)  # the mean, without overflow
+            guesses = _nth_double(middle).tolist()
+            columns = {
+                position: self._sample.as_column(position, guesses) for position in positions
+            }
+            tested = self.tree_inputs(columns)[np.arange(len(nodes)), self._tree.feature[nodes]]
+            goes_left = tested <= self._tree.threshold[nodes]
+            low = np.where(goes_left, middle, low)
+            high = np.where(goes_left, high, middle)
+
+        thresholds = _nth_double(low)
+        thresholds[low == -limit] = -np.inf  # no number goes left
+        thresholds[high == limit] = np.inf  # every number does
+        return thresholds
 
 
-def _double(position: np.ndarray) -> Floats:
-    return np.asarray(np.sign(position) * np.abs(position).view(np.float64))
+def _unseen_value(categories: list[Any]) -> str | float:
+    """Returns a value of the categories' own type that is none of them."""
+    if any(isinstance(category, str) for category in categories):
+        return UNSEEN_TEXT
+    return float(max(categories, default=0)) + UNSEEN_NUMBER_OFFSET
+
+
+def _nth_double(ranks: np.ndarray) -> Floats:
+    """Returns the doubles that lie so many representable steps above or below zero."""
+    return np.asarray(np.sign(ranks) * np.abs(ranks).view(np.float64))

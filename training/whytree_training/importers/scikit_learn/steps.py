@@ -1,6 +1,6 @@
-"""Follows each of a tree's features back through the pipeline's steps to the column that it came from."""
+"""Follows each of a tree's features back through a pipeline's steps to its original column."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
@@ -18,110 +18,152 @@ from sklearn.preprocessing import (
 from whytree.errors import WhytreeError
 from whytree_training.importers.scikit_learn.sample import is_blank
 
-KNOWN = "ColumnTransformer, OneHotEncoder, OrdinalEncoder, SimpleImputer, StandardScaler, MinMaxScaler, DictVectorizer"
+KNOWN_STEPS = (
+    "ColumnTransformer, OneHotEncoder, OrdinalEncoder, SimpleImputer, StandardScaler, "
+    "MinMaxScaler, DictVectorizer"
+)
 
 
-class Tracer:
-    """Every known step makes each output from one input, and never turns a number's order round."""
+class Origin(NamedTuple):
+    """The column that a feature was made from."""
 
-    def __init__(self, columns: list[str]) -> None:
-        self._columns = columns
-        self.encoded: dict[
-            int, list[Any]
-        ] = {}  # columns that an encoder takes, with the values that it knows
-        self.sentinels: dict[
-            int, tuple[str, Any]
-        ] = {}  # values such as -1 that an imputer replaces
+    position: int  # in the sample
+    encoded: bool = False  # it has been through an encoder of categories
 
-    def trace(self, name: str, step: Any, origins: list[int]) -> list[int]:
-        """`origins` has the column behind each of the step's inputs. Returns the same for its outputs.
 
-        Once a column has been through an encoder, it is written as its complement, ~column.
-        """
-        kind = type(step)
-        if step is None or step == "passthrough" or kind in (StandardScaler, MinMaxScaler):
-            return origins
-        if kind is FunctionTransformer and step.func is None:  # what a fitted "passthrough" becomes
-            return origins
+class MissingMarker(NamedTuple):
+    """A value such as -1 that an imputer takes as missing, and the name of that step."""
+
+    step: str
+    value: Any
+
+
+class ColumnTracer:
+    """Traces features to their columns, and notes what the steps know about each column.
+
+    Every known step makes each output from one input, and never reverses a number's order.
+    """
+
+    def __init__(self, column_names: list[str]) -> None:
+        self._column_names = column_names
+        # Both are by position in the sample, and are filled in by `trace`.
+        self.known_categories: dict[int, list[Any]] = {}
+        self.missing_markers: dict[int, MissingMarker] = {}
+
+    def trace(self, pipeline: Pipeline) -> list[Origin]:
+        """Returns the origin of each feature that the pipeline outputs."""
+        inputs = [Origin(position) for position in range(len(self._column_names))]
+        return self._trace_step("pipeline", pipeline, inputs)
+
+    def _trace_step(self, name: str, step: Any, inputs: list[Origin]) -> list[Origin]:
+        """Returns the origins of a step's outputs, given those of its inputs."""
+        kind = type(step)  # not isinstance: a subclass could do anything
+        if _keeps_columns(step):
+            return inputs
         if kind is Pipeline:
-            for inner, part in step.steps:
-                origins = self.trace(inner, part, origins)
+            origins = inputs
+            for inner_name, inner_step in step.steps:
+                origins = self._trace_step(inner_name, inner_step, origins)
             return origins
         if kind is ColumnTransformer and not step.transformer_weights:
-            parts = [
-                (inner, part, _selected(step, keys))
-                for inner, part, keys in step.transformers_
-                if part != "drop"
-            ]
-            return [
-                o
-                for inner, part, at in parts
-                if at
-                for o in self.trace(inner, part, [origins[i] for i in at])
-            ]
+            return self._trace_column_transformer(step, inputs)
         if kind in (OneHotEncoder, OrdinalEncoder):
-            origins = [origin if origin < 0 else ~origin for origin in origins]
-            for origin, known in zip(origins, step.categories_, strict=True):
-                self.encoded.setdefault(~origin, []).extend(known.tolist())
-            return (
-                origins
-                if kind is OrdinalEncoder
-                else np.repeat(origins, _one_hot_widths(step)).tolist()
-            )
+            return self._trace_encoder(step, inputs)
         if kind is SimpleImputer:
-            if not is_blank(step.missing_values):
-                self.sentinels |= dict.fromkeys(origins, (name, step.missing_values))
-            fills = zip(origins, step.statistics_.tolist(), strict=True)
-            kept = [origin for origin, fill in fills if step.keep_empty_features or fill == fill]
-            return kept + [
-                origins[place]
-                for place in (step.indicator_.features_ if step.add_indicator else ())
-            ]
+            return self._trace_imputer(name, step, inputs)
         if kind is DictVectorizer:
             return [
-                self._key_of(name, feature, step.separator)
-                for feature in map(str, step.feature_names_)
+                self._trace_dict_feature(name, str(feature), step.separator)
+                for feature in step.feature_names_
             ]
         raise WhytreeError(
-            f'Cannot reproduce the step "{name}" ({kind.__name__}). These are known: {KNOWN}.'
+            f'Cannot reproduce the step "{name}" ({kind.__name__}). These are known: {KNOWN_STEPS}.'
         )
 
-    def _key_of(self, name: str, feature: str, separator: str) -> int:
-        keys = [
-            key for key in self._columns if feature == key or feature.startswith(key + separator)
+    def _trace_column_transformer(self, step: Any, inputs: list[Origin]) -> list[Origin]:
+        """Returns the origins of each transformer's outputs, one transformer after another."""
+        outputs = []
+        for name, transformer, selection in step.transformers_:
+            if transformer == "drop":
+                continue
+            selected = [inputs[index] for index in _selected_indexes(step, selection)]
+            if selected:
+                outputs += self._trace_step(name, transformer, selected)
+        return outputs
+
+    def _trace_encoder(self, step: Any, inputs: list[Origin]) -> list[Origin]:
+        """Returns the origins of a one-hot or ordinal encoder's outputs, and notes its values."""
+        outputs = []
+        for index, (origin, categories) in enumerate(zip(inputs, step.categories_, strict=True)):
+            self.known_categories.setdefault(origin.position, []).extend(categories.tolist())
+            width = _one_hot_width(step, index) if isinstance(step, OneHotEncoder) else 1
+            outputs += [Origin(origin.position, encoded=True)] * width
+        return outputs
+
+    def _trace_imputer(self, name: str, step: Any, inputs: list[Origin]) -> list[Origin]:
+        """Returns the origins of an imputer's filled columns, then of its missing indicators."""
+        outputs = []
+        for origin, fill_value in zip(inputs, step.statistics_.tolist(), strict=True):
+            if not origin.encoded and not is_blank(step.missing_values):
+                self.missing_markers[origin.position] = MissingMarker(name, step.missing_values)
+            was_empty = fill_value != fill_value  # NaN
+            if step.keep_empty_features or not was_empty:
+                outputs.append(origin)
+        if step.add_indicator:
+            outputs += [inputs[index] for index in step.indicator_.features_]
+        return outputs
+
+    def _trace_dict_feature(self, name: str, feature: str, separator: str) -> Origin:
+        """Returns the origin of a DictVectorizer's feature, which is `key` or `key=category`."""
+        matching_keys = [
+            key
+            for key in self._column_names
+            if feature == key or feature.startswith(key + separator)
         ]
-        if not keys:
+        if not matching_keys:
             raise WhytreeError(
-                f'The step "{name}" knows {feature}, which is not in the sample. Pass the rows it was fitted on.'
+                f'The step "{name}" knows {feature}, which is not in the sample. '
+                "Pass the rows it was fitted on."
             )
-        key = max(keys, key=len)
-        if feature != key:
-            self.encoded.setdefault(self._columns.index(key), []).append(
-                feature[len(key + separator) :]
-            )
-        return self._columns.index(key) if feature == key else ~self._columns.index(key)
+        key = max(matching_keys, key=len)
+        position = self._column_names.index(key)
+        if feature == key:
+            return Origin(position)
+        category = feature.removeprefix(key + separator)
+        self.known_categories.setdefault(position, []).append(category)
+        return Origin(position, encoded=True)
 
 
-def _selected(step: Any, keys: Any) -> list[int]:
-    """The positions of the columns that one part of a ColumnTransformer takes."""
-    names = {name: place for place, name in enumerate(getattr(step, "feature_names_in_", ()))}
-    if isinstance(keys, slice):
-        stop = names[keys.stop] + 1 if isinstance(keys.stop, str) else keys.stop
-        keys = slice(names.get(keys.start, keys.start), stop, keys.step)
-    else:
-        keys = [
-            names.get(key, key) if isinstance(key, str) else key
-            for key in np.atleast_1d(keys).tolist()
-        ]
-    return list(np.arange(step.n_features_in_)[keys].tolist())
+def _keeps_columns(step: Any) -> bool:
+    """Returns whether a step outputs its input columns, as they are or rescaled."""
+    if step is None or step == "passthrough":
+        return True
+    if type(step) is FunctionTransformer:
+        return step.func is None  # what a fitted "passthrough" becomes
+    return type(step) in (StandardScaler, MinMaxScaler)
 
 
-def _one_hot_widths(step: Any) -> list[int]:
-    widths = []
-    for place, known in enumerate(step.categories_):
-        grouped = getattr(step, "infrequent_categories_", None)
-        merged = len(grouped[place]) - 1 if grouped and grouped[place] is not None else 0
-        widths.append(
-            len(known) - merged - (step.drop_idx_ is not None and step.drop_idx_[place] is not None)
-        )
-    return widths
+def _selected_indexes(step: Any, selection: Any) -> list[int]:
+    """Returns the inputs that a ColumnTransformer selects by names, indexes, a mask or a slice."""
+    index_of = {name: index for index, name in enumerate(getattr(step, "feature_names_in_", ()))}
+    indexes = np.arange(step.n_features_in_)
+    if isinstance(selection, slice):
+        start = index_of.get(selection.start, selection.start)
+        stop = selection.stop
+        if isinstance(stop, str):
+            stop = index_of[stop] + 1  # a slice by names includes its end
+        return list(indexes[start : stop : selection.step].tolist())
+    keys = np.atleast_1d(selection).tolist()
+    keys = [index_of.get(key, key) if isinstance(key, str) else key for key in keys]
+    return list(indexes[keys].tolist())
+
+
+def _one_hot_width(encoder: Any, index: int) -> int:
+    """Returns how many features a OneHotEncoder makes from one of its inputs."""
+    width = len(encoder.categories_[index])
+    infrequent = getattr(encoder, "infrequent_categories_", None)
+    if infrequent and infrequent[index] is not None:
+        width -= len(infrequent[index]) - 1  # they share one feature
+    if encoder.drop_idx_ is not None and encoder.drop_idx_[index] is not None:
+        width -= 1
+    return width
