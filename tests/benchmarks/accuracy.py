@@ -2,7 +2,8 @@
 
 python -m tests.benchmarks.accuracy FOLDER [ALGORITHM] [SPLIT]...
 
-FOLDER/tables.tsv has the columns file, target and task. Split k tests on the rows whose index i has (i - k) % 10 < 3.
+FOLDER/tables.tsv has the columns file, target and task.
+Split k tests on the rows whose index i has (i - k) % 10 < 3.
 """
 
 import csv
@@ -60,7 +61,8 @@ def main(folder, algorithm="auto", *splits):
         for task, found in results.items():
             scores, leaves = zip(*found, strict=True)
             print(
-                f"Split {split}, {task}: mean {np.mean(scores):.4f}, median {np.median(leaves):g} leaves"
+                f"Split {split}, {task}: mean {np.mean(scores):.4f}, "
+                f"median {np.median(leaves):g} leaves"
             )
 
 

@@ -1,4 +1,6 @@
-"""The yardstick: FastAPI and onnxruntime, tuned, answering bare predictions. Also makes the benchmarks' table.
+"""The yardstick: FastAPI and onnxruntime, tuned, answering bare predictions.
+
+Also makes the benchmarks' table.
 
 python -m tests.benchmarks.baseline FOLDER PORT
 """

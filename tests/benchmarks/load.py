@@ -20,8 +20,10 @@ wrk.method = "POST"
 wrk.body = io.open(os.getenv("BODY"), "rb"):read("*a")
 for name, value in os.getenv("HEADERS"):gmatch("([^=;]+)=([^;]+)") do wrk.headers[name] = value end
 function done(s, latency)
-  local failed = s.errors.connect + s.errors.read + s.errors.write + s.errors.status + s.errors.timeout
-  print(s.requests / s.duration * 1e6, latency:percentile(50) / 1e3, latency:percentile(99) / 1e3, failed)
+  local e = s.errors
+  local failed = e.connect + e.read + e.write + e.status + e.timeout
+  local rate = s.requests / s.duration * 1e6
+  print(rate, latency:percentile(50) / 1e3, latency:percentile(99) / 1e3, failed)
 end
 """
 

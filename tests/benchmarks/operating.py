@@ -166,7 +166,7 @@ def crowds():
 
 
 def crowd(process, case, reading, seconds=20):
-    """Each client's status, if it came in time, and the longest that a one-row request took meanwhile."""
+    """Each client's status, if it came in time, and the slowest one-row request meanwhile."""
     deadline = time.monotonic() + seconds
 
     def client(_):

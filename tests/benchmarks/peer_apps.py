@@ -1,4 +1,4 @@
-"""What runs inside each peer's own environment: the baseline's pipeline, behind that peer's usual interface."""
+"""The baseline's pipeline behind each peer's usual interface, run in that peer's environment."""
 
 import os
 import pickle

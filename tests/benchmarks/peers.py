@@ -31,7 +31,8 @@ async def main(url, columns):
     client = InferenceRESTClient(RESTConfig(protocol="v2"))
     assert await client.is_server_ready(url) and await client.is_server_live(url)
     for parameters in (None, {"binary_data_output": True}):
-        answer = await client.infer(url, InferRequest("train", inputs, parameters=parameters), model_name="train")
+        infer_request = InferRequest("train", inputs, parameters=parameters)
+        answer = await client.infer(url, infer_request, model_name="train")
         print(json.dumps([output.as_numpy().tolist() for output in answer.outputs]))
 asyncio.run(main(sys.argv[1], json.load(sys.stdin)))
 """

@@ -20,7 +20,8 @@ from tests.benchmarks.serving import prepare
 from tests.benchmarks.width import table
 from tests.support import DATA, DEMO_MODEL, DEMO_TABLE, WHYTREE
 
-# A forked child starts with its parent's peak memory on record, so a small process in between does the measuring.
+# A forked child starts with its parent's peak memory on record, so a small process in between
+# does the measuring.
 MEASURE = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)

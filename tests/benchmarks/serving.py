@@ -53,7 +53,7 @@ def binary_tensors(rows):
 
 
 def prepare(folder):
-    """Trains the baseline's tree and whytree's on one table, and returns the scikit-learn pipeline."""
+    """Trains the baseline's tree and whytree's on one table, and returns the former's pipeline."""
     pipeline, options = (
         baseline.fit(folder),
         "--target y --algorithm cart --max-depth 8 --holdout 0",
@@ -76,7 +76,8 @@ def main(seconds=3, rounds=3):
         ):
             for label, server in (("whytree", ours), ("baseline", theirs)):
                 print(
-                    f"{label}: first answer after {server.start_seconds:.2f} s, idle in {server.megabytes():.0f} MB"
+                    f"{label}: first answer after {server.start_seconds:.2f} s, "
+                    f"idle in {server.megabytes():.0f} MB"
                 )
             print_row(
                 "Route",
@@ -105,7 +106,8 @@ def main(seconds=3, rounds=3):
                     route, f"{rows:,}", clients, *np.median(runs, axis=0).ravel(), f"{ratio:.2f}x"
                 )
             print(
-                f"uvicorn answering a constant: {wrk(ceiling, one, 16, seconds)[0]:,.0f} requests a second"
+                f"uvicorn answering a constant: "
+                f"{wrk(ceiling, one, 16, seconds)[0]:,.0f} requests a second"
             )
 
 

@@ -1,6 +1,8 @@
 """Every feature through every interface, on tables of awkward shapes.
 
-python -m tests.benchmarks.width [SCALE] [SHAPE]...     SCALE 1 trains on 10,000 rows and sends 1,000
+python -m tests.benchmarks.width [SCALE] [SHAPE]...
+
+SCALE 1 trains on 10,000 rows and sends 1,000
 """
 
 import sys

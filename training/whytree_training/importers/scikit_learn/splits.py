@@ -79,7 +79,8 @@ class SplitProber:
         inputs = self.tree_inputs({position: self._sample.as_column(position, values)})
         tested = inputs[:, tree.feature[nodes]]
         missing_goes_right = tree.missing_go_to_left[nodes] == 0
-        return np.where(np.isnan(tested), missing_goes_right, tested > tree.threshold[nodes])
+        is_above = tested > tree.threshold[nodes]
+        return np.asarray(np.where(np.isnan(tested), missing_goes_right, is_above))
 
     def _branches_of_value(self, position: int, value: Any, nodes: Indexes) -> np.ndarray:
         """Returns one value's branch at each node: the larger one, if the pipeline refuses it."""
