@@ -98,7 +98,7 @@ def test_blocks_may_end_anywhere(tmp_path, monkeypatch):
         for n in range(400)
     ]
     (path := tmp_path / "t.csv").write_text("n,note,height,y\n" + "".join(lines))
-    monkeypatch.setattr(delimited, "BLOCK", 50)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 50)
     data = load(path, Options(target="y", keep=["n"]))
     assert data.cells[0].tolist() == list(range(400))
     assert data.cells[1].cells() == [f'line\n{n % 3}, "q"' for n in range(400)]
@@ -274,3 +274,14 @@ def test_a_rows_keys_are_read_the_same_in_any_company(tmp_path):
 def test_a_date_without_a_time_keeps_the_day_that_was_written():
     model = train("d,y\n2024-02-20,early\n2024-02-21,late\n", max_depth=1).model
     assert predictions(model, [{"d": "2024-02-21T01:00:00+09:00"}]) == ["late"]
+
+
+def test_a_parquet_file_may_hold_durations_and_ignored_bytes(tmp_path):
+    columns = {
+        "wait": [timedelta(hours=row % 2) for row in range(8)],
+        "blob": [b"\xff"] * 8,
+        "y": list("abababab"),
+    }
+    pl.DataFrame(columns).write_parquet(tmp_path / "t.parquet")
+    data = load(tmp_path / "t.parquet", Options(target="y", ignore=["blob"]))
+    assert data.cells[0].cells() == ["PT0S", "PT1H"] * 4

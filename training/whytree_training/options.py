@@ -1,8 +1,14 @@
-"""What the user asked for. The command line reads its flags from these, so they import nothing heavy."""
+"""The options of training and of reading a table.
 
+The command line makes its flags and help from these classes, so this imports nothing heavy.
+"""
+
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
 
 from whytree.errors import WhytreeError
 
@@ -10,71 +16,94 @@ Algorithm = Literal["auto", "cart", "c45", "id3"]
 Pruning = Literal["cost-complexity", "reduced-error", "pessimistic", "none"]
 Metric = Literal["accuracy", "f1", "balanced-accuracy", "cost", "r2", "mae", "rmse"]
 
+# The headings of --help, in order.
+TARGET = Parameter(group=Group.create_ordered("What to predict"))
+OUTPUT = Parameter(group=Group.create_ordered("Where to save it"))
+COLUMNS = Parameter(group=Group.create_ordered("Columns"))
+SIZE = Parameter(group=Group.create_ordered("Size of the tree"))
+LEARNING = Parameter(group=Group.create_ordered("Learning and scoring"))
+READING = Parameter(group=Group.create_ordered("Reading the table"))
+
+SEED_LIMIT = 2**32
+_MINIMUMS = {
+    "max_depth": 0,
+    "max_leaves": 1,
+    "min_samples_leaf": 1,
+    "min_samples_split": 2,
+    "min_impurity": 0,
+    "ccp_alpha": 0,
+    "seed": 0,
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    encoding: str = "utf-8"
+    """How to read a table, where the table itself does not say."""
+
+    encoding: Annotated[str, READING] = "utf-8"
     """The file's text encoding, such as cp1252, gbk or utf-16."""
-    sheet: str | None = None
+    sheet: Annotated[str | None, READING] = None
     """The workbook sheet to read."""
-    decimal: Literal["point", "comma"] | None = None
+    decimal: Annotated[Literal["point", "comma"] | None, READING] = None
     """The decimal mark, where numbers such as 1.234 leave it open."""
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Annotated[Literal["dmy", "mdy"] | None, READING] = None
     """Day or month first, where dates such as 01/02/2024 leave it open."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options(Reading):
-    target: str
+    """What to learn from a table, and how."""
+
+    target: Annotated[str, TARGET]
     """The column to predict."""
-    task: Literal["classification", "regression"] | None = None
+    task: Annotated[Literal["classification", "regression"] | None, TARGET] = None
     """Inferred from the target unless given."""
-    algorithm: Algorithm = "auto"
+    algorithm: Annotated[Algorithm, LEARNING] = "auto"
     """auto cross-validates a few learners and sizes."""
-    criterion: Literal["gini", "entropy"] | None = None
+    criterion: Annotated[Literal["gini", "entropy"] | None, LEARNING] = None
     """CART's impurity for classification; gini unless given."""
-    max_depth: int | None = None
+    max_depth: Annotated[int | None, SIZE] = None
     """The most questions on a path."""
-    max_leaves: int | None = None
+    max_leaves: Annotated[int | None, SIZE] = None
     """The most rules."""
-    min_samples_leaf: int | None = None
+    min_samples_leaf: Annotated[int | None, SIZE] = None
     """The fewest rows in a leaf."""
-    min_samples_split: int | None = None
+    min_samples_split: Annotated[int | None, SIZE] = None
     """The fewest rows in a node that is split."""
-    min_impurity: float | None = None
+    min_impurity: Annotated[float | None, SIZE] = None
     """Nodes this pure, or purer, are not split."""
-    ccp_alpha: float | None = None
+    ccp_alpha: Annotated[float | None, SIZE] = None
     """The strength of cost-complexity pruning; cross-validated unless given."""
-    prune: Pruning | None = None
+    prune: Annotated[Pruning | None, SIZE] = None
     """How to cut the grown tree back."""
-    holdout: float = 0.2
+    holdout: Annotated[float, LEARNING] = 0.2
     """The share of rows that is scored and never trained on."""
-    metric: Metric | None = None
+    metric: Annotated[Metric | None, LEARNING] = None
     """The score to choose the tree by."""
-    seed: int = 0
+    seed: Annotated[int, LEARNING] = 0
     """The same table and seed give the same tree."""
-    config: Path | None = None
+    config: Annotated[Path | None, COLUMNS] = None
     """A TOML file of labels, units, costs and what may change."""
-    ignore: list[str] = field(default_factory=list)
+    ignore: Annotated[list[str], COLUMNS] = field(default_factory=list)
     """A column to leave out. Repeatable."""
-    keep: list[str] = field(default_factory=list)
+    keep: Annotated[list[str], COLUMNS] = field(default_factory=list)
     """A column to learn from even though it looks like an identifier. Repeatable."""
-    categorical: list[str] = field(default_factory=list)
+    categorical: Annotated[list[str], COLUMNS] = field(default_factory=list)
     """A column to read as categories. Repeatable."""
-    text: list[str] = field(default_factory=list)
+    text: Annotated[list[str], COLUMNS] = field(default_factory=list)
     """A column to read as words. Repeatable."""
-    text_weights: Literal["presence", "count", "tfidf"] | None = None
+    text_weights: Annotated[Literal["presence", "count", "tfidf"] | None, COLUMNS] = None
     """What a word's weight is; presence unless given."""
 
     def __post_init__(self) -> None:
-        floors = {"max_depth": 0, "max_leaves": 1, "min_samples_leaf": 1, "min_samples_split": 2}
-        for name, floor in (floors | {"min_impurity": 0, "ccp_alpha": 0, "seed": 0}).items():
-            if (value := getattr(self, name)) is not None and not floor <= value < float("inf"):
-                raise WhytreeError(
-                    f"--{name.replace('_', '-')} must be at least {floor}, got {value}."
-                )
-        if self.seed >= 2**32:
-            raise WhytreeError(f"--seed must be below {2**32}.")
+        """Refuses a number that is out of its option's range."""
+        for name, minimum in _MINIMUMS.items():
+            value = getattr(self, name)
+            if value is not None and not minimum <= value < math.inf:
+                flag = "--" + name.replace("_", "-")
+                raise WhytreeError(f"{flag} must be at least {minimum}, got {value}.")
+        if self.seed >= SEED_LIMIT:
+            raise WhytreeError(f"--seed must be below {SEED_LIMIT}.")
         if not 0 <= self.holdout < 1:
             raise WhytreeError(
                 f"--holdout is a share from 0 to below 1, such as 0.2; got {self.holdout:g}."

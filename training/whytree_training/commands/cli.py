@@ -1,16 +1,16 @@
-"""The commands' signatures. Their work is imported late, so that --help is quick and needs no extra."""
+"""The signatures and help of `train`, `study` and `predict`.
 
-from importlib.util import find_spec
+Each imports its work only when it runs, so that --help is quick and needs no extra.
+"""
+
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from whytree.errors import WhytreeError
 from whytree.signals import unwinding_on_signals
-from whytree_training.options import Options, Reading
-
-_EXTRA = ("polars", "fastexcel", "sklearn", "skl2onnx", "numba")
+from whytree_training.extra import require_train_extra
+from whytree_training.options import OUTPUT, Options, Reading
 
 
 def train(
@@ -18,9 +18,9 @@ def train(
     /,
     *,
     options: Annotated[Options, Parameter(name="*")],
-    name: str | None = None,
-    models: Path = Path("models"),
-    promote: bool = False,
+    name: Annotated[str | None, OUTPUT] = None,
+    models: Annotated[Path, OUTPUT] = Path("models"),
+    promote: Annotated[bool, OUTPUT] = False,
 ) -> None:
     """Train a tree on a table, and add it to the model folder as a new version.
 
@@ -35,7 +35,7 @@ def train(
     promote
         Make this version live.
     """
-    _require_extra("train")
+    require_train_extra("train")
     from whytree_training.commands.train import run
 
     with unwinding_on_signals():
@@ -47,9 +47,9 @@ def study(
     /,
     *,
     options: Annotated[Options, Parameter(name="*")],
-    name: str | None = None,
-    models: Path = Path(),
-    output: Path | None = None,
+    name: Annotated[str | None, OUTPUT] = None,
+    models: Annotated[Path, OUTPUT] = Path(),
+    output: Annotated[Path | None, OUTPUT] = None,
 ) -> None:
     """Compare questions, sizes and learners on a table, in the terminal and as an HTML page.
 
@@ -64,7 +64,7 @@ def study(
     output
         The page's path, in place of that.
     """
-    _require_extra("study")
+    require_train_extra("study")
     from whytree_training.commands.study import run
 
     name = name or table.stem
@@ -94,16 +94,8 @@ def predict(
     output
         A .csv, .tsv or .parquet file; CSV on standard output unless given.
     """
-    _require_extra("predict")
+    require_train_extra("predict")
     from whytree_training.commands.predict import run
 
     with unwinding_on_signals():
         run(model, table, reading, explain, output)
-
-
-def _require_extra(command: str) -> None:
-    if not all(map(find_spec, _EXTRA)):
-        raise WhytreeError(
-            f"{command} needs the train extra. Install whytree[train] from where you got whytree: "
-            'in a clone, pip install ".[train]".'
-        )

@@ -1,65 +1,43 @@
-"""whytree train."""
+"""`whytree train`: trains a version, and says what it is and what to do next."""
 
 import shlex
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from whytree.explain.language import Languages
 from whytree.render.rules.notation import printable
-from whytree.store import repository
 from whytree_training.commands.console import console, notify
-from whytree_training.dataset.dataset import load
-from whytree_training.evaluation.findings import warnings_about
-from whytree_training.evaluation.report import training_report
+from whytree_training.new_version import NewVersion, train_new_version
 from whytree_training.options import Options
-from whytree_training.publish.trained import train_model
+
+DEFAULT_MODELS = Path("models")
 
 
 def run(table: Path, options: Options, name: str, models: Path, promote: bool) -> None:
-    folder = repository.model_folder(models, name)
-    with console.status("Reading the table"):
-        data = load(table, options)
-    Languages(models).choose(data.language)
-    notify(*data.overview(), *data.notices, f"Training with --algorithm {options.algorithm}...")
-    with console.status("Growing, pruning and checking the tree"):
-        trained = train_model(data, options, name)
-    with console.status("Writing the report"):
-        notices = warnings_about(trained)
-        if options.holdout and not trained.held_out:
-            notices.append(
-                "The table is too small to hold that share of its rows out, so it was trained whole."
-            )
-        report = training_report(trained, data.notices + notices)
-    notify(*notices)
-    version = repository.publish(
-        folder, {repository.MODEL_FILE: trained.file, "report.html": report}
+    """Trains on the file, and prints a summary of the new version."""
+    version = train_new_version(
+        table, options, name=name, models=models, promote=promote, progress=_TerminalProgress()
     )
-    if promote:
-        repository.promote(folder, version)
-
-    description = trained.model.description
-    part, scored = (
-        ("held_out", trained.held_out) if trained.held_out else ("training", trained.training)
-    )
-    scores = ", ".join(
-        f"{metric} {score:.4g}" for metric, score in description.scores[part].items()
-    )
-    live, elsewhere = (
-        repository.live_version(folder),
-        [] if models == Path("models") else [str(models)],
-    )
-    to_promote = [
-        "whytree",
-        "promote",
-        name,
-        str(version),
-        *["--models"] * len(elsewhere),
-        *elsewhere,
-    ]
-    for line in (
-        f"{part.replace('_', '-').capitalize()} score on {len(scored.data.y):,} rows: {scores}",
-        f"Tree: {len(description.tree.leaves):,} leaves, depth {max(description.tree.depths)} ({description.algorithm})",
-        f"Wrote {folder / str(version) / repository.MODEL_FILE} and report.html",
-        f"Version {version} is live." if live == version else f"Version {live} is still live.",
-        f"Next: {shlex.join(['whytree', 'serve', *elsewhere] if live == version else to_promote)}",
-    ):
+    for line in version.summary():
         print(printable(line))
+    print(printable(f"Next: {shlex.join(_next_command(version, name, models))}"))
+
+
+class _TerminalProgress:
+    """Shows notices on standard error, and a spinner while a step runs."""
+
+    def step(self, description: str) -> AbstractContextManager[object]:
+        return console.status(description)
+
+    def notify(self, *lines: str) -> None:
+        notify(*lines)
+
+
+def _next_command(version: NewVersion, name: str, models: Path) -> list[str]:
+    """Returns the command that serves the version if it is live, or else that promotes it."""
+    if version.live_number == version.number:
+        command = ["whytree", "serve"]
+        folder_arguments = [str(models)]
+    else:
+        command = ["whytree", "promote", name, str(version.number)]
+        folder_arguments = ["--models", str(models)]
+    return command if models == DEFAULT_MODELS else command + folder_arguments

@@ -1,1 +1,1 @@
-"""From a frame to typed columns, a target and a feature matrix."""
+"""Turns a table of cells into typed columns, a target and a split."""

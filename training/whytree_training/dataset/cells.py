@@ -1,4 +1,4 @@
-"""A Polars column as the service's readers take it."""
+"""Turns a Polars column into numbers or into distinct texts, the two forms that cells take."""
 
 import numpy as np
 import polars as pl
@@ -8,54 +8,60 @@ from whytree.errors import InputError, WhytreeError, quoted
 from whytree.model.columns import Floats, NumberColumn
 from whytree.model.values import as_text
 
-SAMPLE = 300
+SAMPLE_SIZE = 300  # distinct cells
+ROWS_SAMPLED = 10 * SAMPLE_SIZE
 
 
 def factorize(series: pl.Series) -> FactorizedCells:
-    """The column as text, with "" for a null."""
+    """Returns the column's distinct texts and each row's position among them. A null is ""."""
     if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object):
         raise WhytreeError(
             f"Column {quoted(series.name)} holds {series.dtype} values. Leave it out with --ignore."
         )
     if series.dtype.is_float():
-        numbers, positions = np.unique(_floats(series), return_inverse=True)
-        return FactorizedCells([as_text(number) for number in numbers.tolist()], positions)
+        values, positions = np.unique(_as_floats(series), return_inverse=True)
+        return FactorizedCells([as_text(value) for value in values.tolist()], positions)
     texts = as_texts(series).fill_null("")
     distinct = texts.unique(maintain_order=True)
-    return FactorizedCells(
-        distinct.to_list(), texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
-    )
+    codes = texts.cast(pl.Enum(distinct)).to_physical()
+    return FactorizedCells(distinct.to_list(), codes.to_numpy().astype(np.intp))
 
 
 def as_texts(series: pl.Series) -> pl.Series:
+    """Returns the column as text."""
     return series.dt.to_string() if series.dtype == pl.Duration else series.cast(pl.String)
 
 
 def numbers(series: pl.Series, column: NumberColumn) -> Floats:
-    """The column's numbers, with infinity for each cell that is not one."""
+    """Returns the column's numbers, with NaN for a blank and infinity for any other cell."""
     if series.dtype.is_numeric():
-        return _floats(series)
+        return _as_floats(series)
     texts = series.cast(pl.String)
-    # Polars takes the cells that are bare digits, which cannot be read two ways; `column` takes the rest.
-    bare = texts.str.replace_many([".", ","], ["_", "."]) if column.mark == "," else texts
-    values: Floats = bare.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    if len(rest := np.flatnonzero(~np.isfinite(values) & texts.is_not_null().to_numpy())):
-        cells = factorize(texts.gather(rest))
-        values[rest] = np.array(
-            [_number_or_infinity(column, str(cell)) for cell in cells.distinct]
-        )[cells.positions]
+
+    # Polars reads the plain numbers quickly. A point that groups digits becomes "_", which it
+    # refuses, so `column` reads those cells along with the rest.
+    plain = texts.str.replace_many([".", ","], ["_", "."]) if column.mark == "," else texts
+    values: Floats = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    unread = np.flatnonzero(~np.isfinite(values) & texts.is_not_null().to_numpy())
+    if len(unread):
+        cells = factorize(texts.gather(unread))
+        distinct = np.array([_number_or_infinity(column, str(cell)) for cell in cells.distinct])
+        values[unread] = distinct[cells.positions]
     return values
 
 
-def sample(series: pl.Series) -> list[str]:
-    """Some distinct cells, from all through the column."""
-    distinct = factorize(series.gather_every(1 + len(series) // (10 * SAMPLE))).distinct
-    return [str(cell) for cell in distinct[:: 1 + len(distinct) // SAMPLE] if str(cell).strip()]
+def sample_texts(series: pl.Series) -> list[str]:
+    """Returns some distinct cells that are not empty, from all through the column."""
+    rows = series.gather_every(1 + len(series) // ROWS_SAMPLED)
+    distinct = factorize(rows).distinct
+    step = 1 + len(distinct) // SAMPLE_SIZE
+    return [str(cell) for cell in distinct[::step] if str(cell).strip()]
 
 
-def _floats(series: pl.Series) -> Floats:
+def _as_floats(series: pl.Series) -> Floats:
+    """Returns a numeric column as float64. A float32 0.1 means 0.1, not 0.10000000149."""
     if series.dtype != pl.Float64 and not series.dtype.is_integer():
-        series = series.cast(pl.String)  # a float32 0.1 means 0.1, not 0.10000000149
+        series = series.cast(pl.String)
     return series.cast(pl.Float64).to_numpy()
 
 

@@ -1,4 +1,4 @@
-"""A file's way of writing numbers and dates. Where the signs of it disagree, the user is asked."""
+"""Works out a table's decimal marks and date orders. If the signs disagree, the user is asked."""
 
 import re
 from collections.abc import Iterable
@@ -8,17 +8,24 @@ import numpy as np
 import polars as pl
 
 from whytree.encoding.cells import FactorizedCells
-from whytree.errors import quoted
+from whytree.errors import WhytreeError, quoted
 from whytree.model.values import DateOrder, DecimalMark, as_text, read_moment, read_number
-from whytree_training.dataset.cells import sample
-from whytree_training.files.reading import WORKBOOKS
+from whytree_training.dataset.cells import sample_texts
 from whytree_training.files.table import Table
 from whytree_training.options import Reading
 
+_DIGITS_AND_NO_LETTERS = r"^[^\p{L}]*\d[^\p{L}]*$"
+_FOUR_UNGROUPED_DIGITS = r"^\s*-?\d{4}"
+_THREE_DIGITS_ALONE = r"^\s*-?\d{3}\s*$"
+_SHORT_FRACTION_AFTER_COMMA = r",\d\d?\s*$"
+_YEAR_FIRST = r"\s*\d{4}\D"
+
 
 class _Evidence(NamedTuple):
-    marks: set[DecimalMark]  # what the column's own cells point to
-    doubtful: str | None  # a cell that reads both ways, such as 1.234
+    """What a column's own cells say about its decimal mark."""
+
+    marks: set[DecimalMark]
+    ambiguous_cell: str | None  # one that reads both ways, such as 1.234
 
 
 def decimal_marks(
@@ -27,32 +34,112 @@ def decimal_marks(
     reading: Reading,
     trained: dict[str, DecimalMark] | None = None,
 ) -> dict[str, DecimalMark]:
-    """The mark of each column that has shown one. `trained` has the marks of the table that a model learnt from."""
-    texts = [name for name in names if table.frame[name].dtype == pl.String]
+    """Returns the decimal mark of each named column that shows one.
+
+    When scoring, `trained` has the marks of the table that the model learnt from.
+    """
+    headers = [name for name in names if table.frame[name].dtype == pl.String]
     if reading.decimal:
-        return dict.fromkeys(texts, "," if reading.decimal == "comma" else ".")
-    evidence = {name: _evidence(table.frame[name]) for name in texts}
-    neighbours = {mark for found in evidence.values() for mark in found.marks}
+        return dict.fromkeys(headers, "," if reading.decimal == "comma" else ".")
+
+    evidence = {header: _mark_evidence(table.text_cells(header)) for header in headers}
+    table_marks = {mark for found in evidence.values() for mark in found.marks}
     marks: dict[str, DecimalMark] = {}
-    for name, (signs, doubtful) in evidence.items():
-        if doubtful is None:
-            signs = signs or (neighbours if table.separator == ";" and trained is None else set())
-        elif not signs:
-            signs = neighbours | _usual_marks(table, doubtful, (trained or {}).get(name))
-        elif "." in doubtful and (
-            (table.path and table.path.suffix.lower() in WORKBOOKS)
-            or (table.separator == "," and "." in neighbours)
-        ):
-            signs = signs | {"."}  # a workbook's real numbers arrive with a point
-        if len(signs) == 1:
-            (marks[name],) = signs
-        elif doubtful is not None:
-            readings = " or ".join(as_text(read_number(doubtful, mark)) for mark in (".", ","))
-            problem = (
-                f"{quoted(doubtful)} could be {readings}. Add --decimal point or --decimal comma."
-            )
-            raise table.error(table.frame[name].index_of(doubtful) or 0, name, problem)
+    for header, found in evidence.items():
+        candidates = _candidate_marks(table, header, found, table_marks, trained)
+        if len(candidates) == 1:
+            marks[header] = next(iter(candidates))
+        elif found.ambiguous_cell is not None:
+            raise _ambiguous_number_error(table, header, found.ambiguous_cell)
     return marks
+
+
+def _candidate_marks(
+    table: Table,
+    header: str,
+    evidence: _Evidence,
+    table_marks: set[DecimalMark],
+    trained: dict[str, DecimalMark] | None,
+) -> set[DecimalMark]:
+    """Returns the marks that a column could have, from its cells, its neighbours and its file."""
+    cell = evidence.ambiguous_cell
+    if cell is None:
+        # Whole numbers in a file of semicolons take their neighbours' mark, for later requests.
+        follows_neighbours = not evidence.marks and table.separator == ";" and trained is None
+        return table_marks if follows_neighbours else evidence.marks
+    if not evidence.marks:
+        trained_mark = trained.get(header) if trained else None
+        return table_marks | _usual_marks(table, cell, trained_mark)
+    if "." in cell and table.separator == "," and "." in table_marks:
+        return evidence.marks | {"."}
+    return evidence.marks
+
+
+def _usual_marks(table: Table, cell: str, trained: DecimalMark | None) -> set[DecimalMark]:
+    """Returns the marks that an ambiguous cell usually has in this kind of file."""
+    if table.records and trained:
+        return {trained}  # records mean what requests do: the same as the training table
+    marks: set[DecimalMark] = set()
+    if trained == ",":
+        marks.add(",")
+    if table.separator == "," or ("." in cell and table.separator != ";"):
+        marks.add(".")
+    return marks
+
+
+def _mark_evidence(series: pl.Series) -> _Evidence:
+    """Returns what a sample of the column's cells says about its decimal mark."""
+    has_mark = series.str.contains(_DIGITS_AND_NO_LETTERS) & series.str.contains("[.,]")
+    cells = sample_texts(series.filter(has_mark))
+    point_only = []
+    comma_only = []
+    ambiguous = []
+    for cell in cells:
+        reads_with_point = read_number(cell, ".") is not None
+        reads_with_comma = read_number(cell, ",") is not None
+        if reads_with_point and reads_with_comma:
+            ambiguous.append(cell)
+        elif reads_with_point:
+            point_only.append(cell)
+        elif reads_with_comma:
+            comma_only.append(cell)
+
+    readable = len(point_only) + len(comma_only) + len(ambiguous)
+    if readable < len(cells) / 2:  # not numbers, but dates or versions, say
+        return _Evidence(set(), None)
+    marks: set[DecimalMark] = set()
+    if point_only or comma_only:
+        marks.add("." if len(point_only) >= len(comma_only) else ",")
+    marks |= _marks_shown_by_grouping(series, ambiguous, comma_only, has_clear_cells=bool(marks))
+    return _Evidence(marks, ambiguous[0] if ambiguous else None)
+
+
+def _marks_shown_by_grouping(
+    series: pl.Series, ambiguous: list[str], comma_only: list[str], has_clear_cells: bool
+) -> set[DecimalMark]:
+    """Returns the other mark, if a trailing zero shows that a cell's own only groups digits.
+
+    Decimals are written either all to one length or without trailing zeros. So beside 950 or
+    12,5 the cell 4,500 is in thousands.
+    """
+    ending_in_zero = [cell for cell in ambiguous if cell.strip().endswith("0")]
+    if not ending_in_zero or series.str.contains(_FOUR_UNGROUPED_DIGITS).any():
+        return set()
+    beside_hundreds = not has_clear_cells and series.str.contains(_THREE_DIGITS_ALONE).any()
+    if "." in ending_in_zero[0]:
+        return {","} if beside_hundreds else set()
+    beside_shorter = any(re.search(_SHORT_FRACTION_AFTER_COMMA, cell) for cell in comma_only)
+    return {"."} if beside_hundreds or beside_shorter else set()
+
+
+def _ambiguous_number_error(table: Table, header: str, cell: str) -> WhytreeError:
+    with_point = as_text(read_number(cell, "."))
+    with_comma = as_text(read_number(cell, ","))
+    problem = (
+        f"{quoted(cell)} could be {with_point} or {with_comma}. "
+        "Add --decimal point or --decimal comma."
+    )
+    return table.error(table.frame[header].index_of(cell) or 0, header, problem)
 
 
 def date_order(
@@ -62,57 +149,39 @@ def date_order(
     stated: DateOrder | None,
     trained: DateOrder | None = None,
 ) -> DateOrder | None:
-    """Day or month first, if the column's dates need to say."""
+    """Returns whether a column's dates have the day or the month first; None if none needs it.
+
+    `stated` is the user's choice. When scoring, `trained` is the training table's order.
+    """
     texts = [str(cell) for cell in cells.distinct]
-    unclear = [
-        text for text in texts if not re.match(r"\s*\d{4}\D", text) and read_moment(text) is None
-    ]
-    if not unclear or stated:
-        return stated if unclear else None
-    day_first, month_first = (
-        [read_moment(text, order) for text in unclear] for order in ("dmy", "mdy")
-    )
-    signs: set[DateOrder] = {trained} if trained else set()
-    shown: DateOrder = "dmy" if day_first.count(None) <= month_first.count(None) else "mdy"
-    if day_first.count(None) != month_first.count(None):
-        signs.add(shown)
-    if len(signs) == 1:
-        return signs.pop()
-    for text, one, other in zip(unclear, day_first, month_first, strict=True):
-        if one != other and None not in (one, other):
-            problem = f"{quoted(text)} could have the day or the month first. Add --date-order dmy or --date-order mdy."
-            raise table.error(int(np.argmax(cells.positions == texts.index(text))), name, problem)
-    return shown
+    needing_order = [text for text in texts if _needs_date_order(text)]
+    if not needing_order:
+        return None
+    if stated:
+        return stated
+
+    day_first = [read_moment(text, "dmy") for text in needing_order]
+    month_first = [read_moment(text, "mdy") for text in needing_order]
+    day_first_failures = day_first.count(None)
+    month_first_failures = month_first.count(None)
+    likelier: DateOrder = "dmy" if day_first_failures <= month_first_failures else "mdy"
+    candidates: set[DateOrder] = {trained} if trained else set()
+    if day_first_failures != month_first_failures:
+        candidates.add(likelier)
+    if len(candidates) == 1:
+        return candidates.pop()
+
+    for text, as_dmy, as_mdy in zip(needing_order, day_first, month_first, strict=True):
+        if as_dmy is not None and as_mdy is not None and as_dmy != as_mdy:
+            row = int(np.argmax(cells.positions == texts.index(text)))
+            problem = (
+                f"{quoted(text)} could have the day or the month first. "
+                "Add --date-order dmy or --date-order mdy."
+            )
+            raise table.error(row, name, problem)
+    return likelier
 
 
-def _usual_marks(table: Table, doubtful: str, trained: DecimalMark | None) -> set[DecimalMark]:
-    """What a file of this kind would mean. Records mean what requests do: the same as the training table."""
-    if table.records and trained:
-        return {trained}
-    signs: set[DecimalMark] = {","} if trained == "," else set()
-    if table.separator == "," or ("." in doubtful and table.separator != ";"):
-        signs.add(".")
-    return signs
-
-
-def _evidence(series: pl.Series) -> _Evidence:
-    marked = sample(
-        series.filter(series.str.contains(r"^[^\p{L}]*\d[^\p{L}]*$") & series.str.contains("[.,]"))
-    )
-    readings = [(cell, read_number(cell, "."), read_number(cell, ",")) for cell in marked]
-    point = [cell for cell, a, b in readings if a is not None and b is None]
-    comma = [cell for cell, a, b in readings if a is None and b is not None]
-    doubtful = [cell for cell, a, b in readings if a is not None and b is not None]
-    if 2 * (len(point) + len(comma) + len(doubtful)) < len(marked):
-        return _Evidence(set(), None)
-    clear: DecimalMark = "." if len(point) >= len(comma) else ","
-    marks = {clear} if point or comma else set()
-
-    # Decimals are written either all to one length or without trailing zeros. So beside 950 or 12,5, 4,500 is grouped.
-    padded = [cell for cell in doubtful if cell.strip().endswith("0")]
-    if padded and not series.str.contains(r"^\s*-?\d{4}").any():
-        sign = "." if "." in padded[0] else ","
-        shorter = sign == "," and any(re.search(r",\d\d?\s*$", cell) for cell in comma)
-        if shorter or (not marks and series.str.contains(r"^\s*-?\d{3}\s*$").any()):
-            marks.add("," if sign == "." else ".")
-    return _Evidence(marks, doubtful[0] if doubtful else None)
+def _needs_date_order(text: str) -> bool:
+    """Returns whether the text can be a date only once the order of day and month is known."""
+    return not re.match(_YEAR_FIRST, text) and read_moment(text) is None

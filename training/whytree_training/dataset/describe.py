@@ -1,5 +1,6 @@
-"""What the training rows say about a column: its range and precision, its categories, or its words."""
+"""Learns from the training rows a column's range and precision, its categories, or its words."""
 
+import math
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -7,140 +8,170 @@ from msgspec.structs import replace
 
 from whytree.encoding.cells import FactorizedCells
 from whytree.errors import WhytreeError, quoted
-from whytree.model.columns import CategoryColumn, Column, Floats, NumberColumn, TextColumn
-from whytree.model.values import fold, tidy
-from whytree.model.words import words
-from whytree_training.dataset.identifiers import (
-    FEWEST_ROWS_EACH,
-    FEWEST_ROWS_TO_SHOW,
-    MANY_VALUES,
-    rare_below,
+from whytree.model.columns import (
+    CategoryColumn,
+    Column,
+    DateColumn,
+    Floats,
+    NumberColumn,
+    TextColumn,
 )
+from whytree.model.values import fold, tidy
+from whytree_training.dataset.identifiers import rare_below
 from whytree_training.dataset.kinds import Cells
+from whytree_training.dataset.vocabulary import describe_text
 
-MAX_TERMS = 5_000
+FLOAT_DIGITS = 15  # the decimal digits that a float64 always keeps
+ALWAYS_WHOLE = 2**52  # a float64 this large has no fraction
+
+# A spelling that differs from another only in case is its own category if it has this many rows,
+# this share of the column, and this share of the commonest spelling's rows.
+OWN_CATEGORY_ROWS = 5
+OWN_CATEGORY_PERCENT = 1
+OWN_CATEGORY_SHARE_OF_COMMONEST = 0.25
+_ALWAYS_MERGED = ("true", "false", "yes", "no")
 
 
 def describe(column: Column, cells: Cells) -> Column:
-    if isinstance(column, CategoryColumn | TextColumn):
+    """Returns the column with what these cells show about it filled in."""
+    if isinstance(column, CategoryColumn):
         assert isinstance(cells, FactorizedCells)
-        return (
-            describe_categories(column, cells)
-            if isinstance(column, CategoryColumn)
-            else _words(column, cells)
-        )
+        return describe_categories(column, cells)
+    if isinstance(column, TextColumn):
+        assert isinstance(cells, FactorizedCells)
+        return describe_text(column, cells)
     assert not isinstance(cells, FactorizedCells)
-    if not len(present := cells[~np.isnan(cells)]):
+    return _describe_range(column, cells)
+
+
+def _describe_range(column: NumberColumn | DateColumn, values: Floats) -> Column:
+    """Returns the column with its least, greatest and median value, and its precision."""
+    present = values[~np.isnan(values)]
+    if not len(present):
         return column
-    typical = float(np.quantile(present, 0.5, method="lower"))
-    column = replace(column, low=float(present.min()), high=float(present.max()), typical=typical)
-    return (
-        replace(column, decimals=decimals(present)) if isinstance(column, NumberColumn) else column
-    )
+    median = float(np.quantile(present, 0.5, method="lower"))
+    column = replace(column, low=float(present.min()), high=float(present.max()), typical=median)
+    if isinstance(column, NumberColumn):
+        return replace(column, decimals=decimals(present))
+    return column
 
 
 def decimals(values: Floats) -> int:
-    """The most digits that any value has after the point."""
-    for digits in range(16):
-        values = values[np.abs(values) < 2**52]
-        if not len(values := values[values.round(digits) != values]):
+    """Returns the most digits that any value has after the point."""
+    remaining = values[np.abs(values) < ALWAYS_WHOLE]
+    for digits in range(FLOAT_DIGITS + 1):
+        remaining = remaining[remaining.round(digits) != remaining]
+        if not len(remaining):
             return digits
-    return 15 + max(0, -int(np.log10(np.abs(values).max())))
+    leading_zeros = max(0, -int(np.log10(np.abs(remaining).max())))
+    return FLOAT_DIGITS + leading_zeros
 
 
 def describe_categories(
     column: CategoryColumn, cells: FactorizedCells, merge: bool = True
 ) -> CategoryColumn:
-    """`column.categories`, if any, is the owner's order."""
-    rows = np.bincount(cells.positions, minlength=len(cells.distinct)).tolist()
-    counts: Counter[str] = Counter()
-    for cell, count in zip(cells.distinct, rows, strict=True):
-        if count and tidy(str(cell)):
-            counts[tidy(str(cell)) if merge else str(cell)] += count
-    merged = _merge_cases(counts) if merge else {name: name for name in counts}
-    totals: Counter[str] = Counter()
-    for spelling, name in merged.items():
-        totals[name] += counts[spelling]
+    """Returns the column with its categories, their other spellings, and which are rare.
 
-    categories = sorted(totals, key=lambda name: (name.casefold(), name))
-    rare: list[str] = []
-    if column.ordered:  # the owner has listed every value, so none is private
-        listed = _in_order(column, categories)
-        categories = [name for spellings in listed.values() for name in spellings]
-        merged = {name: spellings[0] for name, spellings in listed.items()} | merged
+    If the column is ordered, `column.categories` is the config's order. Without `merge`,
+    spellings that differ in spacing or case stay apart.
+    """
+    rows_by_spelling = _count_spellings(cells, tidied=merge)
+    if merge:
+        category_of = _merge_cases(rows_by_spelling)
     else:
-        floor = rare_below(len(totals), totals.total(), len(cells.positions))
-        rare = [name for name in categories if totals[name] < floor]
-    commonest = max(categories, key=totals.__getitem__, default=None)
-    spellings = {spelling: merged[spelling] for spelling in merged.keys() - categories}
-    names = {fold(name): shown for name, shown in column.names.items()}
+        category_of = {spelling: spelling for spelling in rows_by_spelling}
+    rows_by_category: Counter[str] = Counter()
+    for spelling, category in category_of.items():
+        rows_by_category[category] += rows_by_spelling[spelling]
+
+    categories = sorted(rows_by_category, key=lambda name: (name.casefold(), name))
+    rare: list[str] = []
+    if column.ordered:  # the config lists every value, so none is private
+        by_listed_value = _match_to_order(column, categories)
+        categories = [name for names in by_listed_value.values() for name in names]
+        category_of = {value: names[0] for value, names in by_listed_value.items()} | category_of
+    else:
+        fewest = rare_below(len(categories), rows_by_category.total(), len(cells.positions))
+        rare = [name for name in categories if rows_by_category[name] < fewest]
+
+    commonest = max(categories, key=lambda name: rows_by_category[name], default=None)
+    other_spellings = category_of.keys() - categories
     column = replace(
         column,
         categories=tuple(categories),
         typical=None if commonest in rare else commonest,
         rare=tuple(rare),
-        names={n: column.names.get(n) or names[fold(n)] for n in categories if fold(n) in names},
-        spellings=spellings,
+        names=_display_names(column.names, categories),
+        spellings={spelling: category_of[spelling] for spelling in other_spellings},
     )
-    # Held-out rows add only other spellings of these categories, for SQL and the plain graph.
-    others = {str(cell): column.read(cell) for cell in cells.distinct if cell not in column.codes}
-    known = {
-        text: "" if code != code else categories[int(code)]
-        for text, code in others.items()
-        if not code < 0
-    }
-    return replace(column, spellings=dict(sorted((spellings | known).items())))
+    return _with_all_spellings(column, cells)
 
 
-def _in_order(column: CategoryColumn, seen: list[str]) -> dict[str, list[str]]:
-    """Each value of the owner's order, with its spellings in the rows, or else itself."""
-    listed: dict[str, list[str]] = {tidy(name): [] for name in column.categories if tidy(name)}
-    by_fold = {fold(name): name for name in listed}
-    for name in seen:
-        place = name if name in listed else by_fold.get(fold(name))
-        if place is None:
-            raise WhytreeError(
-                f"The config's order for {column.name} leaves out {quoted(name)}. Add it."
-            )
-        listed[place].append(name)
-    return {place: spellings or [place] for place, spellings in listed.items()}
+def _count_spellings(cells: FactorizedCells, tidied: bool) -> Counter[str]:
+    """Returns how many rows each spelling has. A blank is no spelling."""
+    row_counts = np.bincount(cells.positions, minlength=len(cells.distinct)).tolist()
+    counts: Counter[str] = Counter()
+    for cell, rows in zip(cells.distinct, row_counts, strict=True):
+        text = str(cell)
+        if rows and tidy(text):
+            counts[tidy(text) if tidied else text] += rows
+    return counts
 
 
 def _merge_cases(counts: Counter[str]) -> dict[str, str]:
-    """Each spelling's category: the commonest one that differs in case alone, unless both are common."""
-    groups = defaultdict(list)
+    """Returns each spelling's category: its commonest variant in case, unless both are common."""
+    variants = defaultdict(list)
     for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
-        groups[fold(spelling)].append(spelling)
-    floor = max(5, counts.total() / 100)
+        variants[fold(spelling)].append(spelling)
+
+    fewest_in_column = max(OWN_CATEGORY_ROWS, counts.total() * OWN_CATEGORY_PERCENT / 100)
+    category_of = {}
+    for folded, spellings in variants.items():
+        commonest = spellings[0]
+        fewest = max(fewest_in_column, counts[commonest] * OWN_CATEGORY_SHARE_OF_COMMONEST)
+        for spelling in spellings:
+            stands_alone = counts[spelling] >= fewest and folded not in _ALWAYS_MERGED
+            category_of[spelling] = spelling if stands_alone else commonest
+    return category_of
+
+
+def _match_to_order(column: CategoryColumn, seen: list[str]) -> dict[str, list[str]]:
+    """Returns each value of the config's order with its spellings in the rows, or else itself."""
+    spellings: dict[str, list[str]] = {tidy(name): [] for name in column.categories if tidy(name)}
+    by_folded = {fold(value): value for value in spellings}
+    for name in seen:
+        value = name if name in spellings else by_folded.get(fold(name))
+        if value is None:
+            raise WhytreeError(
+                f"The config's order for {column.name} leaves out {quoted(name)}. Add it."
+            )
+        spellings[value].append(name)
+    return {value: found or [value] for value, found in spellings.items()}
+
+
+def _display_names(configured: dict[str, str], categories: list[str]) -> dict[str, str]:
+    """Returns the config's name for each category that has one, allowing for case."""
+    by_folded = {fold(category): shown for category, shown in configured.items()}
     return {
-        spelling: spelling
-        if counts[spelling] >= max(floor, counts[group[0]] / 4) and key not in _TRUTHS
-        else group[0]
-        for key, group in groups.items()
-        for spelling in group
+        category: configured.get(category) or by_folded[fold(category)]
+        for category in categories
+        if fold(category) in by_folded
     }
 
 
-_TRUTHS = ("true", "false", "yes", "no")  # the same thing however they are written
+def _with_all_spellings(column: CategoryColumn, cells: FactorizedCells) -> CategoryColumn:
+    """Returns the column with every way that the table spells a category or a blank.
 
-
-def _words(column: TextColumn, cells: FactorizedCells) -> TextColumn:
-    rows_with: Counter[str] = Counter()
-    texts_with: Counter[str] = Counter()
-    positions, counts = np.unique(cells.positions, return_counts=True)
-    for position, rows in zip(positions.tolist(), counts.tolist(), strict=True):
-        found = set(words(str(cells.distinct[position])))
-        texts_with.update(found)
-        rows_with.update(dict.fromkeys(found, rows))
-    size = len(cells.positions)
-
-    def fewest_rows(word: str) -> int:
-        if len(positions) >= MANY_VALUES:  # a rarer word could be a name or an id
-            return FEWEST_ROWS_TO_SHOW if texts_with[word] > 1 else FEWEST_ROWS_EACH
-        return 2 if size >= 50 else 1
-
-    common = [word for word, rows in rows_with.items() if rows >= fewest_rows(word)]
-    common.sort(key=lambda word: (-rows_with[word], word))
-    terms = tuple(common[:MAX_TERMS])
-    idf = tuple(float(np.log((1 + size) / (1 + rows_with[term])) + 1) for term in terms)
-    return replace(column, terms=terms, idf=idf if column.weights == "tfidf" else ())
+    SQL and the plain graph match text exactly, so they need them all. Held-out rows add only
+    spellings, never a category.
+    """
+    spellings = dict(column.spellings)
+    for cell in cells.distinct:
+        if cell in column.codes:
+            continue
+        code = column.read(cell)
+        if math.isnan(code):
+            spellings[str(cell)] = ""
+        elif code >= 0:
+            spellings[str(cell)] = column.categories[int(code)]
+    return replace(column, spellings=dict(sorted(spellings.items())))

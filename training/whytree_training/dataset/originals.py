@@ -1,4 +1,4 @@
-"""A sample of each column's cells as the file has them, for the check before publishing."""
+"""Samples each column's cells as the table has them, for the check before publishing."""
 
 from dataclasses import dataclass
 
@@ -16,9 +16,9 @@ CELLS_IN_ALL = 200_000
 MOST_CELLS = 10_000  # of one column
 FEWEST_CELLS = 50
 
-_DIGITS = dict.fromkeys("123456789", "0")
-_BARE_NUMBER = r"^-?[0-9]+(\.[0-9]+)?$"
-_ZONE = r"([+-][0-9]{2}:?[0-9]{2})\s*$"
+_DIGITS_TO_ZERO = dict.fromkeys("123456789", "0")
+_PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]+)?$"
+_TIME_ZONE = r"([+-][0-9]{2}:?[0-9]{2})\s*$"
 
 
 @dataclass(frozen=True)
@@ -27,50 +27,61 @@ class Original:
 
     written: list[Cell]
     cells: Cells
-    rows: Indexes  # their numbers in the file
+    rows: Indexes  # their numbers in the table
 
-    def take(self, places: Indexes) -> "Original":
-        written = [self.written[place] for place in places.tolist()]
-        return Original(written, take(self.cells, places), self.rows[places])
+    def take(self, positions: Indexes) -> "Original":
+        """Returns the cells at these positions."""
+        written = [self.written[position] for position in positions.tolist()]
+        return Original(written, take(self.cells, positions), self.rows[positions])
 
 
 def sample_originals(table: Table, cells: dict[str, Cells]) -> list[Original]:
-    """Each column's distinct cells if they are few; or else a spread, and one in each form."""
+    """Returns a sample of each column. `cells` has the columns as they were read, by header."""
     most = min(max(CELLS_IN_ALL // len(cells), FEWEST_CELLS), MOST_CELLS)
-    found = []
-    for header, values in cells.items():
-        series = table.frame[header]
-        distinct = _first_rows(series)
-        rows = _spread(distinct, most)
-        if len(rows) < len(distinct) and not isinstance(values, FactorizedCells):
-            rows = np.union1d(rows, _unusual_rows(series, values, distinct))
-        found.append(Original(_as_sent(series.gather(rows)), take(values, rows), table.rows[rows]))
-    return found
+    return [_sample_column(table, header, read, most) for header, read in cells.items()]
 
 
-def _first_rows(series: pl.Series) -> Indexes:
+def _sample_column(table: Table, header: str, cells: Cells, most: int) -> Original:
+    """Returns a column's distinct cells if they are few, or else a spread and the unusual ones."""
+    series = table.frame[header]
+    distinct_rows = _first_occurrences(series)
+    step = 1 + (len(distinct_rows) - 1) // most
+    rows = distinct_rows[::step]
+    if len(rows) < len(distinct_rows) and not isinstance(cells, FactorizedCells):
+        rows = np.union1d(rows, _unusual_rows(series, cells, distinct_rows))
+
+    written = _as_json_values(series.gather(rows))
+    if header in table.real_numbers and not isinstance(cells, FactorizedCells):
+        for position in table.real_numbers[header].gather(rows).arg_true():
+            if written[position]:  # NaN is held as ""
+                written[position] = float(str(written[position]))
+    return Original(written, take(cells, rows), table.rows[rows])
+
+
+def _first_occurrences(series: pl.Series) -> Indexes:
+    """Returns the position at which each distinct value first occurs."""
     return series.arg_unique().to_numpy().astype(np.intp)
 
 
-def _spread(rows: Indexes, most: int) -> Indexes:
-    return rows[:: 1 + (len(rows) - 1) // most]
-
-
-def _unusual_rows(series: pl.Series, values: Floats, distinct: Indexes) -> Indexes:
-    """The rows of the least and greatest value, of a blank, and of each way of writing a value."""
-    ends = np.array([np.nanargmin(values), np.nanargmax(values), np.isnan(values).argmax()])
+def _unusual_rows(series: pl.Series, values: Floats, distinct_rows: Indexes) -> Indexes:
+    """Returns the rows of the least and greatest value, of a blank, and of each written form."""
+    extremes = np.array([np.nanargmin(values), np.nanargmax(values), np.isnan(values).argmax()])
     if series.dtype.is_numeric():
-        return ends
-    texts = as_texts(series.gather(distinct))
-    lengths = distinct[_first_rows(texts.str.len_bytes())]
-    marked = (~texts.str.contains(_BARE_NUMBER)).arg_true()  # working out a form is the slow step
-    texts = texts.gather(marked)
-    forms = texts.str.replace_many(_DIGITS) + texts.str.extract(_ZONE).fill_null("")
-    return np.concatenate([ends, lengths, distinct[marked.to_numpy()[_first_rows(forms)]]])
+        return extremes
+    texts = as_texts(series.gather(distinct_rows))
+    one_of_each_length = distinct_rows[_first_occurrences(texts.str.len_bytes())]
+
+    # A cell's form is its text with every digit as 0, and its time zone. That is slow to work
+    # out, so plain numbers are skipped.
+    not_plain = (~texts.str.contains(_PLAIN_NUMBER)).arg_true().to_numpy()
+    texts = texts.gather(not_plain)
+    forms = texts.str.replace_many(_DIGITS_TO_ZERO) + texts.str.extract(_TIME_ZONE).fill_null("")
+    one_of_each_form = distinct_rows[not_plain[_first_occurrences(forms)]]
+    return np.concatenate([extremes, one_of_each_length, one_of_each_form])
 
 
-def _as_sent(series: pl.Series) -> list[Cell]:
-    """The cells as JSON would carry them."""
+def _as_json_values(series: pl.Series) -> list[Cell]:
+    """Returns the cells as JSON would carry them."""
     if series.dtype.is_integer() or series.dtype in (pl.Float64, pl.Boolean):
         return series.to_list()
     texts = as_texts(series).to_list()

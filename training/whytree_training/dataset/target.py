@@ -1,8 +1,9 @@
-"""The column to predict: its task, and its classes."""
+"""Reads the column to predict, and decides its task and its classes."""
 
 import re
 
 import numpy as np
+import polars as pl
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.columns import CategoryColumn, Floats
@@ -10,68 +11,105 @@ from whytree.model.description import Label, Target
 from whytree.model.values import DecimalMark, as_text, plain, read_number, tidy
 from whytree_training.dataset.cells import factorize
 from whytree_training.dataset.describe import decimals, describe_categories
-from whytree_training.dataset.kinds import as_numbers, is_empty
+from whytree_training.dataset.kinds import is_empty
+from whytree_training.dataset.number_columns import as_numbers
 from whytree_training.files.table import Table
 
 MAX_CLASSES = 1_000
 MAX_INFERRED_CLASSES = 10  # whole numbers with more distinct values are a quantity
+LARGEST_TARGET = 1e150  # its square still fits a float
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
 def read_target(
     table: Table, header: str, mark: DecimalMark, task: str | None, categorical: bool
 ) -> tuple[Target, Floats]:
-    name, series = tidy(header), table.frame[header]
-    try:
-        found = (
-            None if categorical else as_numbers(table, header, mark, "use --task classification")
-        )
-    except WhytreeError:
-        if task != "classification":
-            raise
-        found = None
-    y = found[1] if found else None
-    if is_empty(factorize(series) if y is None else y):
+    """Returns the target, and each row's number or position in the classes; NaN for a blank."""
+    name = tidy(header)
+    series = table.frame[header]
+    values = None if categorical else _numbers_or_none(table, header, mark, task)
+    if is_empty(factorize(series) if values is None else values):
         raise WhytreeError(f"{table.source} has no rows with a value in {quoted(name)}.")
 
-    classes: list[Label]
-    if y is not None:
-        present = y[~np.isnan(y)]
-        distinct = np.unique(present)
-        labels = (
-            len(distinct) <= min(MAX_INFERRED_CLASSES, len(present) / 2) and decimals(distinct) == 0
-        )
-        if task == "regression" or (task is None and len(distinct) > 2 and not labels):
-            if np.abs(distinct).max() > 1e150:
-                raise table.error(
-                    int(np.nanargmax(np.abs(y))),
-                    header,
-                    "a target must be below 1e150. Rescale it.",
-                )
-            return Target(name=name, decimals=decimals(distinct)), y
-        classes = list(
-            map(plain, distinct.tolist()) if decimals(distinct) == 0 else distinct.tolist()
-        )
-        y = np.where(np.isnan(y), np.nan, np.searchsorted(distinct, y))
-    elif task == "regression":
-        row = next(
-            (n for n, cell in enumerate(series) if read_number(as_text(cell), mark) is None), 0
-        )
-        raise table.error(
-            row, header, f"--task regression needs numbers, got {quoted(series[row])}."
-        )
+    if values is None:
+        if task == "regression":
+            raise _not_numbers_error(table, header, mark)
+        classes, y = _classes_of_texts(name, series)
+    elif task == "regression" or (task is None and _is_quantity(values)):
+        return _regression_target(table, header, values), values
     else:
-        cells = factorize(series)
-        column = describe_categories(CategoryColumn(name=name), cells)
-        truths = all(category.casefold() in ("true", "false") for category in column.categories)
-        classes = [
-            category.casefold() == "true" if truths else category for category in column.categories
-        ]
-        if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", category) for category in column.categories):
-            classes = list(map(int, column.categories))
-        y = cells.read(column)
+        classes, y = _classes_of_numbers(values)
+
     if len(classes) > MAX_CLASSES:
         raise WhytreeError(
-            f"{table.source}: {quoted(name)} has {len(classes):,} values; the limit is {MAX_CLASSES:,} classes. "
-            "Check --target and --task."
+            f"{table.source}: {quoted(name)} has {len(classes):,} values; "
+            f"the limit is {MAX_CLASSES:,} classes. Check --target and --task."
         )
     return Target(name=name, classes=tuple(classes)), y
+
+
+def _numbers_or_none(
+    table: Table, header: str, mark: DecimalMark, task: str | None
+) -> Floats | None:
+    """Returns the target's numbers if it has only those. Classes may mix numbers and words."""
+    try:
+        found = as_numbers(table, header, mark, "use --task classification")
+    except WhytreeError:
+        if task == "classification":
+            return None
+        raise
+    if found is None:
+        return None
+    _, values = found
+    return values
+
+
+def _is_quantity(values: Floats) -> bool:
+    """Returns whether numbers are a quantity: not two values, nor a few whole ones that repeat."""
+    present = values[~np.isnan(values)]
+    distinct = np.unique(present)
+    few_and_repeated = len(distinct) <= min(MAX_INFERRED_CLASSES, len(present) / 2)
+    are_labels = few_and_repeated and decimals(distinct) == 0
+    return len(distinct) > 2 and not are_labels
+
+
+def _regression_target(table: Table, header: str, values: Floats) -> Target:
+    """Returns a target of numbers, unless one is too large to learn from."""
+    row = int(np.nanargmax(np.abs(values)))
+    if abs(values[row]) > LARGEST_TARGET:
+        raise table.error(row, header, "a target must be below 1e150. Rescale it.")
+    return Target(name=tidy(header), decimals=decimals(values[~np.isnan(values)]))
+
+
+def _classes_of_numbers(values: Floats) -> tuple[list[Label], Floats]:
+    """Returns the distinct numbers as classes, and each row's position among them."""
+    is_blank = np.isnan(values)
+    distinct = np.unique(values[~is_blank])
+    classes: list[Label] = distinct.tolist()
+    if decimals(distinct) == 0:
+        classes = [plain(number) for number in distinct.tolist()]
+    return classes, np.where(is_blank, np.nan, np.searchsorted(distinct, values))
+
+
+def _classes_of_texts(name: str, series: pl.Series) -> tuple[list[Label], Floats]:
+    """Returns the column's categories as classes, and each row's position among them."""
+    cells = factorize(series)
+    column = describe_categories(CategoryColumn(name=name), cells)
+    return _as_labels(column.categories), cells.read(column)
+
+
+def _as_labels(categories: tuple[str, ...]) -> list[Label]:
+    """Returns the categories as integers or booleans if all are one of those, or else as text."""
+    if all(_PLAIN_INTEGER.fullmatch(category) for category in categories):
+        return [int(category) for category in categories]
+    if all(category.casefold() in ("true", "false") for category in categories):
+        return [category.casefold() == "true" for category in categories]
+    return list(categories)
+
+
+def _not_numbers_error(table: Table, header: str, mark: DecimalMark) -> WhytreeError:
+    """Returns the error for --task regression on words, which points at the first of them."""
+    series = table.with_decimal_mark(header, mark)
+    word_rows = (row for row, cell in enumerate(series) if read_number(as_text(cell), mark) is None)
+    row = next(word_rows, 0)
+    return table.error(row, header, f"--task regression needs numbers, got {quoted(series[row])}.")

@@ -1,1 +1,1 @@
-"""From a file as people save it to a frame of cells, and from scored rows to a file."""
+"""Reads a file or a frame as a table of cells, and writes scored rows to a file."""

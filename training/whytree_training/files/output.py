@@ -14,14 +14,16 @@ from whytree.model.values import read_number
 from whytree.store.writing import through_link, whole_file, write_standard_output, writing
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]\s*\S|[\t\r])"
+_SIGNED_NUMBER = r"^[+-][0-9]+[.,]?[0-9]*$"
 
 
 def write_frames(frames: Iterable[pl.DataFrame], output: Path | None) -> int:
-    """Returns the number of rows written."""
+    """Writes the frames to the file, or as CSV to standard output, and counts their rows."""
     if output is None:
         return _write_text(frames, write_standard_output, ",")
     suffix = output.suffix.lower()
-    if suffix not in (".csv", ".tsv", ".parquet") or (output.exists() and not output.is_file()):
+    is_folder_or_device = output.exists() and not output.is_file()
+    if suffix not in (".csv", ".tsv", ".parquet") or is_folder_or_device:
         raise WhytreeError(f"--output must name a .csv, .tsv or .parquet file, got {output}.")
     if not output.parent.is_dir():
         raise WhytreeError(f"--output is in {output.parent}, which is not a folder.")
@@ -43,29 +45,34 @@ def _write_text(
     write: Callable[[bytes], None],
     separator: str,
 ) -> int:
+    """Writes a header and then each frame as CSV or TSV, and returns the number of rows."""
     rows = 0
     for position, frame in enumerate(frames):
-        if not position:
-            header = pl.DataFrame([_inert(pl.Series(frame.columns))]).transpose()
+        if position == 0:
+            header = pl.DataFrame([_escape_formulas(pl.Series(frame.columns))]).transpose()
             write(_as_lines(header, separator))
-        write(_as_lines(pl.DataFrame(list(map(_inert, frame))), separator))
+        body = pl.DataFrame([_escape_formulas(series) for series in frame])
+        write(_as_lines(body, separator))
         rows += frame.height
     return rows
 
 
 def _as_lines(frame: pl.DataFrame, separator: str) -> bytes:
+    """Returns the frame's rows as CSV or TSV, with no header."""
     lines = io.BytesIO()
     frame.write_csv(lines, include_header=False, separator=separator)
     return lines.getvalue()
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], draft: Path, output: Path) -> int:
+    """Writes each frame beside the draft, joins them into it, and returns the number of rows."""
     rows = 0
     parts = []
     for position, frame in enumerate(frames):
-        parts.append(draft.with_name(f"{position}.parquet"))
+        part = draft.with_name(f"{position}.parquet")
         with _polars_writing(output):
-            frame.write_parquet(parts[-1], compression="lz4")
+            frame.write_parquet(part, compression="lz4")
+        parts.append(part)
         rows += frame.height
     with _polars_writing(output):
         pl.scan_parquet(parts, glob=False).sink_parquet(draft)
@@ -74,7 +81,7 @@ def _write_parquet(frames: Iterable[pl.DataFrame], draft: Path, output: Path) ->
 
 @contextmanager
 def _polars_writing(output: Path) -> Iterator[None]:
-    """As `writing`, for Polars, which gives the system's error number only within its message."""
+    """Reports a failed write as `writing` does, taking the error number from Polars' message."""
     with writing(output):
         try:
             yield
@@ -86,22 +93,23 @@ def _polars_writing(output: Path) -> Iterator[None]:
             raise OSError(number, os.strerror(number)) from error
 
 
-def _inert(series: pl.Series) -> pl.Series:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula. Numbers stay as they are."""
+def _escape_formulas(series: pl.Series) -> pl.Series:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula, but no number."""
     if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Duration):
-        series = pl.Series(
-            series.name,
-            [None if cell is None else str(cell) for cell in series.to_list()],
-            pl.String,
-        )
+        texts = [None if cell is None else str(cell) for cell in series.to_list()]
+        series = pl.Series(series.name, texts, pl.String)  # CSV has no form for these types
     if series.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return series
+
     series = series.cast(pl.String)
     suspects = series.filter(series.str.contains(_FORMULA))
-    suspects = suspects.filter(~suspects.str.contains(r"^[+-][0-9]+[.,]?[0-9]*$")).unique()
-    formulas = [
-        cell
-        for cell in suspects
-        if read_number(cell, ".") is None and read_number(cell, ",") is None
-    ]
-    return series.replace(formulas, ["'" + cell for cell in formulas]) if formulas else series
+    # Polars rules the plain numbers out first, since there may be millions.
+    suspects = suspects.filter(~suspects.str.contains(_SIGNED_NUMBER)).unique()
+    formulas = [cell for cell in suspects if not _is_number(cell)]
+    if not formulas:
+        return series
+    return series.replace(formulas, ["'" + cell for cell in formulas])
+
+
+def _is_number(text: str) -> bool:
+    return read_number(text, ".") is not None or read_number(text, ",") is not None

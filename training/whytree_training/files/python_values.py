@@ -43,7 +43,7 @@ def stored_type(value: Any) -> type:
 
 
 def typed_series(name: str, values: Sequence[Any], types: set[type]) -> pl.Series:
-    """Returns a column of booleans or numbers if `types` has nothing else, and otherwise of text."""
+    """Returns a column of booleans or numbers if `types` has nothing else, or else of text."""
     present = types - {type(None)}
     for allowed, dtype in _DTYPES:
         if present and present <= allowed:

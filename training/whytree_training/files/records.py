@@ -1,71 +1,93 @@
-"""JSON and JSON Lines records, whose keys may vary."""
+"""Reads JSON and JSON Lines records, whose keys may vary.
+
+Polars' own reader cannot tell an absent key from a null one, and requests may omit only the first.
+"""
 
 import json
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from whytree.errors import WhytreeError
-from whytree.model.values import as_text, tidy
+from whytree.model.values import tidy
+from whytree_training.files.python_values import real_number_flags, stored_type, typed_series
 from whytree_training.files.table import Table, name_columns
 
 RECORDS_AT_ONCE = 20_000
 
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """What a pass over all the records found."""
+
+    record_count: int
+    types: dict[str, set[type]]
+    """The types of each key's values."""
+    optional_keys: list[str]
+
 
 def read_records(path: Path, file: TextIO) -> Iterator[Table]:
-    """Reads twice: once for every key and its type, since any record may bring a new one, and once for the cells.
-
-    Polars' own reader cannot tell an absent key from a null one, and requests may omit only the first kind.
-    """
-    types: dict[str, set[type]] = {}
-    uses: Counter[str] = Counter()
-    total = 0
-    for record in _records(path, file):
-        total += 1
-        uses.update(record.keys())
-        for key, value in record.items():
-            types.setdefault(key, set()).add(
-                type(value) if type(value) is not int or abs(value) < 2**63 else str
-            )
-    if not types:
+    """Yields the file in runs of rows, after a first pass to learn every key and its type."""
+    survey = _survey(_each_record(path, file))
+    if not survey.types:
         raise WhytreeError(f"{path} has no records.")
-    names = dict(zip(types, name_columns(path, list(types), 1), strict=True))
-    optional = frozenset(names[key] for key in types if uses[key] < total)
+    keys = list(survey.types)
+    names = dict(zip(keys, name_columns(path, keys), strict=True))
+    optional = frozenset(names[key] for key in survey.optional_keys)
 
     file.seek(0)
-    records, done = _records(path, file), 0
-    while run := list(islice(records, RECORDS_AT_ONCE)):
-        frame = pl.DataFrame(
-            [_series(names[key], [r.get(key) for r in run], types[key]) for key in types]
+    records = _each_record(path, file)
+    for start in range(0, survey.record_count, RECORDS_AT_ONCE):
+        run = list(islice(records, RECORDS_AT_ONCE))
+        columns = []
+        real_numbers = []
+        for key, types in survey.types.items():
+            values = [record.get(key) for record in run]
+            series = typed_series(names[key], values, types)
+            columns.append(series)
+            real_numbers += real_number_flags(series, values, types)
+        stop = start + len(run)
+        yield Table(
+            path,
+            pl.DataFrame(columns),
+            rows=np.arange(start, stop) + 1,
+            optional=optional,
+            records=True,
+            progress=stop / survey.record_count,
+            real_numbers=pl.DataFrame(real_numbers),
         )
-        rows = np.arange(done, done := done + len(run)) + 1
-        yield Table(path, frame, rows, optional=optional, records=True, progress=done / total)
 
 
-def _records(path: Path, file: TextIO) -> Iterator[dict[str, Any]]:
-    if path.suffix.lower() == ".json" and not _is_lines(file):
-        document = _decode(file.read(), f"{path}")
-        if isinstance(document, dict):  # such as {"instances": [...]}
-            lists = [
-                v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)
-            ]
-            if not lists and all(isinstance(value, dict | list) for value in document.values()):
-                raise WhytreeError(
-                    f'{path} holds columns, not records. From pandas, use to_json(orient="records").'
-                )
-            document = lists[0] if len(lists) == 1 else [document]
-        found = document if isinstance(document, list) else [document]
+def _survey(records: Iterable[Record]) -> _Survey:
+    """Counts the records, and notes each key's types and whether any record leaves it out."""
+    types: dict[str, set[type]] = defaultdict(set)
+    uses: Counter[str] = Counter()
+    record_count = 0
+    for record in records:
+        record_count += 1
+        uses.update(record.keys())
+        for key, value in record.items():
+            types[key].add(stored_type(value))
+    optional_keys = [key for key in types if uses[key] < record_count]
+    return _Survey(record_count, types, optional_keys)
+
+
+def _each_record(path: Path, file: TextIO) -> Iterator[Record]:
+    """Yields the file's records, with their keys tidied."""
+    values: Iterable[Any]
+    if path.suffix.lower() == ".json" and not _is_json_lines(file):
+        values = _records_in_document(path, _decode(file.read(), str(path)))
     else:
-        found = (
-            _decode(line, f"{path}, line {n}") for n, line in enumerate(file, 1) if line.strip()
-        )  # type: ignore[assignment]
-    for number, record in enumerate(found, 1):
+        values = _decode_lines(path, file)
+    for number, record in enumerate(values, 1):
         if not isinstance(record, dict):
             raise WhytreeError(
                 f'{path}, record {number}: expected an object such as {{"column": 1}}.'
@@ -73,23 +95,43 @@ def _records(path: Path, file: TextIO) -> Iterator[dict[str, Any]]:
         yield {tidy(key): value for key, value in record.items()}
 
 
-def _is_lines(file: TextIO) -> bool:
-    first = [line.strip() for line in islice(filter(str.strip, file), 2)]
+def _records_in_document(path: Path, document: Any) -> list[Any]:
+    """Returns the records in an array, in a wrapper such as {"instances": [...]}, or alone."""
+    if isinstance(document, list):
+        return document
+    if not isinstance(document, dict):
+        return [document]
+    arrays = [value for value in document.values() if _is_array_of_records(value)]
+    if len(arrays) == 1:
+        return list(arrays[0])
+    if not arrays and all(isinstance(value, dict | list) for value in document.values()):
+        raise WhytreeError(
+            f'{path} holds columns, not records. From pandas, use to_json(orient="records").'
+        )
+    return [document]
+
+
+def _is_array_of_records(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 0 and isinstance(value[0], dict)
+
+
+def _is_json_lines(file: TextIO) -> bool:
+    """Returns whether the first line is a whole object, and another line follows it."""
+    lines = [line.strip() for line in islice(filter(str.strip, file), 2)]
     file.seek(0)
-    return len(first) == 2 and first[0].startswith("{") and first[0].endswith("}")
+    return len(lines) == 2 and lines[0].startswith("{") and lines[0].endswith("}")
+
+
+def _decode_lines(path: Path, file: TextIO) -> Iterator[Any]:
+    """Yields the JSON value on each line that is not blank."""
+    for number, line in enumerate(file, 1):
+        if line.strip():
+            yield _decode(line, f"{path}, line {number}")
 
 
 def _decode(text: str, place: str) -> Any:
+    """Returns the text's JSON value. `place` says where it is, for the error."""
     try:
         return json.loads(text)  # unlike msgspec, it reads the NaN that Python programs write
     except (ValueError, RecursionError) as error:
         raise WhytreeError(f"{place}: not valid JSON: {error}.") from None
-
-
-def _series(name: str, cells: list[Any], types: set[type]) -> pl.Series:
-    present = types - {type(None)}
-    for kinds, dtype in (({bool}, pl.Boolean), ({int}, pl.Int64), ({int, float}, pl.Float64)):
-        if present and present <= kinds:
-            return pl.Series(name, cells, dtype, strict=False)
-    texts = [msgspec.json.encode(c).decode() if isinstance(c, list | dict) else c for c in cells]
-    return pl.Series(name, [None if cell is None else as_text(cell) for cell in texts], pl.String)

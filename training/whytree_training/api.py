@@ -1,0 +1,79 @@
+"""`train`, the Python twin of the command."""
+
+import logging
+import os
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from whytree.errors import WhytreeError, quoted
+from whytree.render.rules.notation import printable
+from whytree_training.files.frames import table_from_frame
+from whytree_training.files.table import Table
+from whytree_training.keywords import checked_path, options_from_keywords
+from whytree_training.new_version import train_new_version
+
+log = logging.getLogger("whytree")
+
+
+def train(
+    table: Any,
+    target: str | int | None = None,
+    *,
+    name: str | None = None,
+    models: str | os.PathLike[str] = "models",
+    promote: bool = False,
+    **options: Any,
+) -> Path:
+    """Trains a tree, saves it as a model's next version, and returns the path of its model.onnx.
+
+    Nothing is printed. Notices go to the `whytree` logger at INFO level, and into the
+    report.html beside the model.
+
+    Args:
+        table: A pandas or Polars frame, a list of dicts, or a file's path.
+        target: The column to predict. Required.
+        name: The model's name. Unless given, the file's name, or for a frame the target's.
+        models: The model folder.
+        promote: Whether to make this version live. A model's first version always is.
+        options: Those of `whytree train`, such as `max_leaves=32` or `ignore=["id", "name"]`.
+
+    Raises:
+        WhytreeError: If the table or an option is wrong. The message names the remedy.
+    """
+    checked = options_from_keywords({"target": target, **options}, ["name", "models", "promote"])
+    if not isinstance(name, str | None):
+        raise WhytreeError(f"name must be a string, got {quoted(name)}.")
+    if promote not in (True, False):
+        raise WhytreeError(f"promote must be True or False, got {quoted(promote)}.")
+
+    source: Path | Table
+    if isinstance(table, str | os.PathLike):
+        source = Path(table)
+        default_name = source.stem
+    else:
+        source = table_from_frame(table)
+        default_name = checked.target
+
+    progress = _LoggedProgress()
+    version = train_new_version(
+        source,
+        checked,
+        name=default_name if name is None else name,
+        models=checked_path("models", models),
+        promote=promote,
+        progress=progress,
+    )
+    progress.notify(*version.summary())
+    return version.model_file
+
+
+class _LoggedProgress:
+    """Sends notices to the logger, and shows nothing while a step runs."""
+
+    def step(self, description: str) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def notify(self, *lines: str) -> None:
+        for line in lines:
+            log.info("%s", printable(line))

@@ -1,0 +1,20 @@
+"""Checks that the `train` extra is installed."""
+
+from importlib.util import find_spec
+
+from whytree.errors import WhytreeError
+
+_PACKAGES = ("polars", "fastexcel", "sklearn", "skl2onnx", "numba")
+
+
+class MissingExtraError(WhytreeError, ImportError):
+    """A feature was used without the packages that it needs."""
+
+
+def require_train_extra(feature: str) -> None:
+    """Raises an error that says how to install the extra, if any of its packages is missing."""
+    if not all(find_spec(package) for package in _PACKAGES):
+        raise MissingExtraError(
+            f"{feature} needs the train extra. Install whytree[train] from where you got whytree: "
+            'in a clone, pip install ".[train]".'
+        )
