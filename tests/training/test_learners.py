@@ -1,11 +1,11 @@
 import csv
+import pickle
 
 import numpy as np
 import pytest
-from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.metrics import balanced_accuracy_score, f1_score, r2_score
-from sklearn.model_selection import cross_val_score, train_test_split
+from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from tests import generated
 from tests.support import DATA, DEMO_TABLE, ask, predictions, rules, train
@@ -13,9 +13,12 @@ from whytree.errors import WhytreeError
 from whytree_training.dataset.features import Features
 from whytree_training.evaluation.findings import warnings_about
 from whytree_training.learners.base import Limits
-from whytree_training.learners.node import entropy, gini
+from whytree_training.learners.fit import fit
+from whytree_training.learners.impurity import entropy, gini
+from whytree_training.learners.objective import Objective
 from whytree_training.learners.quinlan.grower import Grower
-from whytree_training.learners.quinlan.learners import C45Classifier, ID3Classifier, ID3Regressor
+from whytree_training.learners.quinlan.learners import C45, ID3
+from whytree_training.options import Options
 
 
 def read(path):
@@ -148,15 +151,39 @@ def test_c45_gives_j48s_sizes(table, target, leaves, nodes, prune):
 
 def test_c45_shares_a_blank_row_among_the_branches():
     x = np.array([[1]] * 6 + [[9]] * 3 + [[np.nan]])
-    root = C45Classifier().fit(x, [0] * 6 + [1] * 4).root_
+    root = C45().grow(Features.of(x), np.array([0.0] * 6 + [1.0] * 4), classes=2)
     assert [child.weight for child in root.children] == pytest.approx([6 + 2 / 3, 3 + 1 / 3])
 
 
-def test_id3_and_c45_are_scikit_learn_estimators():
+@pytest.mark.parametrize("learner", [ID3(), C45(Limits(depth=4))], ids=["id3", "c45"])
+def test_id3_and_c45_classify_new_irises(learner):
     x, y = load_iris(return_X_y=True)
-    for estimator in (ID3Classifier(), clone(C45Classifier(Limits(depth=4)))):
-        assert cross_val_score(estimator, x, np.array(list("abc"))[y]).mean() > 0.92
-    assert ID3Regressor().fit(x[:, :3], x[:, 3]).score(x[:, :3], x[:, 3]) > 0.99
+    accuracies = []
+    for training, new in StratifiedKFold().split(x, y):
+        root = learner.grow(Features.of(x[training]), y[training].astype(float), classes=3)
+        predicted = root.predict(Features.of(x[new])).argmax(axis=1)
+        accuracies.append(np.mean(predicted == y[new]))
+    assert np.mean(accuracies) > 0.92
+
+
+def test_id3_fits_the_width_of_petals():
+    measurements = load_iris().data
+    x = Features.of(measurements[:, :3])
+    y = measurements[:, 3]
+    assert r2_score(y, ID3().grow(x, y, classes=0).predict(x)) > 0.99
+
+
+def test_a_deep_tree_can_be_pickled():
+    x = Features.of(np.arange(600)[:, np.newaxis])
+    y = np.arange(600.0) % 2  # each split peels off one row
+    options = Options(target="y", algorithm="cart", prune="none")
+    fitted = fit(x, y, Objective(2, "accuracy"), options, decimals=[0])
+    copy = pickle.loads(pickle.dumps(fitted))
+    assert copy.root.count_leaves() == 600
+    assert copy.predict(x).tolist() == y.tolist()
+    assert [node.counts for node in copy.root.nodes()] == [
+        node.counts for node in fitted.root.nodes()
+    ]
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "cart", "id3", "c45"])
@@ -225,9 +252,8 @@ def test_scores_are_scikit_learns():
     assert scores["balanced-accuracy"] == pytest.approx(balanced_accuracy_score(actual, predicted))
 
 
-RARE = [
-    {"x": n % 2, "y": "fraud" if n % 2 and n % 5 == 1 else "fine"} for n in range(400)
-]  # 1 in 5 where x is 1
+# Fraud is 1 row in 5 where x is 1.
+RARE = [{"x": n % 2, "y": "fraud" if n % 2 and n % 5 == 1 else "fine"} for n in range(400)]
 
 
 def test_a_class_that_is_never_predicted_is_named_and_f1_finds_it():

@@ -55,4 +55,5 @@ def test_a_study_scores_every_learner_by_the_metric(tmp_path):
     sections = Study(load(tmp_path / "t.csv", options), options).sections()
     learners = next(section for section in sections if section.title == "The learners")
     assert learners.headings[1] == "Training f1"
-    assert [row[2] for row in learners.rows] == pytest.approx([0.5] * 4)  # 6 found, 12 false alarms
+    # Each finds 6, with 12 false alarms.
+    assert [row[2] for row in learners.rows] == pytest.approx([0.5] * 4)

@@ -1,4 +1,4 @@
-"""The matrix that learners see, and the pipeline step that makes it."""
+"""The numeric features that learners see, and the encoder that makes them from a table's cells."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from whytree.encoding.cells import FactorizedCells
 from whytree.model.columns import (
@@ -22,10 +21,15 @@ from whytree_training.dataset.describe import describe
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW, MANY_VALUES
 from whytree_training.dataset.kinds import Cells
 
+TFIDF_DECIMALS = 15  # other word weights are whole numbers
+
 
 @dataclass(frozen=True)
 class Features:
-    """Rows in the model's own layout: a feature for each column, then one for each word. NaN is missing."""
+    """Rows in the model's layout: a feature for each column, then one for each word.
+
+    A category is its code, and a missing value is NaN.
+    """
 
     dense: Floats  # column-major
     words: sparse.csc_array
@@ -34,12 +38,12 @@ class Features:
     pools: dict[int, Indexes] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, x: "Features | Floats") -> "Features":
-        """Takes a plain matrix as columns of numbers."""
-        if isinstance(x, Features):
-            return x
-        dense = np.asfortranarray(x, float)
-        return cls(dense, sparse.csc_array((len(dense), 0)), [0] * dense.shape[1])
+    def of(cls, matrix: Floats) -> "Features":
+        """Returns a plain matrix as features, with every column a number."""
+        dense = np.asfortranarray(matrix, float)
+        row_count, column_count = dense.shape
+        no_words = sparse.csc_array((row_count, 0))
+        return cls(dense, no_words, sizes=[0] * column_count)
 
     def __len__(self) -> int:
         return len(self.dense)
@@ -47,76 +51,122 @@ class Features:
     def __getitem__(self, rows: Indexes) -> "Features":
         return replace(self, dense=np.asfortranarray(self.dense[rows]), words=self.words[rows])
 
+    @property
+    def column_count(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def word_count(self) -> int:
+        return int(self.words.shape[1])
+
+    def is_word(self, feature: int) -> bool:
+        return feature >= self.column_count
+
     def values(self, feature: int) -> Floats:
-        if (word := feature - len(self.sizes)) < 0:
+        """Returns one feature's value in every row."""
+        if not self.is_word(feature):
             return self.dense[:, feature]
-        column, entries = np.zeros(len(self)), slice(*self.words.indptr[word : word + 2])
-        column[self.words.indices[entries]] = self.words.data[entries]
-        return column
+        # Reading the stored entries directly is much faster than indexing the sparse array.
+        word = feature - self.column_count
+        entries = slice(self.words.indptr[word], self.words.indptr[word + 1])
+        values = np.zeros(len(self))
+        values[self.words.indices[entries]] = self.words.data[entries]
+        return values
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):
-    """Learns the columns' ranges, categories and words from training rows, and encodes rows by them."""
+class TableEncoder:
+    """Encodes cells as features, by the ranges, categories and words of the training rows."""
 
     def __init__(self, columns: Sequence[Column], kept: frozenset[str]) -> None:
-        self.columns, self.kept = columns, kept
+        """`kept` names the columns whose rare categories are not pooled."""
+        self.columns = columns
+        self.kept = kept
+        self.columns_: list[Column] = []  # as `fit` describes them
+        self._pools: dict[int, Indexes] = {}
 
-    def fit(self, cells: Sequence[Cells], y: object = None) -> Self:
-        self.columns_ = [
-            describe(column, values) for column, values in zip(self.columns, cells, strict=True)
-        ]
-        self.pools_: dict[int, Indexes] = {}
-        for place, (column, values) in enumerate(zip(self.columns_, cells, strict=True)):
-            if isinstance(column, CategoryColumn) and column.name not in self.kept:
+    def fit(self, cells: Sequence[Cells]) -> Self:
+        """Learns each column's description, and which categories to pool."""
+        self.columns_ = []
+        self._pools = {}
+        for position, (column, values) in enumerate(zip(self.columns, cells, strict=True)):
+            described = describe(column, values)
+            self.columns_.append(described)
+            if isinstance(described, CategoryColumn) and described.name not in self.kept:
                 assert isinstance(values, FactorizedCells)
-                pool = _rare_pool(column, values)
+                pool = _categories_to_pool(described, values)
                 if len(pool):
-                    self.pools_[place] = pool
+                    self._pools[position] = pool
         return self
+
+    def transform(self, cells: Sequence[Cells]) -> Features:
+        """Returns the features of the rows whose cells are given, column by column."""
+        row_count = _count_rows(cells[0])
+        dense = np.zeros((row_count, len(cells)), order="F")
+        word_blocks = [sparse.csc_array((row_count, 0))]
+        for position, (column, values) in enumerate(zip(self.columns_, cells, strict=True)):
+            if not isinstance(values, FactorizedCells):
+                dense[:, position] = values
+            elif isinstance(column, TextColumn):
+                word_blocks.append(_word_weights(column, values))
+            else:
+                dense[:, position] = values.read(column)
+
+        for position, pool in self._pools.items():
+            is_pooled = np.isin(dense[:, position], [*pool, UNSEEN])
+            dense[is_pooled, position] = pool[0]
+
+        words = sparse.hstack(word_blocks, format="csc")
+        sizes = [_count_unordered_categories(column) for column in self.columns_]
+        return Features(dense, words, sizes, self._pools)
+
+    def fit_transform(self, cells: Sequence[Cells]) -> Features:
+        """Learns from the training rows, and returns their features."""
+        return self.fit(cells).transform(cells)
 
     @property
     def decimals(self) -> list[int]:
-        """Each feature's precision."""
-        words = [
-            15 * bool(c.idf) for c in self.columns_ if isinstance(c, TextColumn) for _ in c.terms
-        ]
-        return [
-            column.decimals if isinstance(column, OrderedColumn) else 0 for column in self.columns_
-        ] + words
-
-    def transform(self, cells: Sequence[Cells]) -> Features:
-        size = len(cells[0].positions if isinstance(cells[0], FactorizedCells) else cells[0])
-        dense, words = np.zeros((size, len(cells)), order="F"), [sparse.csc_array((size, 0))]
-        for place, (column, values) in enumerate(zip(self.columns_, cells, strict=True)):
-            if not isinstance(values, FactorizedCells):
-                dense[:, place] = values
-            elif isinstance(column, TextColumn):
-                rows, terms, weights, _ = column.weigh(values.cells())
-                words.append(
-                    sparse.csc_array((weights, (rows, terms)), shape=(size, len(column.terms)))
-                )
-            else:
-                dense[:, place] = values.read(column)
-        for place, pool in self.pools_.items():
-            dense[np.isin(dense[:, place], [*pool, UNSEEN]), place] = pool[0]
-        sizes = [
-            len(c.categories) if isinstance(c, CategoryColumn) and not c.ordered else 0
-            for c in self.columns_
-        ]
-        return Features(dense, sparse.hstack(words, format="csc"), sizes, self.pools_)
+        """Each feature's precision, as a number of decimal places."""
+        of_columns = []
+        of_words = []
+        for column in self.columns_:
+            of_columns.append(column.decimals if isinstance(column, OrderedColumn) else 0)
+            if isinstance(column, TextColumn):
+                word_decimals = TFIDF_DECIMALS if column.idf else 0
+                of_words += [word_decimals] * len(column.terms)
+        return of_columns + of_words
 
 
-def _rare_pool(column: CategoryColumn, cells: FactorizedCells) -> Indexes:
+def _count_rows(cells: Cells) -> int:
+    return len(cells.positions if isinstance(cells, FactorizedCells) else cells)
+
+
+def _count_unordered_categories(column: Column) -> int:
+    if isinstance(column, CategoryColumn) and not column.ordered:
+        return len(column.categories)
+    return 0
+
+
+def _word_weights(column: TextColumn, cells: FactorizedCells) -> sparse.csc_array:
+    """Returns the weight of each of the column's words in each row."""
+    rows, terms, weights, _ = column.weigh(cells.cells())
+    shape = (_count_rows(cells), len(column.terms))
+    return sparse.csc_array((weights, (rows, terms)), shape=shape)
+
+
+def _categories_to_pool(column: CategoryColumn, cells: FactorizedCells) -> Indexes:
     """Returns the codes to pool, so that no rule names a rare value among many categories."""
+    nothing = np.empty(0, np.intp)
     if column.ordered:  # the owner listed its values, and pooling them would break their order
-        return np.empty(0, np.intp)
-    distinct = np.array([column.read(cell) for cell in cells.distinct])
-    only_held_out = np.count_nonzero(distinct == UNSEEN)
-    codes = distinct[cells.positions]
-    rows = np.bincount(codes[codes >= 0].astype(np.intp), minlength=len(column.categories))
-    rare = np.flatnonzero(rows < FEWEST_ROWS_TO_SHOW)
-    if len(rows) + only_held_out < MANY_VALUES or not len(rare):
-        return np.empty(0, np.intp)
-    if rows[rare].sum() < FEWEST_ROWS_TO_SHOW:  # the pool itself would be a rare category
-        return np.append(rows.argmax(), rare)
+        return nothing
+
+    distinct_codes = np.array([column.read(cell) for cell in cells.distinct])
+    codes = distinct_codes[cells.positions]
+    counts = np.bincount(codes[codes >= 0].astype(np.intp), minlength=len(column.categories))
+    only_held_out = np.count_nonzero(distinct_codes == UNSEEN)
+    rare = np.flatnonzero(counts < FEWEST_ROWS_TO_SHOW)
+    if len(counts) + only_held_out < MANY_VALUES or not len(rare):
+        return nothing
+    if counts[rare].sum() < FEWEST_ROWS_TO_SHOW:
+        # The pool itself would be a rare category, so it joins the commonest one.
+        return np.append(counts.argmax(), rare)
     return rare

@@ -1,1 +1,1 @@
-"""Ways to grow, prune and choose a tree. All of them work on one draft tree."""
+"""Ways to grow, prune and choose a tree of `TrainingNode`s. Start reading at `fit.py`."""

@@ -1,10 +1,7 @@
-"""What all learners share: size limits and scikit-learn's estimator interface."""
+"""What all learners share: their interface, and the limits on a tree's size."""
 
 from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
-from sklearn.base import BaseEstimator
+from typing import ClassVar, Protocol
 
 from whytree.model.columns import Floats
 from whytree.model.tree import MAX_DEPTH
@@ -14,34 +11,24 @@ from whytree_training.learners.node import TrainingNode
 
 @dataclass(frozen=True)
 class Limits:
-    depth: int = MAX_DEPTH
-    leaves: int | None = None
-    leaf_rows: int = 1
-    split_rows: int = 2
-    impurity: float = 0.0
+    """The limits at which a tree stops growing."""
+
+    depth: int = MAX_DEPTH  # the most splits on a path
+    leaves: int | None = None  # the most leaves
+    leaf_rows: int = 1  # the fewest rows in a leaf
+    split_rows: int = 2  # the fewest rows in a node that is split
+    impurity: float = 0.0  # a node this pure, or purer, is not split
 
 
-class Learner(BaseEstimator):
-    """Grows one draft tree. `fit` takes `Features`, or any matrix of numbers."""
+class Learner(Protocol):
+    """An algorithm that grows a tree. It keeps no state, so threads can share one."""
 
-    name: str
-    regression = False
+    name: ClassVar[str]
 
     def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
-        """`y` holds positions among `classes` classes, or numbers if there are none."""
-        raise NotImplementedError
+        """Grows a tree and returns its root.
 
-    def fit(self, x: Features | Floats, y: np.ndarray) -> Self:
-        classes = 0
-        if not self.regression:
-            self.classes_, y = np.unique(y, return_inverse=True)
-            classes = len(self.classes_)
-        self.root_ = self.grow(Features.of(x), np.asarray(y, float), classes)
-        return self
-
-    def predict_proba(self, x: Features | Floats) -> Floats:
-        return self.root_.predict(Features.of(x))
-
-    def predict(self, x: Features | Floats) -> np.ndarray:
-        values = self.predict_proba(x)
-        return values[:, 0] if self.regression else np.asarray(self.classes_[values.argmax(axis=1)])
+        `classes` is the number of classes, and `y` holds each row's class code. For regression,
+        `classes` is 0 and `y` holds numbers.
+        """
+        ...

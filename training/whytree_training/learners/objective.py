@@ -1,4 +1,4 @@
-"""What counts as a good answer: the score, and which class a leaf's probabilities lead to."""
+"""What training aims for: the score to raise, and how a leaf's value becomes a prediction."""
 
 from dataclasses import dataclass
 
@@ -14,82 +14,136 @@ REGRESSION_METRICS = ("r2", "mae", "rmse")
 
 @dataclass(frozen=True)
 class Objective:
-    classes: int = 0  # none for regression
+    """The task, the metric that trees are chosen by, and the costs of mistakes.
+
+    Scores are computed here because choosing a tree asks for hundreds of them, and scikit-learn's
+    metrics spend far longer checking their input than scoring it.
+    """
+
+    classes: int = 0  # how many; 0 for regression
     metric: Metric = "r2"
     costs: Floats | None = None  # by true class, then by predicted class
     rarest: int = 0  # with two classes, F1 is this one's
 
     @classmethod
     def of(cls, data: Dataset, metric: Metric | None) -> "Objective":
+        """Returns the objective for a dataset, or raises if the metric does not suit it."""
         classes = len(data.target.classes)
-        metric = metric or ("r2" if not classes else "accuracy" if data.costs is None else "cost")
-        if (metric in REGRESSION_METRICS) == bool(classes):
+        metric = metric or _default_metric(data)
+        is_regression = not classes
+        if (metric in REGRESSION_METRICS) != is_regression:
             raise WhytreeError(f"--metric {metric} does not apply to {data.target.task}.")
         if metric == "cost" and data.costs is None:
             raise WhytreeError("--metric cost needs costs or class_weights in --config.")
-        rarest = (
-            classes - 1 - int(np.bincount(data.y.astype(np.intp))[::-1].argmin()) if classes else 0
-        )
+        rarest = 0 if is_regression else _rarest_class(data.y, classes)
         return cls(classes, metric, data.costs, rarest)
 
-    def targets(self, y: Floats) -> Floats:
-        """The value that a leaf with this row alone would have."""
-        return (y[:, None] == np.arange(self.classes)).astype(float) if self.classes else y[:, None]
+    def decide(self, values: Floats) -> Floats:
+        """Returns the prediction for each row of node values: a class code, or a number."""
+        if not self.classes:
+            return values[:, 0]
+        if self.costs is None:
+            return np.asarray(values.argmax(axis=1), float)
+        return np.asarray(self.expected_costs(values).argmin(axis=1), float)
 
-    def expected_costs(self, values: Floats) -> Floats:
-        return 1 - values if self.costs is None else values @ self.costs
+    def decide_one(self, value: Floats) -> float:
+        """Returns the prediction for one node's value."""
+        return float(self.decide(value[np.newaxis])[0])
 
-    def stakes(self, y: Floats) -> Floats | float:
-        """How much a mistake on each class costs, where the average row's costs 1."""
+    def expected_costs(self, probabilities: Floats) -> Floats:
+        """Returns the expected cost of predicting each class. By default a mistake costs 1."""
+        if self.costs is None:
+            return 1 - probabilities
+        return probabilities @ self.costs
+
+    def class_weights(self, y: Floats) -> Floats | float:
+        """Returns what a mistake on each class costs, where one on the average row costs 1."""
         if self.costs is None:
             return 1.0
         by_class: Floats = self.costs.sum(axis=1)
-        return by_class / (float(by_class[y.astype(np.intp)].mean()) or 1)
-
-    def decide(self, values: Floats) -> Floats:
-        """The prediction for each row of leaf values."""
-        if not self.classes:
-            return values[:, 0]
-        best = values.argmax(axis=1) if self.costs is None else (values @ self.costs).argmin(axis=1)
-        return np.asarray(best, float)
+        average = float(by_class[y.astype(np.intp)].mean())
+        return by_class / (average or 1)
 
     def loss(self, y: Floats, prediction: float) -> float:
+        """Returns the total error of giving all these rows one prediction."""
         if self.metric == "mae":
             return float(np.abs(y - prediction).sum())
         if not self.classes:
             return float(((y - prediction) ** 2).sum())
-        return float(
-            (y != prediction).sum()
-            if self.costs is None
-            else self.costs[y.astype(int), int(prediction)].sum()
-        )
+        if self.costs is None:
+            return float((y != prediction).sum())
+        return float(self.costs[y.astype(int), int(prediction)].sum())
 
     def confusion(self, y: Floats, predicted: Floats) -> np.ndarray:
-        pairs = (y * self.classes + predicted).astype(np.intp)
-        return np.bincount(pairs, minlength=self.classes**2).reshape(self.classes, -1)
+        """Returns the confusion matrix: row counts by true class, then by predicted class."""
+        cells = (y * self.classes + predicted).astype(np.intp)
+        counts = np.bincount(cells, minlength=self.classes**2)
+        return counts.reshape(self.classes, self.classes)
 
     def scores(self, y: Floats, predicted: Floats) -> dict[str, float]:
-        if not self.classes:
-            squared, variance = float(((y - predicted) ** 2).mean()), float(y.var())
-            r2 = 1 - squared / variance if variance else float(squared == 0)
-            return {"r2": r2, "mae": float(np.abs(y - predicted).mean()), "rmse": squared**0.5}
-        confusion = self.confusion(y, predicted)
-        right, actual, named = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-        f1 = 2 * right / np.maximum(actual + named, 1)
-        scores = {
-            "accuracy": float(right.sum() / len(y)),
-            "f1": float(f1[self.rarest] if self.classes == 2 else f1[actual + named > 0].mean()),
-            "balanced-accuracy": float((right[actual > 0] / actual[actual > 0]).mean()),
-        }
-        return (
-            scores
-            if self.costs is None
-            else scores | {"cost": float((confusion * self.costs).sum() / len(y))}
-        )
+        """Returns every score that applies to the task, by its metric's name."""
+        if self.classes:
+            return self._classification_scores(y, predicted)
+        return _regression_scores(y, predicted)
 
-    def merit(self, y: Floats, predicted: Floats) -> float:
-        """The chosen score on a scale where 1 is perfect and 0.01 is a small step."""
+    def scaled_score(self, y: Floats, predicted: Floats) -> float:
+        """Returns the chosen metric on a scale where 1 is perfect and 0.01 is a small step."""
         score = self.scores(y, predicted)[self.metric]
         if self.metric == "cost" and self.costs is not None:
-            return 1 - score / (float(self.costs.max(axis=1)[y.astype(int)].mean()) or 1)
-        return 1 - score / (float(y.std()) or 1) if self.metric in ("mae", "rmse") else score
+            worst_cost = float(self.costs.max(axis=1)[y.astype(int)].mean())
+            return 1 - score / (worst_cost or 1)
+        if self.metric in ("mae", "rmse"):
+            return 1 - score / (float(y.std()) or 1)
+        return score
+
+    def _classification_scores(self, y: Floats, predicted: Floats) -> dict[str, float]:
+        """Returns accuracy, F1, balanced accuracy and, where there are costs, the mean cost."""
+        confusion = self.confusion(y, predicted)
+        correct = confusion.diagonal()
+        true_counts = confusion.sum(axis=1)
+        predicted_counts = confusion.sum(axis=0)
+
+        mentions = true_counts + predicted_counts
+        f1_by_class = 2 * correct / np.maximum(mentions, 1)
+        f1 = f1_by_class[self.rarest] if self.classes == 2 else f1_by_class[mentions > 0].mean()
+        is_present = true_counts > 0
+        recalls = correct[is_present] / true_counts[is_present]
+
+        scores = {
+            "accuracy": float(correct.sum() / len(y)),
+            "f1": float(f1),
+            "balanced-accuracy": float(recalls.mean()),
+        }
+        if self.costs is not None:
+            scores["cost"] = float((confusion * self.costs).sum() / len(y))
+        return scores
+
+
+def target_matrix(y: Floats, classes: int) -> Floats:
+    """Returns the targets in the shape of node values: one-hot classes, or a column of numbers."""
+    column = y[:, np.newaxis]
+    if not classes:
+        return column
+    return np.asarray(column == np.arange(classes), float)
+
+
+def _default_metric(data: Dataset) -> Metric:
+    if not data.target.classes:
+        return "r2"
+    return "accuracy" if data.costs is None else "cost"
+
+
+def _rarest_class(y: Floats, classes: int) -> int:
+    """Returns the code of the class with the fewest rows; of equals, the last."""
+    counts = np.bincount(y.astype(np.intp))
+    return classes - 1 - int(counts[::-1].argmin())
+
+
+def _regression_scores(y: Floats, predicted: Floats) -> dict[str, float]:
+    """Returns R², the mean absolute error and the root mean squared error."""
+    errors = y - predicted
+    mean_square = float((errors**2).mean())
+    variance = float(y.var())
+    # A constant target has no variance to explain: R² is then 1 if it is matched, or else 0.
+    r2 = 1 - mean_square / variance if variance else float(mean_square == 0)
+    return {"r2": r2, "mae": float(np.abs(errors).mean()), "rmse": mean_square**0.5}

@@ -1,85 +1,70 @@
-"""Cross-validation: how well a learner does at each strength of pruning."""
+"""Cross-validation: the folds, and running their jobs side by side."""
 
-import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
 from whytree.model.columns import Floats, Indexes
-from whytree_training.dataset.features import Features
-from whytree_training.learners.node import TrainingNode
-from whytree_training.learners.objective import Objective
-from whytree_training.learners.pruning.methods import CostComplexity, Risk
+from whytree_training.learners.quiet import quietly
+
+# More rows need fewer folds for the same certainty.
+FOLDS = 5
+FOLDS_OF_MEDIUM_TABLE = 3
+MEDIUM_TABLE_ROWS = 10_000
+LARGE_TABLE_ROWS = 100_000  # past this, only the first fold is scored
+
+MAX_THREADS = 8
 
 _Result = TypeVar("_Result")
-STRENGTHS = np.append(0, np.geomspace(1e-6, 1, 181))  # alphas, as shares of the root's risk
 
 
-@dataclass(frozen=True)
-class Curve:
-    """Out-of-fold results at each of STRENGTHS."""
+class Fold(NamedTuple):
+    """The rows that a tree is grown on, and the rows that it is scored on."""
 
-    merits: Floats
-    leaves: Floats
+    training: Indexes
+    validation: Indexes
 
 
-def folds(y: Floats, by_class: bool, seed: int) -> list[tuple[Indexes, Indexes]]:
-    """Rows to grow on and rows to score. More rows need fewer folds for the same certainty."""
-    order = np.random.default_rng(seed).permutation(len(y))
+def folds(y: Floats, by_class: bool, seed: int) -> list[Fold]:
+    """Returns random folds, each with the same mix of classes if `by_class`.
+
+    Unlike scikit-learn's `StratifiedKFold`, this accepts classes with fewer rows than folds.
+    """
+    row_count = len(y)
+    order = np.random.default_rng(seed).permutation(row_count)
     if by_class:
         order = order[np.argsort(y[order], kind="stable")]
-    count = min(len(y), 3 if 10_000 < len(y) <= 100_000 else 5)
-    fold = np.empty(len(y), np.intp)
-    fold[order] = np.arange(len(y)) % count
+
+    is_medium = MEDIUM_TABLE_ROWS < row_count <= LARGE_TABLE_ROWS
+    fold_count = min(row_count, FOLDS_OF_MEDIUM_TABLE if is_medium else FOLDS)
+    fold_of_row = np.empty(row_count, np.intp)
+    fold_of_row[order] = np.arange(row_count) % fold_count
+
+    scored_count = 1 if row_count > LARGE_TABLE_ROWS else fold_count
     return [
-        (np.flatnonzero(fold != f), np.flatnonzero(fold == f))
-        for f in range(1 if len(y) > 100_000 else count)
+        Fold(np.flatnonzero(fold_of_row != number), np.flatnonzero(fold_of_row == number))
+        for number in range(scored_count)
     ]
 
 
+def validation_targets(y: Floats, all_folds: list[Fold]) -> Floats:
+    """Returns the targets of the folds' validation rows, fold after fold."""
+    return np.concatenate([y[fold.validation] for fold in all_folds])
+
+
 def in_parallel(jobs: Iterable[Callable[[], _Result]]) -> list[_Result]:
-    """One thread for each job, and none inside it, so that results do not depend on the number of cores."""
+    """Runs the jobs on a pool of threads, and returns their results in order.
 
-    def alone(job: Callable[[], _Result]) -> _Result:
-        with threadpool_limits(1, "openmp"):
-            return job()
-
-    # A teacher that has not quite converged, or that meets many classes, is no concern of the user's.
-    with (
-        threadpool_limits(1, "blas"),
-        warnings.catch_warnings(action="ignore", category=UserWarning),
-    ):
-        return list(
-            Parallel(n_jobs=min(cpu_count(), 8), prefer="threads")(map(delayed(alone), jobs))
-        )
+    No job starts threads of its own, so that results do not depend on the number of cores.
+    """
+    pool = Parallel(n_jobs=min(cpu_count(), MAX_THREADS), prefer="threads")
+    with threadpool_limits(1, "blas"), quietly():
+        return list(pool(delayed(_run_on_one_thread)(job) for job in jobs))
 
 
-def pruning_path(root: TrainingNode, risk: Risk) -> CostComplexity:
-    return CostComplexity(root, STRENGTHS * risk(root), risk)
-
-
-def curve(
-    roots: list[TrainingNode],
-    scored: list[Indexes],
-    x: Features,
-    y: Floats,
-    objective: Objective,
-    risk: Risk,
-) -> Curve:
-    """Scores each fold's tree on that fold's own rows."""
-    predictions, leaves = [], []
-    for root, rows in zip(roots, scored, strict=True):
-        path = pruning_path(root, risk)
-        predictions.append(
-            objective.decide(np.array([node.value for node in root.nodes()]))[path.ends(x[rows])]
-        )
-        leaves.append(path.leaves)
-    actual = y[np.concatenate(scored)]
-    return Curve(
-        np.array([objective.merit(actual, p) for p in np.concatenate(predictions).T]),
-        np.mean(leaves, axis=0),
-    )
+def _run_on_one_thread(job: Callable[[], _Result]) -> _Result:
+    with threadpool_limits(1, "openmp"):  # OpenMP's limit is set thread by thread
+        return job()

@@ -1,108 +1,126 @@
-"""CART, grown by scikit-learn."""
+"""CART: two-way splits, grown by scikit-learn on the features' ranks."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
-from whytree_training.learners.base import Learner, Limits
+from whytree_training.learners.base import Limits
 from whytree_training.learners.cart.ranks import RankEncoder
 from whytree_training.learners.node import Split, TrainingNode
-from whytree_training.learners.objective import Objective
+from whytree_training.learners.objective import target_matrix
+from whytree_training.learners.quiet import quietly
+
+# scikit-learn overflows on larger row counts, and allocates room for every leaf that is allowed.
+MAX_ROW_LIMIT = 2**31 - 1
+MAX_LEAF_LIMIT = 10**6
+
+# Makes a split from a scikit-learn node's number, feature and threshold, and its larger branch.
+SplitMaker = Callable[[int, int, float, int], Split]
 
 
-class Cart(Learner):
-    name = "cart"
+@dataclass(frozen=True)
+class Cart:
+    """The CART learner. `criterion` is the impurity for classes; numbers use squared error."""
 
-    def __init__(self, limits: Limits = Limits(), criterion: str = "gini", seed: int = 0) -> None:
-        self.limits, self.criterion, self.seed = limits, criterion, seed
+    name: ClassVar[str] = "cart"
 
-    @property
-    def regression(self) -> bool:  # type: ignore[override]
-        return self.criterion == "squared_error"
+    limits: Limits = Limits()
+    criterion: str = "gini"
+    seed: int = 0
 
     def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
-        targets = Objective(classes).targets(y)
+        """Grows a tree and returns its root."""
+        targets = target_matrix(y, classes)
         if not classes:
-            return self.grow_on_values(x, targets)
-        views = RankEncoder(x, targets)
-        model = DecisionTreeClassifier(criterion=self.criterion, **self._settings()).fit(
-            views.matrix(x), y.astype(int)
-        )
+            return self.grow_least_squares(x, targets)
+
+        encoder = RankEncoder(x, targets)
+        model = DecisionTreeClassifier(criterion=self.criterion, **self._sklearn_parameters())
+        with quietly():  # scikit-learn warns when most rows have a class of their own
+            model.fit(encoder.transform(x), y.astype(int))
         values = np.zeros((model.tree_.node_count, classes))
-        values[:, model.classes_] = model.tree_.value[:, 0]
-        return self._draft(model.tree_, views, values, model.tree_.impurity)
+        values[:, model.classes_] = model.tree_.value[:, 0]  # these rows may lack some classes
+        return self._convert(model.tree_, encoder, values, model.tree_.impurity)
 
-    def grow_on_values(
-        self, x: Features, targets: Floats, weights: Floats | None = None
-    ) -> TrainingNode:
-        """Least squares on one number a row, or on class probabilities, where it equals the Gini criterion."""
-        # scikit-learn's sums of squares lose the differences between targets near 1e9, or near 1e-9.
-        centre, scale = targets.mean(axis=0), float(targets.std(axis=0).max()) or 1.0
-        views, two = (
-            RankEncoder(x, targets),
-            targets.shape[1] == 2,
-        )  # of two probabilities, one says it all
-        scaled = ((targets - centre) / scale)[:, : 1 if two else None]
-        tree = DecisionTreeRegressor(**self._settings()).fit(views.matrix(x), scaled, weights).tree_
-        values = (
-            np.hstack([tree.value[:, :, 0], -tree.value[:, :, 0]]) if two else tree.value[:, :, 0]
-        ) * scale
-        return self._draft(
-            tree, views, values + centre, np.maximum(tree.impurity, 0) * scale**2 * targets.shape[1]
-        )
+    def grow_least_squares(self, x: Features, targets: Floats) -> TrainingNode:
+        """Grows a tree by squared error, on a column of numbers or on class probabilities.
 
-    def _settings(self) -> dict[str, Any]:
-        limits, most = self.limits, 2**31 - 1
+        On probabilities, squared error equals the Gini criterion.
+        """
+        # scikit-learn's sums of squares lose the differences between targets near 1e9 or 1e-9.
+        centre = targets.mean(axis=0)
+        scale = float(targets.std(axis=0).max()) or 1.0
+        scaled = (targets - centre) / scale
+        output_count = targets.shape[1]
+        if output_count == 2:  # of two probabilities, the first gives the second
+            scaled = scaled[:, :1]
+
+        encoder = RankEncoder(x, targets)
+        model = DecisionTreeRegressor(**self._sklearn_parameters())
+        tree = model.fit(encoder.transform(x), scaled).tree_
+
+        scaled_values = tree.value[:, :, 0]
+        if output_count == 2:
+            scaled_values = np.hstack([scaled_values, -scaled_values])
+        values = scaled_values * scale + centre
+        impurities = np.maximum(tree.impurity, 0) * scale**2 * output_count
+        return self._convert(tree, encoder, values, impurities)
+
+    def _sklearn_parameters(self) -> dict[str, Any]:
+        """Returns the limits as scikit-learn's parameters, within the ranges that it accepts."""
+        limits = self.limits
+        max_leaves = None
+        if limits.leaves is not None:
+            max_leaves = min(max(limits.leaves, 2), MAX_LEAF_LIMIT)
         return {
             "max_depth": max(limits.depth, 1),
-            "max_leaf_nodes": limits.leaves and min(max(limits.leaves, 2), 10**6),
-            "min_samples_leaf": min(limits.leaf_rows, most),
-            "min_samples_split": min(limits.split_rows, most),
+            "max_leaf_nodes": max_leaves,
+            "min_samples_leaf": min(limits.leaf_rows, MAX_ROW_LIMIT),
+            "min_samples_split": min(limits.split_rows, MAX_ROW_LIMIT),
             "random_state": self.seed,
         }
 
-    def _draft(
-        self, tree: Any, views: RankEncoder, values: Floats, impurities: Floats
+    def _convert(
+        self, tree: Any, encoder: RankEncoder, values: Floats, impurities: Floats
     ) -> TrainingNode:
-        root = from_sklearn(
-            tree, values, impurities, lambda _, view, cut, larger: views.split(view, cut, larger)
-        )[0]
+        """Converts scikit-learn's tree, and applies the limits that scikit-learn does not have."""
+
+        def make_split(_node: int, feature: int, threshold: float, larger_branch: int) -> Split:
+            return encoder.original_split(feature, threshold, larger_branch)
+
+        root = from_sklearn(tree, values, impurities, make_split)[0]
+        if self.limits.depth == 0 or self.limits.leaves == 1:
+            root.collapse()
         for node in root.nodes():
-            if (
-                node.impurity <= self.limits.impurity
-                or self.limits.depth == 0
-                or self.limits.leaves == 1
-            ):
+            if node.impurity <= self.limits.impurity:
                 node.collapse()
         return root
 
 
 def from_sklearn(
-    tree: Any, values: Floats, impurities: Floats, split: Callable[[int, int, float, int], Split]
+    tree: Any, values: Floats, impurities: Floats, make_split: SplitMaker
 ) -> list[TrainingNode]:
-    """The nodes, root first. `split` gets a node's number, feature and threshold, and its larger branch."""
-    nodes = list(
-        map(TrainingNode, tree.weighted_n_node_samples.tolist(), values, impurities.tolist())
-    )
-    arrays = (
-        tree.children_left,
-        tree.children_right,
-        tree.feature,
-        tree.threshold,
-        tree.n_node_samples,
-    )
-    for number, (left, right, feature, threshold, samples) in enumerate(
-        zip(*(a.tolist() for a in arrays), strict=True)
-    ):
-        node = nodes[number]
-        node.samples = samples
-        if left >= 0:
-            node.children = [nodes[left], nodes[right]]
-            node.split = split(
-                number, feature, threshold, int(nodes[right].weight > nodes[left].weight)
-            )
+    """Converts a scikit-learn `tree_`, and returns the nodes in its order, with the root first."""
+    weights = tree.weighted_n_node_samples.tolist()
+    nodes = list(map(TrainingNode, weights, values, impurities.tolist()))
+
+    samples = tree.n_node_samples.tolist()
+    left_children = tree.children_left.tolist()
+    right_children = tree.children_right.tolist()
+    features = tree.feature.tolist()
+    thresholds = tree.threshold.tolist()
+    for number, node in enumerate(nodes):
+        node.samples = samples[number]
+        if left_children[number] < 0:  # a leaf
+            continue
+        left = nodes[left_children[number]]
+        right = nodes[right_children[number]]
+        larger_branch = int(right.weight > left.weight)
+        node.children = [left, right]
+        node.split = make_split(number, features[number], thresholds[number], larger_branch)
     return nodes

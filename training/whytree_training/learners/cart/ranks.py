@@ -1,7 +1,8 @@
-"""Features as scikit-learn's trees can use them: float32 ranks, with nothing missing.
+"""Encodes features as scikit-learn's trees can use them: float32 ranks, with nothing missing.
 
-Ranks keep apart the timestamps and large amounts that float32 would merge. A column with blanks is shown twice,
-with them lowest and highest, so that a split may send them either way.
+Ranks keep apart the timestamps and large amounts that float32 would merge. A column can have
+several rankings. One with blanks has two, with the blanks lowest and highest, so that a split may
+send them either way. A categorical column has one for each promising order of its categories.
 """
 
 from typing import NamedTuple
@@ -13,88 +14,128 @@ from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
 from whytree_training.learners.node import Cut, Groups, Split
 
-SINGLED_OUT = 12  # a column's commonest categories each get a view of their own
-CLASS_ORDERS = 8
+MAX_SINGLED_OUT = 12  # a column's commonest categories are each ranked against all the rest
+MAX_CLASS_ORDERS = 8  # categories are ordered by their share of each of the commonest classes
 PRIOR_ROWS = 2  # pulls a rare category's mean toward the table's before ordering
 
 
-class _View(NamedTuple):
+class _NumberRanking(NamedTuple):
+    """The ranks of an ordered column's values."""
+
     feature: int
-    levels: Floats  # the sorted distinct values; for categories, each one's rank
-    blank: float  # the rank of a missing value
+    distinct: Floats  # sorted, so that a value's position is its rank
+    missing_rank: float
+
+    def ranks(self, values: Floats) -> np.ndarray:
+        return np.where(np.isnan(values), self.missing_rank, np.searchsorted(self.distinct, values))
+
+    def threshold_value(self, rank_threshold: float) -> float:
+        """Returns the highest value whose rank is within the threshold."""
+        if rank_threshold < 0:  # only missing values are
+            return -np.inf
+        return float(self.distinct[min(int(rank_threshold), len(self.distinct) - 1)])
+
+
+class _CategoryRanking(NamedTuple):
+    """One order of a column's categories."""
+
+    feature: int
+    category_ranks: Floats  # by code
+    missing_rank: float
+
+    def ranks(self, values: Floats) -> np.ndarray:
+        with_missing_last = np.append(self.category_ranks, self.missing_rank)
+        return with_missing_last[np.nan_to_num(values, nan=-1).astype(np.intp)]
 
 
 class RankEncoder:
-    def __init__(self, x: Features, targets: Floats) -> None:
-        self._sizes = x.sizes
-        self._views: list[_View] = []
-        self._complete = [not np.isnan(column).any() for column in x.dense.T]
-        for feature, size in enumerate(x.sizes):
-            values = x.values(feature)
-            if size:
-                codes = np.nan_to_num(values, nan=size).astype(np.intp)
-                self._views += [
-                    _View(feature, ranks[:-1], ranks[-1])
-                    for ranks in _orders(codes, size + 1, targets)
-                ]
-            else:
-                levels = np.unique(values[~np.isnan(values)])
-                blanks = [-1] if self._complete[feature] else [-1, len(levels)]
-                self._views += [_View(feature, levels, blank) for blank in blanks]
+    """Turns features into a matrix of ranks, and splits on that matrix back into splits on them."""
 
-    def matrix(self, x: Features) -> np.ndarray | sparse.csc_array:
-        ranks = np.empty((len(x), len(self._views)), np.float32, order="F")
-        for place, (feature, levels, blank) in enumerate(self._views):
-            values = x.values(feature)
-            if self._sizes[feature]:
-                ranks[:, place] = np.append(levels, blank)[
-                    np.nan_to_num(values, nan=-1).astype(np.intp)
-                ]
+    def __init__(self, x: Features, targets: Floats) -> None:
+        self._column_count = x.column_count
+        self._has_missing = [bool(np.isnan(column).any()) for column in x.dense.T]
+        self._rankings: list[_NumberRanking | _CategoryRanking] = []
+        for feature, category_count in enumerate(x.sizes):
+            if category_count:
+                self._rankings += _category_rankings(x, feature, targets)
             else:
-                ranks[:, place] = np.where(np.isnan(values), blank, np.searchsorted(levels, values))
-        if not x.words.shape[1]:
+                self._rankings += _number_rankings(x, feature)
+
+    def transform(self, x: Features) -> np.ndarray | sparse.csc_array:
+        """Returns a column for each ranking, then one for each word; sparse if there are words."""
+        ranks = np.empty((len(x), len(self._rankings)), np.float32, order="F")
+        for position, ranking in enumerate(self._rankings):
+            ranks[:, position] = ranking.ranks(x.values(ranking.feature))
+        if not x.word_count:
             return ranks
         matrix = sparse.hstack([sparse.csc_array(ranks), x.words], format="csc", dtype=np.float32)
-        matrix.indices, matrix.indptr = (
-            matrix.indices.astype(np.int32),
-            matrix.indptr.astype(np.int32),
-        )
+        # scikit-learn's trees take only 32-bit indexes.
+        matrix.indices = matrix.indices.astype(np.int32)
+        matrix.indptr = matrix.indptr.astype(np.int32)
         return matrix
 
-    def by_column(self, amounts: Floats) -> np.ndarray:
-        """Adds up an amount for each view, such as its importance, into one for each column."""
-        return np.bincount(
-            [view.feature for view in self._views], amounts[: len(self._views)], len(self._sizes)
-        )
+    def sum_by_column(self, amounts: Floats) -> np.ndarray:
+        """Adds up an amount for each ranking, such as its importance, into one for each column."""
+        features = [ranking.feature for ranking in self._rankings]
+        return np.bincount(features, amounts[: len(features)], self._column_count)
 
-    def split(self, view: int, threshold: float, larger: int) -> Split:
-        """A threshold on one view as a split on its feature. `larger` takes what training gave no example of."""
-        if view >= len(self._views):
-            return Cut(view - len(self._views) + len(self._sizes), threshold, 0)
-        feature, levels, blank = self._views[view]
-        missing = larger if self._complete[feature] else int(blank > threshold)
-        if self._sizes[feature]:
-            return Groups(feature, (levels > threshold).astype(np.int8), missing, larger)
-        return Cut(
-            feature,
-            levels[min(int(threshold), len(levels) - 1)] if threshold >= 0 else -np.inf,
-            missing,
-        )
+    def original_split(self, position: int, threshold: float, larger_branch: int) -> Split:
+        """Returns a threshold on one column of the matrix as a split on the original feature.
+
+        The larger branch takes the values of which training had no example.
+        """
+        if position >= len(self._rankings):
+            word = position - len(self._rankings)
+            return Cut(self._column_count + word, threshold, missing=0)
+
+        ranking = self._rankings[position]
+        missing = larger_branch
+        if self._has_missing[ranking.feature]:
+            missing = int(ranking.missing_rank > threshold)
+        if isinstance(ranking, _NumberRanking):
+            return Cut(ranking.feature, ranking.threshold_value(threshold), missing)
+        branches = (ranking.category_ranks > threshold).astype(np.int8)
+        return Groups(ranking.feature, branches, missing, unseen=larger_branch)
 
 
-def _orders(codes: np.ndarray, size: int, targets: Floats) -> list[Floats]:
-    """Rankings of a column's categories. Ordered by the target, one cut finds the best set of them."""
-    counts = np.bincount(codes, minlength=size)
-    present = np.count_nonzero(counts)
-    commonest = np.argsort(-counts, kind="stable")[
-        : min(present, SINGLED_OUT) if present > 2 else 1
-    ]
-    orders = [(np.arange(size) == code).astype(float) for code in commonest]
-    if present > 3:
-        prior = targets.mean(axis=0)
-        for output in np.argsort(-prior, kind="stable")[: CLASS_ORDERS if len(prior) > 2 else 1]:
-            lifts = np.bincount(codes, targets[:, output] - prior[output], size) / (
-                counts + PRIOR_ROWS
-            )
-            orders.append(np.unique(lifts, return_inverse=True)[1].astype(float))
+def _number_rankings(x: Features, feature: int) -> list[_NumberRanking]:
+    """Returns a ranking with missing values lowest and, if there are any, one with them highest."""
+    values = x.values(feature)
+    is_missing = np.isnan(values)
+    distinct = np.unique(values[~is_missing])
+    rankings = [_NumberRanking(feature, distinct, missing_rank=-1)]
+    if is_missing.any():
+        rankings.append(_NumberRanking(feature, distinct, missing_rank=len(distinct)))
+    return rankings
+
+
+def _category_rankings(x: Features, feature: int, targets: Floats) -> list[_CategoryRanking]:
+    """Returns the orders of a column's categories to try. A missing value is one more category."""
+    missing_code = x.sizes[feature]
+    codes = np.nan_to_num(x.values(feature), nan=missing_code).astype(np.intp)
+    counts = np.bincount(codes, minlength=missing_code + 1)
+    orders = _one_against_rest_orders(counts)
+    if np.count_nonzero(counts) > 3:  # with fewer, every split sets one against the rest
+        orders += _target_orders(codes, counts, targets)
+    return [_CategoryRanking(feature, ranks[:-1], missing_rank=ranks[-1]) for ranks in orders]
+
+
+def _one_against_rest_orders(counts: np.ndarray) -> list[Floats]:
+    """Returns, for each of the commonest categories, ranks that put it above all the others."""
+    present = int(np.count_nonzero(counts))
+    order_count = min(present, MAX_SINGLED_OUT) if present > 2 else 1
+    commonest = np.argsort(-counts, kind="stable")[:order_count]
+    return [(np.arange(len(counts)) == code).astype(float) for code in commonest]
+
+
+def _target_orders(codes: np.ndarray, counts: np.ndarray, targets: Floats) -> list[Floats]:
+    """Returns the categories' ranks by mean target, so that one cut finds the best set of them."""
+    table_means = targets.mean(axis=0)
+    order_count = MAX_CLASS_ORDERS if len(table_means) > 2 else 1
+    orders = []
+    for output in np.argsort(-table_means, kind="stable")[:order_count]:
+        deviations = targets[:, output] - table_means[output]
+        mean_deviations = np.bincount(codes, deviations, len(counts)) / (counts + PRIOR_ROWS)
+        _, ranks = np.unique(mean_deviations, return_inverse=True)
+        orders.append(ranks.astype(float))
     return orders

@@ -1,96 +1,94 @@
-"""One tree that imitates an ensemble, which can label far more rows than the table has."""
+"""Distillation: one tree imitates an ensemble, which can label far more rows than the table has."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from whytree.model.columns import Floats, Indexes
+from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
-from whytree_training.learners.base import Learner, Limits
+from whytree_training.learners.base import Limits
 from whytree_training.learners.cart.learner import Cart
 from whytree_training.learners.cart.ranks import RankEncoder
-from whytree_training.learners.distillation.screening import useful_words
+from whytree_training.learners.distillation.screening import keep_useful_words
+from whytree_training.learners.distillation.synthetic import add_synthetic_rows, similar_pairs
 from whytree_training.learners.distillation.teacher import Matrix, Teacher
-from whytree_training.learners.finishing.refit import splice
+from whytree_training.learners.finishing.refit import skip_one_sided_splits
 from whytree_training.learners.node import TrainingNode
-from whytree_training.learners.objective import Objective
+from whytree_training.learners.objective import target_matrix
 
-MADE_ROWS = 40_000
-SWAPPED = 0.4  # the share of a made row's values that come from a similar row
-SWAPPED_WORDS = 0.2
-MOST_CELLS = 4_000_000  # of real rows; a larger table is sampled
+# A table with more cells is sampled, though never to fewer rows than MIN_SAMPLED_ROWS.
+MAX_REAL_CELLS = 4_000_000
+MIN_SAMPLED_ROWS = 10_000
+MIN_CELLS_PER_ROW = 20  # a narrower row takes about as long
+
+MAX_SYNTHETIC_ROWS = 40_000
+MAX_SYNTHETIC_CELLS = 8_000_000
+SYNTHETIC_ROWS_PER_REAL_ROW = 50
+
+LEAF_ROWS = 3  # real or synthetic
 
 
-class Distilled(Learner):
-    name = "distilled"
+@dataclass(frozen=True)
+class Distilled:
+    """The learner that grows CART on real and synthetic rows, as a teacher labels them."""
 
-    def __init__(self, limits: Limits = Limits(), seed: int = 0) -> None:
-        self.limits, self.seed = limits, seed
+    name: ClassVar[str] = "distilled"
+
+    limits: Limits = Limits()
+    seed: int = 0
 
     def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
-        random, all_x = np.random.default_rng(self.seed), x
-        if len(y) > (most := max(10_000, MOST_CELLS // max(len(x.sizes), classes, 20))):
-            rows = random.permutation(len(y))[:most]
-            x, y = x[rows], y[rows]
-        centre, scale = (0.0, 1.0) if classes else (float(y.mean()), float(y.std()) or 1.0)
-        y = (y - centre) / scale
-        views = RankEncoder(x, Objective(classes).targets(y))
-        matrix = _by_row(views.matrix(x))
-        teacher = Teacher(matrix, y, classes, x.words.shape[1], self.seed)
-        made = min(MADE_ROWS, 50 * len(y), 2 * MOST_CELLS // max(len(x.sizes), classes))
-        taught = _with_made_rows(x, *self._similar_pairs(matrix, y, classes, made, random), random)
-        labels = teacher.label(_by_row(views.matrix(taught))) * scale + centre
+        """Grows a tree and returns its root. Its values are the teacher's, not the rows' own."""
+        examples, labels = self._labelled_examples(x, y, classes)
+        examples = replace(examples, words=keep_useful_words(examples.words, labels))
+        student = Cart(replace(self.limits, leaf_rows=LEAF_ROWS), seed=self.seed)
+        root = student.grow_least_squares(examples, labels)
 
-        taught = replace(taught, words=useful_words(taught.words, labels))
-        root = Cart(replace(self.limits, leaf_rows=3), seed=self.seed).grow_on_values(
-            taught, labels
-        )
-        for node, rows in root.visit(all_x):  # no leaf may rest on made rows alone
-            splice(node, all_x, rows)
-        for node, rows in root.visit(taught):
-            node.weight, node.value, node.impurity = (
-                len(rows),
-                labels[rows].mean(0),
-                float(labels[rows].var(0).sum()),
-            )
+        # No leaf may rest on synthetic rows alone.
+        for node, rows in root.visit(x):
+            skip_one_sided_splits(node, x, rows)
+        # That sent some examples to other nodes, so the nodes are measured again.
+        for node, rows in root.visit(examples):
+            node_labels = labels[rows]
+            node.weight = len(rows)
+            node.value = node_labels.mean(axis=0)
+            node.impurity = float(node_labels.var(axis=0).sum())
         return root
 
-    def _similar_pairs(
-        self, matrix: Matrix, y: Floats, classes: int, count: int, random: np.random.Generator
-    ) -> tuple[Indexes, Indexes]:
-        """Random rows, each with another that a random tree puts in the same leaf."""
-        trees, size = 8, 64 if sparse.issparse(matrix) else 16
-        forest = (RandomForestClassifier if classes else RandomForestRegressor)(
-            trees,
-            min_samples_leaf=min(size, max(2, len(y) // 20)),
-            max_features="sqrt",
-            random_state=self.seed,
+    def _labelled_examples(self, x: Features, y: Floats, classes: int) -> tuple[Features, Floats]:
+        """Trains a teacher, and returns real and synthetic rows with its label for each."""
+        random = np.random.default_rng(self.seed)
+        row_width = max(x.column_count, classes)
+        max_real_rows = max(MIN_SAMPLED_ROWS, MAX_REAL_CELLS // max(row_width, MIN_CELLS_PER_ROW))
+        if len(y) > max_real_rows:
+            sample = random.permutation(len(y))[:max_real_rows]
+            x = x[sample]
+            y = y[sample]
+
+        centre = 0.0
+        scale = 1.0
+        if not classes:
+            centre = float(y.mean())
+            scale = float(y.std()) or 1.0
+        scaled_y = (y - centre) / scale
+
+        encoder = RankEncoder(x, target_matrix(scaled_y, classes))
+        matrix = _row_major(encoder.transform(x))
+        teacher = Teacher(matrix, scaled_y, classes, x.word_count, self.seed)
+
+        synthetic_count = min(
+            MAX_SYNTHETIC_ROWS,
+            SYNTHETIC_ROWS_PER_REAL_ROW * len(y),
+            MAX_SYNTHETIC_CELLS // row_width,
         )
-        own, other = random.integers(len(y), size=(2, count))
-        for tree, leaves in enumerate(forest.fit(matrix, y).apply(matrix).T):
-            order, wanted = np.argsort(leaves, kind="stable"), leaves[own[tree::trees]]
-            first, last = (
-                np.searchsorted(leaves[order], wanted, side) for side in ("left", "right")
-            )
-            other[tree::trees] = order[random.integers(first, last)]
-        return own, other
+        pairs = similar_pairs(matrix, scaled_y, classes, synthetic_count, random, self.seed)
+        examples = add_synthetic_rows(x, pairs, random)
+        scaled_labels = teacher.label(_row_major(encoder.transform(examples)))
+        return examples, scaled_labels * scale + centre
 
 
-def _with_made_rows(
-    x: Features, own: Indexes, other: Indexes, random: np.random.Generator
-) -> Features:
-    dense = np.where(
-        random.random((len(own), len(x.sizes))) < SWAPPED, x.dense[other], x.dense[own]
-    )
-    words = x.words.tocsr()
-    kept, borrowed = words[own], words[other]
-    kept.data *= random.random(kept.nnz) >= SWAPPED_WORDS
-    borrowed.data *= random.random(borrowed.nnz) < SWAPPED_WORDS
-    all_words = sparse.vstack([words, kept.maximum(borrowed)], format="csc")
-    return Features(np.asfortranarray(np.vstack([x.dense, dense])), all_words, x.sizes)
-
-
-def _by_row(matrix: Matrix) -> Matrix:
+def _row_major(matrix: Matrix) -> Matrix:
+    """Returns the matrix stored row by row, which is how the teacher's models read it."""
     return matrix.tocsr() if sparse.issparse(matrix) else np.ascontiguousarray(matrix)

@@ -1,88 +1,133 @@
-"""What a distilled tree imitates: randomised trees, boosting or naive Bayes, and a linear model, blended."""
+"""The teacher that a distilled tree imitates: a blend of a few of scikit-learn's models.
 
-from collections.abc import Iterator
+Smooth models teach best: a tree cannot copy their noise anyway, and would spend leaves trying.
+"""
+
 from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
-from sklearn import ensemble
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+)
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardScaler
 
 from whytree.model.columns import Floats
-from whytree_training.learners.objective import Objective
+from whytree_training.learners.objective import target_matrix
 
-Matrix = Any  # dense, or sparse by row
+Matrix = Any  # a NumPy array, or a sparse array stored by row
+Estimator = Any  # scikit-learn has no annotations
 
-BOOSTED_CLASSES = 30  # boosting grows a tree for each class in each round
-BLEND_ROWS = 8_000
-EVEN_ROWS = 100  # with this many rows to judge by, the blend is halfway from even to the fitted one
+MAX_BOOSTED_CLASSES = 30  # boosting grows a tree for each class in each round
+MAX_BLENDING_ROWS = 8_000
+HALF_TRUST_ROWS = 100  # judged on this many rows, the blend is halfway from even to the fitted one
+WIDE_MATRIX_FEATURES = 300
+MAX_FOREST_LEAVES = 5_000  # in each tree
 
 
 class Teacher:
-    def __init__(self, matrix: Matrix, y: Floats, classes: int, words: int, seed: int) -> None:
-        """The matrix's last `words` features are words."""
-        self._classes, self._words, self._seed = classes, words, seed
-        rows = np.random.default_rng(seed).permutation(len(y))[:BLEND_ROWS]
-        judged, fitted = np.split(rows, [len(rows) // 3])
-        trial = [
-            self._answers(member, matrix[judged]).ravel()
-            for member in self._fit(matrix[fitted], y[fitted])
-        ]
-        self._members = list(self._fit(matrix, y))
-        self._weights = np.full(len(self._members), 1 / len(self._members))
-        if len(trial) == len(self._members):
-            best = nnls(np.column_stack(trial), Objective(classes).targets(y[judged]).ravel())[0]
-            trust = len(judged) / (len(judged) + EVEN_ROWS)
-            self._weights += trust * (best / best.sum() - self._weights) if best.any() else 0
+    """A weighted blend of randomised trees, boosting or naive Bayes, and a linear model."""
+
+    def __init__(self, matrix: Matrix, y: Floats, classes: int, word_count: int, seed: int) -> None:
+        """Trains the teacher. The matrix's last `word_count` features are words."""
+        self._classes = classes
+        self._word_count = word_count
+        self._seed = seed
+        self._members = self._fit_members(matrix, y)
+        self._weights = self._blending_weights(matrix, y)
 
     def label(self, matrix: Matrix) -> Floats:
-        """Each row's class probabilities, or its number."""
-        return np.asarray(
-            sum(
-                w * self._answers(m, matrix)
-                for w, m in zip(self._weights, self._members, strict=True)
-            )
+        """Returns each row's class probabilities, or its estimate as a column."""
+        weighted_predictions = (
+            weight * self._predict(member, matrix)
+            for weight, member in zip(self._weights, self._members, strict=True)
+        )
+        return np.asarray(sum(weighted_predictions))
+
+    def _predict(self, member: Estimator, matrix: Matrix) -> Floats:
+        """Returns one member's predictions, in the shape of `label`'s."""
+        if not self._classes:
+            return np.asarray(member.predict(matrix))[:, np.newaxis]
+        probabilities = np.zeros((matrix.shape[0], self._classes))
+        probabilities[:, member.classes_.astype(int)] = member.predict_proba(matrix)
+        return probabilities
+
+    def _blending_weights(self, matrix: Matrix, y: Floats) -> Floats:
+        """Returns each member's weight, by how well a copy of it predicts held-out rows."""
+        even = np.full(len(self._members), 1 / len(self._members))
+        rows = np.random.default_rng(self._seed).permutation(len(y))[:MAX_BLENDING_ROWS]
+        held_out, training = np.split(rows, [len(rows) // 3])
+        copies = self._fit_members(matrix[training], y[training])
+        if len(copies) != len(self._members):  # these rows all have the same target
+            return even
+
+        predictions = [self._predict(copy, matrix[held_out]).ravel() for copy in copies]
+        actual = target_matrix(y[held_out], self._classes).ravel()
+        fitted, _ = nnls(np.column_stack(predictions), actual)
+        if not fitted.any():
+            return even
+        trust = len(held_out) / (len(held_out) + HALF_TRUST_ROWS)
+        return np.asarray(even + trust * (fitted / fitted.sum() - even))
+
+    def _fit_members(self, matrix: Matrix, y: Floats) -> list[Estimator]:
+        """Returns the models that suit the table, trained on these rows."""
+        row_count, feature_count = matrix.shape
+        members = [self._extra_trees(row_count, feature_count)]
+        if y.min() != y.max():  # the others need more than one class
+            if not self._word_count and self._classes <= MAX_BOOSTED_CLASSES:
+                members.append(self._boosted_trees(row_count))
+            if self._word_count and self._classes:
+                members.append(self._naive_bayes())
+            members.append(self._linear_model())
+        return [member.fit(matrix, y) for member in members]
+
+    def _extra_trees(self, row_count: int, feature_count: int) -> Estimator:
+        """Returns an untrained forest of extremely randomised trees."""
+        has_words = self._word_count > 0
+        max_features: str | float = 0.3 if self._classes else 0.7
+        if has_words or feature_count > WIDE_MATRIX_FEATURES:
+            max_features = "sqrt"
+        leaf_rows = 4 if self._classes and not has_words else 2
+        forest_type = ExtraTreesClassifier if self._classes else ExtraTreesRegressor
+        return forest_type(
+            n_estimators=20 if has_words else 60,
+            max_features=max_features,
+            min_samples_leaf=max(leaf_rows, row_count // MAX_FOREST_LEAVES),
+            random_state=self._seed,
         )
 
-    def _answers(self, member: Any, matrix: Matrix) -> Floats:
-        if not self._classes:
-            return np.asarray(member.predict(matrix))[:, None]
-        answers = np.zeros((matrix.shape[0], self._classes))
-        answers[:, member.classes_.astype(int)] = member.predict_proba(matrix)
-        return answers
+    def _boosted_trees(self, row_count: int) -> Estimator:
+        """Returns an untrained booster of small trees, with fewer rounds for many classes."""
+        is_multiclass = self._classes > 2
+        booster_type = (
+            HistGradientBoostingClassifier if self._classes else HistGradientBoostingRegressor
+        )
+        return booster_type(
+            max_iter=40 if is_multiclass else 100,
+            learning_rate=0.2 if is_multiclass else 0.1,
+            max_leaf_nodes=12,
+            min_samples_leaf=min(10, max(2, row_count // 40)),
+            max_features=0.5,
+            l2_regularization=1.0,
+            early_stopping=False,
+            random_state=self._seed,
+        )
 
-    def _fit(self, matrix: Matrix, y: Floats) -> Iterator[Any]:
-        # Smooth members teach best: a tree cannot copy their noise anyway, and would spend leaves trying.
-        classes, words, size = self._classes, self._words, len(y)
-        forest = ensemble.ExtraTreesClassifier if classes else ensemble.ExtraTreesRegressor
-        tried = "sqrt" if words or matrix.shape[1] > 300 else 0.3 if classes else 0.7
-        leaf = max(4 if classes and not words else 2, size // 5_000)
-        yield forest(
-            20 if words else 60, max_features=tried, min_samples_leaf=leaf, random_state=self._seed
-        ).fit(matrix, y)
-        if y.min() == y.max():
-            return
-        if not words and classes <= BOOSTED_CLASSES:
-            booster = (
-                ensemble.HistGradientBoostingClassifier
-                if classes
-                else ensemble.HistGradientBoostingRegressor
-            )
-            yield booster(
-                max_iter=40 if classes > 2 else 100,
-                learning_rate=0.2 if classes > 2 else 0.1,
-                max_leaf_nodes=12,
-                min_samples_leaf=min(10, max(2, size // 40)),
-                max_features=0.5,
-                l2_regularization=1.0,
-                early_stopping=False,
-                random_state=self._seed,
-            ).fit(matrix, y)
-        if words and classes:  # sensitive to rare words, which the others pass over
-            only_words = FunctionTransformer(lambda features: features[:, -words:])
-            yield make_pipeline(only_words, MaxAbsScaler(), MultinomialNB(alpha=0.3)).fit(matrix, y)
-        linear = LogisticRegression(C=10 if words else 0.3) if classes else Ridge(solver="lsqr")
-        yield make_pipeline(MaxAbsScaler() if words else StandardScaler(), linear).fit(matrix, y)
+    def _naive_bayes(self) -> Estimator:
+        """Returns untrained naive Bayes on the words, which heeds rare ones that others miss."""
+        only_words = FunctionTransformer(lambda matrix: matrix[:, -self._word_count :])
+        return make_pipeline(only_words, MaxAbsScaler(), MultinomialNB(alpha=0.3))
+
+    def _linear_model(self) -> Estimator:
+        """Returns an untrained logistic or ridge regression on scaled features."""
+        has_words = self._word_count > 0
+        scaler = MaxAbsScaler() if has_words else StandardScaler()  # centring would fill the zeros
+        if not self._classes:
+            return make_pipeline(scaler, Ridge(solver="lsqr"))
+        return make_pipeline(scaler, LogisticRegression(C=10 if has_words else 0.3))

@@ -1,4 +1,4 @@
-"""Serves a metric by what the leaves predict, where the tree's shape is already given."""
+"""Chooses what a tree's leaves predict, to suit a metric, once the tree's shape is given."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,42 +6,48 @@ from functools import partial
 
 import numpy as np
 
-from whytree.model.columns import Floats, Indexes
+from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
-from whytree_training.learners.validation import folds, in_parallel
+from whytree_training.learners.validation import Fold, folds, in_parallel, validation_targets
 
-Trial = Callable[
-    [Objective, Indexes, Indexes], Floats
-]  # fits on some rows, and predicts the others
+RARITY_POWERS = (0.25, 0.5, 0.75, 1)  # how strongly to favour rare classes; 1 balances them
+
+# Trains a tree with a decision rule on a fold's training rows, and predicts its validation rows.
+FoldPredictor = Callable[[Objective, Fold], Floats]
 
 
 def decision_rules(objective: Objective, y: Floats) -> list[Objective]:
-    """Returns the goal with each cost matrix worth trying, the plain one first."""
+    """Returns the objective with each cost matrix worth trying, the unchanged one first."""
     if objective.metric not in ("f1", "balanced-accuracy") or objective.costs is not None:
         return [objective]
-    # These metrics reward naming a rare class before it is the likeliest one.
+    # These metrics reward predicting a rare class before it is the likeliest one.
     counts = np.bincount(y.astype(np.intp), minlength=objective.classes).clip(1)
     rarity = len(y) / objective.classes / counts
-    mistakes = 1 - np.eye(objective.classes)
-    costs = [mistakes * rarity[:, None] ** power for power in (0.25, 0.5, 0.75, 1)]
-    return [objective, *(replace(objective, costs=each) for each in costs)]
+    is_mistake = 1 - np.eye(objective.classes)
+    rules = [objective]
+    for power in RARITY_POWERS:
+        costs = is_mistake * rarity[:, np.newaxis] ** power
+        rules.append(replace(objective, costs=costs))
+    return rules
 
 
-def best_decision_rule(objective: Objective, y: Floats, seed: int, trial: Trial) -> Objective:
+def best_decision_rule(
+    objective: Objective, y: Floats, seed: int, predict_fold: FoldPredictor
+) -> Objective:
     """Returns the decision rule with the best cross-validated score."""
     rules = decision_rules(objective, y)
     if len(rules) == 1 or len(y) == 1:
         return objective
-    parts = folds(y, by_class=True, seed=seed)
-    actual = np.concatenate([y[scored] for _, scored in parts])
+    all_folds = folds(y, by_class=True, seed=seed)
+    actual = validation_targets(y, all_folds)
 
-    def merit(rule: Objective) -> float:
-        predicted = in_parallel(partial(trial, rule, *part) for part in parts)
-        return objective.merit(actual, np.concatenate(predicted))
+    def cross_validated_score(rule: Objective) -> float:
+        predictions = in_parallel(partial(predict_fold, rule, fold) for fold in all_folds)
+        return objective.scaled_score(actual, np.concatenate(predictions))
 
-    return max(rules, key=merit)
+    return max(rules, key=cross_validated_score)
 
 
 def predict_medians(root: TrainingNode, x: Features, y: Floats) -> None:

@@ -1,16 +1,23 @@
-"""The last pass over a draft: real rows in every leaf, and thresholds that a person would write."""
+"""Refits a pruned tree to its training rows: real rows in every leaf, and round thresholds."""
 
 from collections.abc import Sequence
-from decimal import ROUND_FLOOR, Context, Decimal
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.features import Features
-from whytree_training.learners.node import Cut, Groups, TrainingNode, entropy, gini
+from whytree_training.learners.finishing.rounding import round_between
+from whytree_training.learners.impurity import entropy, gini
+from whytree_training.learners.node import Cut, Groups, TrainingNode
 
-_EXACT = Context(prec=700, rounding=ROUND_FLOOR)
+
+class RowsAtSplit(NamedTuple):
+    """What a node's rows look like to its split."""
+
+    values: Floats  # of the feature that is tested
+    branch_sizes: np.ndarray  # how many rows take each branch
 
 
 def refit(
@@ -22,104 +29,131 @@ def refit(
     criterion: str,
     taught: bool,
 ) -> None:
-    """`taught` keeps the values and thresholds that came from a teacher's rows instead of refitting them."""
-    levels = cache(lambda feature: np.unique(x.values(feature)))
+    """Removes the branches that no row takes, tidies the splits, and measures every node.
+
+    `decimals` is each feature's precision. A `taught` tree was grown on a teacher's labels: it
+    keeps its values, and its thresholds move only within a gap in the whole column.
+    """
+
+    @cache
+    def distinct_values(feature: int) -> Floats:
+        return np.unique(x.values(feature))
+
     for node, rows in root.visit(x):
-        values, sizes = splice(node, x, rows)
-        if isinstance(split := node.split, Groups):
-            _settle_groups(node, split, values, sizes, taught)
+        at_split = skip_one_sided_splits(node, x, rows)
+        split = node.split
+        if isinstance(split, Groups):
+            groups = _refit_groups(node, split, at_split, taught)
             if split.feature in x.pools:
-                _send_pool_with_unseen(node, x.pools[split.feature])
-        elif split:
-            around = levels(split.feature) if taught else values
-            _settle_cut(
-                node, split, around, sizes, decimals[split.feature], split.feature >= len(x.sizes)
-            )
-        _measure(node, y[rows], classes, criterion, taught)
+                _send_unseen_with_pool(groups, x.pools[split.feature])
+        elif isinstance(split, Cut):
+            if taught:
+                at_split = at_split._replace(values=distinct_values(split.feature))
+            _refit_cut(node, split, at_split, decimals[split.feature], x.is_word(split.feature))
+
+        node.samples = len(rows)
+        if classes:
+            _measure_classes(node, y[rows], classes, criterion, taught)
+        else:
+            _measure_numbers(node, y[rows], taught)
 
 
-def splice(node: TrainingNode, x: Features, rows: Indexes) -> tuple[Floats, np.ndarray]:
-    """While all the rows take one branch, puts that branch in the node's place.
+def skip_one_sided_splits(node: TrainingNode, x: Features, rows: Indexes) -> RowsAtSplit:
+    """Puts a branch in the node's place for as long as all the rows take that one branch.
 
-    Returns the rows' values at the split that remains, and how many take each branch.
+    Returns the rows at the split that remains, or nothing if the node ends as a leaf.
     """
     while node.split:
         values = x.values(node.split.feature)[rows]
-        sizes = np.bincount(node.split.route(values), minlength=len(node.children))
-        if np.count_nonzero(sizes) > 1:
-            return values, sizes
-        node.become(node.children[int(sizes.argmax())])
-    return np.empty(0), np.empty(0)
+        branch_sizes = np.bincount(node.split.route(values), minlength=len(node.children))
+        if np.count_nonzero(branch_sizes) > 1:
+            return RowsAtSplit(values, branch_sizes)
+        node.replace_with(node.children[int(branch_sizes.argmax())])
+    return RowsAtSplit(np.empty(0), np.empty(0))
 
 
-def round_between(low: float, high: float, decimals: int) -> float:
-    """A short number near the middle, from `low` to below `high`, with no more decimals than the column has."""
-    start, gap = Decimal(repr(low)), _EXACT.subtract(Decimal(repr(high)), Decimal(repr(low)))
-    middle = _EXACT.add(start, gap / 2)
-    for digits in range(max(0, -gap.adjusted() - 1), decimals + 1):
-        cut = _EXACT.quantize(middle, Decimal(1).scaleb(-digits))
-        if (digits == decimals or middle - cut <= gap / 4) and low <= float(cut) < high:
-            return float(cut) + 0.0
-    return low + 0.0
-
-
-def _settle_cut(
-    node: TrainingNode, cut: Cut, values: Floats, sizes: np.ndarray, decimals: int, is_word: bool
+def _refit_cut(
+    node: TrainingNode, cut: Cut, at_split: RowsAtSplit, decimals: int, is_word: bool
 ) -> None:
-    left, right = values[values <= cut.threshold], values[values > cut.threshold]
-    if len(left) and len(right):
-        low, high = float(left.max()), float(right.min())
-        cut.threshold = (
-            0.0 if is_word and not low else round_between(low, high, decimals)
-        )  # 0 reads as "contains"
-        if len(left) + len(right) == len(values):
-            cut.missing = int(sizes.argmax())
-    else:  # it only tells missing values from the rest
+    """Moves the threshold to a round number between the values on its two sides."""
+    values = at_split.values
+    left = values[values <= cut.threshold]
+    right = values[values > cut.threshold]
+    if not len(left) or not len(right):
+        # The split only tells missing values from the rest, and they always take branch 1.
         if len(right):
             node.children.reverse()
-        cut.threshold, cut.missing = np.inf, 1
+        cut.threshold = np.inf
+        cut.missing = 1
+        return
 
-
-def _settle_groups(
-    node: TrainingNode, groups: Groups, values: Floats, sizes: np.ndarray, taught: bool
-) -> None:
-    blank = np.isnan(values)
-    largest = int(np.bincount(groups.route(values[~blank]), minlength=len(sizes)).argmax())
-    if not sizes[largest]:
-        largest = int(sizes.argmax())
-    renumbered = np.cumsum(sizes > 0) - 1
-    renumbered[sizes == 0] = renumbered[largest]
-    missing = groups.missing if taught or blank.any() else largest
-    node.split = Groups(
-        groups.feature,
-        renumbered[groups.branches],
-        int(renumbered[missing]),
-        int(renumbered[largest]),
-    )
-    node.children = [child for child, size in zip(node.children, sizes, strict=True) if size]
-
-
-def _send_pool_with_unseen(node: TrainingNode, pool: Indexes) -> None:
-    """Gives pooled and unseen values one branch, whose condition lists only the other branches."""
-    assert isinstance(node.split, Groups)
-    node.split.unseen = int(node.split.branches[pool[0]])
-    node.split.branches[pool] = node.split.unseen
-
-
-def _measure(node: TrainingNode, y: Floats, classes: int, criterion: str, taught: bool) -> None:
-    node.samples = len(y)
-    if classes:
-        counts = np.bincount(y.astype(np.intp), minlength=classes)
-        value = counts / len(y)
-        node.counts, node.impurity = (
-            tuple(counts.tolist()),
-            (gini if criterion == "gini" else entropy)(value),
-        )
-        node.value = node.value.clip(0) / node.value.clip(0).sum() if taught else value
+    low = float(left.max())
+    high = float(right.min())
+    if is_word and low == 0:
+        cut.threshold = 0.0  # reads as "contains"
     else:
-        y = np.sort(y)
-        offsets = y - y[0]  # exact for equal targets, however large
-        tenth = (len(y) - 1) // 10
-        node.spread = (float(y[tenth]), float(y[-1 - tenth])) if len(y) > 1 else ()
-        node.impurity = float(offsets.var())
-        node.value = node.value if taught else np.array([y[0] + offsets.mean()])
+        cut.threshold = round_between(low, high, decimals)
+    has_missing = len(left) + len(right) < len(values)
+    if not has_missing:
+        cut.missing = int(at_split.branch_sizes.argmax())
+
+
+def _refit_groups(
+    node: TrainingNode, groups: Groups, at_split: RowsAtSplit, taught: bool
+) -> Groups:
+    """Drops the branches that no row takes, and returns the node's new split.
+
+    Their categories, and values of which there was no example, go to the largest branch.
+    """
+    values, branch_sizes = at_split
+    is_missing = np.isnan(values)
+    known_sizes = np.bincount(groups.route(values[~is_missing]), minlength=len(branch_sizes))
+    largest = int(known_sizes.argmax())
+    if not branch_sizes[largest]:
+        largest = int(branch_sizes.argmax())
+
+    is_used = branch_sizes > 0
+    new_numbers = np.cumsum(is_used) - 1
+    new_numbers[~is_used] = new_numbers[largest]
+    missing = groups.missing if taught or is_missing.any() else largest
+    refitted = Groups(
+        groups.feature,
+        branches=new_numbers[groups.branches],
+        missing=int(new_numbers[missing]),
+        unseen=int(new_numbers[largest]),
+    )
+    node.split = refitted
+    node.children = [child for child, used in zip(node.children, is_used, strict=True) if used]
+    return refitted
+
+
+def _send_unseen_with_pool(groups: Groups, pool: Indexes) -> None:
+    """Gives pooled and unseen values one branch, whose condition lists only the other branches."""
+    groups.unseen = int(groups.branches[pool[0]])
+    groups.branches[pool] = groups.unseen
+
+
+def _measure_classes(
+    node: TrainingNode, y: Floats, classes: int, criterion: str, taught: bool
+) -> None:
+    """Sets the node's class counts, impurity and probabilities from its rows' classes."""
+    counts = np.bincount(y.astype(np.intp), minlength=classes)
+    shares = counts / len(y)
+    node.counts = tuple(counts.tolist())
+    node.impurity = gini(shares) if criterion == "gini" else entropy(shares)
+    if taught:
+        probabilities = node.value.clip(0)  # rounding can leave one just below zero
+        node.value = probabilities / probabilities.sum()
+    else:
+        node.value = shares
+
+
+def _measure_numbers(node: TrainingNode, y: Floats, taught: bool) -> None:
+    """Sets the node's spread, variance and mean from its rows' targets."""
+    y = np.sort(y)
+    tenth = (len(y) - 1) // 10
+    node.spread = (float(y[tenth]), float(y[-1 - tenth])) if len(y) > 1 else ()
+    offsets = y - y[0]  # exact for equal targets, however large
+    node.impurity = float(offsets.var())
+    if not taught:
+        node.value = np.array([y[0] + offsets.mean()])

@@ -11,8 +11,10 @@ from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
 
-IMAGINED_ROWS = 2  # of the usual class mix, added to a small leaf, as in Laplace's rule
-EXTREME_RANGE_ROWS = 10  # up to this many rows, a settled range is the lowest and highest target
+PRIOR_ROWS = 2  # of the usual class mix, added to a small leaf, as in Laplace's rule
+EXTREME_RANGE_ROWS = 10  # up to this many rows, a spread is the lowest and highest target
+SPREAD_QUANTILES = (0.1, 0.9)
+EQUAL_TOLERANCE = 1e-14  # relative; an estimate this near a target restates it
 
 
 def protect_small_leaves(
@@ -21,30 +23,31 @@ def protect_small_leaves(
     y: Floats,
     objective: Objective,
     taught: bool,
-    resettle: Callable[[], None],
+    refresh: Callable[[], None],
 ) -> None:
-    """Removes or blurs the small leaves of a settled two-way tree, and withholds their statistics.
+    """Removes or blurs the small leaves of a two-way tree, and withholds their statistics.
 
     A `taught` tree's values are a teacher's, which restate no rows and so need no blurring.
+    `refresh` refits the tree after leaves are removed.
     """
     while True:
-        targets = {node: y[rows] for node, rows in root.visit(x) if not node.children}
+        targets = {node: y[rows] for node, rows in root.visit(x) if node.is_leaf}
         values = {leaf: leaf.value for leaf in targets}
         if not taught:
             values |= _blurred_values(root, targets, objective)
-        unfit = set()
-        for leaf, own in targets.items():
-            if _is_unfit(leaf, values[leaf], own, objective, taught):
-                unfit.add(leaf)
-        if not unfit or not root.children:
+        unsafe = set()
+        for leaf, leaf_targets in targets.items():
+            if _must_be_removed(leaf, values[leaf], leaf_targets, objective, taught):
+                unsafe.add(leaf)
+        if not unsafe or root.is_leaf:
             break
-        _remove(root, unfit)
-        resettle()
+        _remove_leaves(root, unsafe)
+        refresh()
 
-    for leaf, own in targets.items():
+    for leaf, leaf_targets in targets.items():
         leaf.value = values[leaf]
-        if leaf.spread and len(own) <= EXTREME_RANGE_ROWS:
-            leaf.spread = tuple(np.quantile(own, [0.1, 0.9]).tolist())
+        if leaf.spread and len(leaf_targets) <= EXTREME_RANGE_ROWS:
+            leaf.spread = tuple(np.quantile(leaf_targets, SPREAD_QUANTILES).tolist())
     _withhold_statistics(root, taught)
 
 
@@ -64,15 +67,17 @@ def _blurred_values(
         for leaf in targets:
             if not _is_small(leaf):
                 counts += leaf.counts
-        return {leaf: _blurred_shares(leaf, counts / counts.sum()) for leaf in small}
+        usual_shares = counts / counts.sum()
+        return {leaf: _blurred_shares(leaf, usual_shares) for leaf in small}
     parents = {child: node for node in root.nodes() for child in node.children}
     return {leaf: _blurred_mean(targets[leaf], parents.get(leaf, root)) for leaf in small}
 
 
-def _blurred_shares(leaf: TrainingNode, usual: Floats) -> Floats:
-    counts = IMAGINED_ROWS * usual
+def _blurred_shares(leaf: TrainingNode, usual_shares: Floats) -> Floats:
+    """Returns class shares as if all rows had the commonest class, with a few usual rows added."""
+    counts = PRIOR_ROWS * usual_shares
     counts[leaf.value.argmax()] += leaf.samples
-    return counts / (leaf.samples + IMAGINED_ROWS)
+    return counts / (leaf.samples + PRIOR_ROWS)
 
 
 def _blurred_mean(targets: Floats, parent: TrainingNode) -> Floats:
@@ -80,31 +85,37 @@ def _blurred_mean(targets: Floats, parent: TrainingNode) -> Floats:
     return np.array([np.append(targets, parent.value).mean()])
 
 
-def _is_unfit(
+def _must_be_removed(
     leaf: TrainingNode, value: Floats, targets: Floats, objective: Objective, taught: bool
 ) -> bool:
     """Whether, with this value, the leaf gives a row's target away or loses its own class."""
     if not _is_small(leaf):
         return False
-    before, after = objective.decide(np.array([leaf.value, value]))
+    prediction = objective.decide_one(value)
     if objective.classes:
-        return leaf.samples == 1 or bool(before != after)
+        return leaf.samples == 1 or prediction != objective.decide_one(leaf.value)
     if leaf.samples == 1 and not taught:  # the blurring of one target could be undone
         return True
-    return bool(np.isclose(targets, after, rtol=1e-14, atol=0).any())
+    return bool(np.isclose(targets, prediction, rtol=EQUAL_TOLERANCE, atol=0).any())
 
 
-def _remove(root: TrainingNode, leaves: set[TrainingNode]) -> None:
+def _remove_leaves(root: TrainingNode, leaves: set[TrainingNode]) -> None:
     """Sends these leaves' rows down the other branch of their split."""
-    for node in reversed(root.nodes()):
-        if not leaves.isdisjoint(node.children):
-            node.become(max(node.children, key=lambda child: (child not in leaves, child.samples)))
+    for node in root.nodes_bottom_up():
+        if leaves.isdisjoint(node.children):
+            continue
+        kept = [child for child in node.children if child not in leaves]
+        # If both children are to go, the larger one stands in for them.
+        node.replace_with(max(kept or node.children, key=lambda child: child.samples))
 
 
 def _withhold_statistics(root: TrainingNode, taught: bool) -> None:
-    """Clears the small leaves and every node above one, or parent less sibling would restate it."""
+    """Clears the statistics of each small leaf, and of every node above one.
+
+    Otherwise a parent's statistics, less the sibling's, would restate the leaf's.
+    """
     withheld: set[TrainingNode] = set()
-    for node in reversed(root.nodes()):
+    for node in root.nodes_bottom_up():
         if _is_small(node) or not withheld.isdisjoint(node.children):
             withheld.add(node)
             node.counts = ()

@@ -1,135 +1,175 @@
-"""C4.5's pruning: replace a subtree by a leaf, or by its largest branch, where that errs no more at worst."""
+"""C4.5's pessimistic pruning.
+
+A leaf's errors are estimated by the upper confidence limit of its errors on the training rows.
+A subtree is replaced by a leaf, or by its largest branch, where that is estimated to err no more.
+"""
 
 import math
-from collections.abc import Iterator
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
-from whytree.model.columns import Floats, Indexes
+from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
-from whytree_training.learners.node import TrainingNode, group
+from whytree_training.learners.node import TrainingNode
+from whytree_training.learners.weighted_rows import WeightedRows, divide_rows
 
 CONFIDENCE = 0.25
-LEAST_SHARE = 1e-3  # smaller branches get no part of a blank row, or 10,000 categories would copy it 10,000 times
-_Z = NormalDist().inv_cdf(1 - CONFIDENCE)
-_SLACK = 0.1  # errors that a simpler tree may add
+Z_SCORE = NormalDist().inv_cdf(1 - CONFIDENCE)
+ALLOWED_EXTRA_ERRORS = 0.1  # that a simpler tree may add
+NEGLIGIBLE_WEIGHT = 1e-9
 
 
 def prune_pessimistic(
-    root: TrainingNode, x: Features, y: Floats, fractional: bool, stakes: Floats | float = 1.0
+    root: TrainingNode,
+    x: Features,
+    y: Floats,
+    *,
+    share_missing: bool,
+    class_weights: Floats | float = 1.0,
 ) -> None:
-    """`stakes` is how many ordinary rows one of each class counts for."""
-    labels, classes = y.astype(np.intp), len(root.value)
-    errors: dict[TrainingNode, float] = {}
+    """Prunes a classification tree by its estimated errors on the rows that it was grown on.
 
-    def deal(
-        node: TrainingNode, rows: Indexes, weights: Floats, shares: Floats | None = None
-    ) -> list[tuple[Indexes, Floats]]:
-        assert node.split
-        values = x.values(node.split.feature)[rows]
-        taken = node.split.route(values)
-        if fractional:
-            taken[np.isnan(values)] = -1
-        sizes = (
-            np.bincount(taken + 1, weights, len(node.children) + 1)[1:]
-            if shares is None
-            else shares
-        )
-        return list(share_out(rows, weights, taken, sizes / (sizes.sum() or 1)))
+    `share_missing` shares a row whose value is missing among the branches, as C4.5 does.
+    `class_weights` is how many ordinary rows one row of each class counts for.
+    """
+    _Pruner(x, y, len(root.value), share_missing, class_weights).prune(root)
 
-    def errors_if_raised(
-        branch: TrainingNode, others: list[tuple[Indexes, Floats]], limit: float
-    ) -> float:
-        """The branch's errors once it has its siblings' rows too. They only rise, so it stops past the limit."""
-        total = errors[branch]
-        pending = [
-            (
-                branch,
-                np.concatenate([rows for rows, _ in others]),
-                np.concatenate([own for _, own in others]),
-            )
-        ]
-        while pending and total <= limit:
-            node, rows, weights = pending.pop()
-            if node.children:
-                parts = deal(
-                    node, rows, weights, np.array([child.weight for child in node.children])
-                )
-                pending += [
-                    (child, *part)
-                    for child, part in zip(node.children, parts, strict=True)
-                    if len(part[0])
-                ]
+
+class _Visit(NamedTuple):
+    """A node that waits to be pruned, with its rows."""
+
+    node: TrainingNode
+    weighted: WeightedRows
+    parts: list[WeightedRows] | None = None  # its rows by branch, once its children are queued
+
+
+class _Pruner:
+    """The state of one pruning: the training rows, and each subtree's estimated errors."""
+
+    def __init__(
+        self,
+        x: Features,
+        y: Floats,
+        classes: int,
+        share_missing: bool,
+        class_weights: Floats | float,
+    ) -> None:
+        self._x = x
+        self._labels = y.astype(np.intp)
+        self._classes = classes
+        self._share_missing = share_missing
+        self._class_weights = class_weights
+        self._errors: dict[TrainingNode, float] = {}
+
+    def prune(self, root: TrainingNode) -> None:
+        """Measures each node on the way down, and simplifies it once its children are pruned."""
+        stack = [_Visit(root, WeightedRows.whole_table(self._x))]
+        while stack:
+            node, weighted, parts = stack.pop()
+            if parts is None:
+                self._measure_as_leaf(node, weighted)
+                if node.children:
+                    parts = self._divide(node, weighted)
+                    stack.append(_Visit(node, weighted, parts))
+                    stack.extend(map(_Visit, node.children, parts))
             else:
-                counts = node.value * node.weight + np.bincount(labels[rows], weights, classes)
-                total += worst_errors(counts * stakes) - errors[node]
-        return total
+                was_raised = self._simplify(node, parts)
+                if was_raised:  # the branch has new rows, so it is pruned again
+                    stack.append(_Visit(node, weighted))
 
-    stack: list[tuple[TrainingNode, Indexes, Floats, list[tuple[Indexes, Floats]]]]
-    stack = [(root, np.arange(len(x)), np.ones(len(x)), [])]
-    while stack:
-        node, rows, weights, parts = stack.pop()
-        if not parts:  # on the way down
-            counts = np.bincount(labels[rows], weights, classes)
-            node.weight, errors[node] = float(counts.sum()), worst_errors(counts * stakes)
-            node.value = counts / node.weight if node.weight else node.value
-            if node.children:
-                parts = deal(node, rows, weights)
-                stack.append((node, rows, weights, parts))
-                stack += [
-                    (child, *part, []) for child, part in zip(node.children, parts, strict=True)
-                ]
-            continue
-        as_leaf, as_tree = errors[node], sum(errors[child] for child in node.children)
+    def _measure_as_leaf(self, node: TrainingNode, weighted: WeightedRows) -> None:
+        """Sets the node's weight, value and estimated errors from its rows."""
+        counts = self._class_counts(weighted)
+        node.weight = float(counts.sum())
+        if node.weight:
+            node.value = counts / node.weight
+        self._errors[node] = self._leaf_errors(counts)
+
+    def _simplify(self, node: TrainingNode, parts: list[WeightedRows]) -> bool:
+        """Keeps the subtree, collapses it or raises its largest branch; returns whether raised."""
+        leaf_errors = self._errors[node]
+        subtree_errors = sum(self._errors[child] for child in node.children)
+        error_limit = subtree_errors + ALLOWED_EXTRA_ERRORS
+
         largest = max(range(len(parts)), key=lambda branch: node.children[branch].weight)
         branch = node.children[largest]
-        others = parts[:largest] + parts[largest + 1 :]
-        as_branch = (
-            errors_if_raised(branch, others, as_tree + _SLACK) if branch.children else as_leaf
-        )
-        if as_leaf <= min(as_tree, as_branch) + _SLACK:
+        raised_errors = leaf_errors
+        if branch.children:
+            other_rows = WeightedRows.concatenate(parts[:largest] + parts[largest + 1 :])
+            raised_errors = self._errors_if_raised(branch, other_rows, error_limit)
+
+        if leaf_errors <= min(subtree_errors, raised_errors) + ALLOWED_EXTRA_ERRORS:
             node.collapse()
-        elif as_branch <= as_tree + _SLACK:
-            node.split, node.children = branch.split, branch.children
-            stack.append((node, rows, weights, []))
-        else:
-            errors[node] = as_tree
+            return False
+        if raised_errors <= error_limit:
+            node.split = branch.split
+            node.children = branch.children
+            return True
+        self._errors[node] = subtree_errors
+        return False
 
+    def _errors_if_raised(
+        self, branch: TrainingNode, other_rows: WeightedRows, limit: float
+    ) -> float:
+        """Returns the branch's estimated errors once it has its siblings' rows too.
 
-def worst_errors(counts: np.ndarray) -> float:
-    """The upper confidence limit of a leaf's errors."""
-    by_class = counts.tolist()
-    rows = sum(by_class)
-    return _upper_limit(rows, rows - max(by_class)) if rows > 1e-9 else 0.0
+        More rows only add errors, so the count stops when it passes the limit.
+        """
+        total = self._errors[branch]
+        pending = [(branch, other_rows)]
+        while pending and total <= limit:
+            node, added = pending.pop()
+            if node.is_leaf:
+                counts = node.value * node.weight + self._class_counts(added)
+                total += self._leaf_errors(counts) - self._errors[node]
+                continue
+            branch_weights = np.array([child.weight for child in node.children])
+            parts = self._divide(node, added, branch_weights)
+            for child, part in zip(node.children, parts, strict=True):
+                if len(part.rows):
+                    pending.append((child, part))
+        return total
 
-
-def share_out(
-    rows: Indexes, weights: Floats, taken: Indexes, shares: Floats
-) -> Iterator[tuple[Indexes, Floats]]:
-    """Each branch's rows and weights. A row that has `taken` -1 goes down every branch, by its share."""
-    blank = taken < 0
-    if not blank.any():
-        yield from zip(
-            group(rows, taken, len(shares)), group(weights, taken, len(shares)), strict=True
+    def _divide(
+        self, node: TrainingNode, weighted: WeightedRows, branch_weights: Floats | None = None
+    ) -> list[WeightedRows]:
+        """Returns the rows that take each of the node's branches."""
+        assert node.split
+        division = divide_rows(
+            self._x,
+            weighted,
+            node.split,
+            len(node.children),
+            share_missing=self._share_missing,
+            branch_weights=branch_weights,
         )
-        return
-    blank_rows, blank_weights = rows[blank], weights[blank]
-    for share, own in zip(
-        shares, share_out(rows[~blank], weights[~blank], taken[~blank], shares), strict=True
-    ):
-        yield (
-            (np.append(own[0], blank_rows), np.append(own[1], blank_weights * share))
-            if share >= LEAST_SHARE
-            else own
-        )
+        return division.parts
+
+    def _class_counts(self, weighted: WeightedRows) -> np.ndarray:
+        return np.bincount(self._labels[weighted.rows], weighted.weights, self._classes)
+
+    def _leaf_errors(self, counts: np.ndarray) -> float:
+        """Returns the estimated errors of a leaf with these class counts."""
+        by_class = (counts * self._class_weights).tolist()
+        rows = sum(by_class)
+        if rows <= NEGLIGIBLE_WEIGHT:
+            return 0.0
+        return _upper_error_limit(rows, errors=rows - max(by_class))
 
 
-def _upper_limit(rows: float, errors: float) -> float:
+def _upper_error_limit(rows: float, errors: float) -> float:
+    """Returns the upper confidence limit of the errors in so many rows, as C4.5 computes it."""
     if errors < 1:
-        none: float = rows * (1 - CONFIDENCE ** (1 / rows))
-        return none + errors * (max(_upper_limit(rows, 1), 1) - none)
+        # The binomial limit is exact for no errors. A fraction of one is interpolated.
+        limit_for_none: float = rows * (1 - CONFIDENCE ** (1 / rows))
+        limit_for_one = max(_upper_error_limit(rows, 1), 1)
+        return limit_for_none + errors * (limit_for_one - limit_for_none)
     if errors + 0.5 >= rows:
         return rows
-    rate, z2 = (errors + 0.5) / rows, _Z**2 / rows
-    return rows * (rate + z2 / 2 + _Z * math.sqrt((rate - rate**2 + z2 / 4) / rows)) / (1 + z2)
+    # Wilson's score interval, with half an error added as a continuity correction.
+    rate = (errors + 0.5) / rows
+    correction = Z_SCORE**2 / rows
+    margin = Z_SCORE * math.sqrt((rate - rate**2 + correction / 4) / rows)
+    return rows * (rate + correction / 2 + margin) / (1 + correction)

@@ -1,186 +1,228 @@
 """The grower that ID3 and C4.5 share: multiway splits on categories, thresholds on the rest."""
 
 import heapq
-from itertools import count
+import itertools
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from whytree.model.columns import Floats, Indexes
+from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
 from whytree_training.learners.base import Limits
-from whytree_training.learners.node import Cut, Groups, Split, TrainingNode, entropy
-from whytree_training.learners.pruning.pessimistic import LEAST_SHARE, share_out
-from whytree_training.learners.quinlan.scan import CATEGORY, ORDERED, WORD, partition, scan
+from whytree_training.learners.impurity import entropy
+from whytree_training.learners.node import Cut, Groups, Split, TrainingNode
+from whytree_training.learners.quinlan.entries import Entries, divide_entries
+from whytree_training.learners.quinlan.scan import (
+    CATEGORY,
+    EPSILON,
+    ORDERED,
+    WORD,
+    FeatureScores,
+    ScanSettings,
+    make_n_log_n_table,
+    score_features,
+)
+from whytree_training.learners.quinlan.selection import (
+    best_by_gain,
+    best_by_gain_ratio,
+    counts_toward_average_gain,
+)
+from whytree_training.learners.weighted_rows import WeightedRows, divide_rows
 
 
-class _Cases(NamedTuple):
-    """A node's rows with their weights, and its entries as `scan` takes them."""
+class _NodeRows(NamedTuple):
+    """A node's rows, both as a plain list and sorted by each feature."""
 
-    rows: Indexes
-    weights: Floats
-    starts: np.ndarray
-    entry_rows: np.ndarray
-    entry_ranks: np.ndarray
+    weighted: WeightedRows
+    entries: Entries
+
+
+@dataclass(order=True, slots=True)
+class _PlannedSplit:
+    """A leaf's best split, while it waits in the queue. The lowest priority is made first."""
+
+    priority: tuple[float, int]  # the total gain, negated; then the order of arrival
+    node: TrainingNode = field(compare=False)
+    node_rows: _NodeRows = field(compare=False)
+    depth: int = field(compare=False)
+    feature: int = field(compare=False)
+    cut_rank: int = field(compare=False)
 
 
 class Grower:
+    """Grows one tree on one table, by C4.5's rules if `c45` and otherwise by ID3's."""
+
     def __init__(self, x: Features, y: Floats, classes: int, limits: Limits, c45: bool) -> None:
-        self._x, self._y, self._classes, self._limits, self._c45 = x, y, classes, limits, c45
-        self._scale = 1.0 if classes else float(y.std()) or 1.0
-        self._scaled_y = np.array(y) if classes else (y - y.mean()) / self._scale
-        self._kinds = np.array(
-            [CATEGORY if size else ORDERED for size in x.sizes] + [WORD] * x.words.shape[1]
+        self._x = x
+        self._y = y
+        self._classes = classes
+        self._limits = limits
+        self._c45 = c45
+        self._counts_toward_average = counts_toward_average_gain(x)
+
+        # Numbers are standardised, so that the scan's tolerances suit targets of any size.
+        self._target_scale = 1.0
+        scanned_y = np.array(y)
+        if not classes:
+            self._target_scale = float(y.std()) or 1.0
+            scanned_y = (y - y.mean()) / self._target_scale
+        column_kinds = [CATEGORY if size else ORDERED for size in x.sizes]
+        self._settings = ScanSettings(
+            kinds=np.array(column_kinds + [WORD] * x.word_count),
+            y=scanned_y,
+            n_log_n_table=make_n_log_n_table(len(x)),
+            leaf_rows=float(limits.leaf_rows),
+            regression=not classes,
+            c45=c45,
         )
-        # C4.5 keeps columns with very many categories from raising the average gain.
-        self._averaged = np.append(
-            np.array(x.sizes) < 0.3 * len(x), np.ones(x.words.shape[1], bool)
-        )
-        self._n_log_n = np.arange(len(x) + 2) * np.log2(np.arange(len(x) + 2).clip(1))
-        self._weights, self._taken = np.zeros(len(x)), np.zeros(len(x), np.int32)
-        self._levels: list[Floats] = []
-        rows, ranks = zip(*map(self._sort, range(len(self._kinds))), strict=True)
-        starts = np.cumsum([0, *map(len, rows)])
-        self._all = _Cases(
-            np.arange(len(x)), np.ones(len(x)), starts, np.concatenate(rows), np.concatenate(ranks)
-        )
+
+        self._values_by_rank: list[Floats] = []  # by feature
+        self._root_rows = _NodeRows(WeightedRows.whole_table(x), self._sort_features())
+        self._queue: list[_PlannedSplit] = []
+        self._arrivals = itertools.count()
+        # Each node in turn writes its rows here, for the compiled loops to look up.
+        self._weight_of_row = np.zeros(len(x))
+        self._branch_of_row = np.zeros(len(x), np.int32)
 
     def grow(self) -> TrainingNode:
-        """Makes the most valuable split first, so that a limit on leaves keeps the best ones."""
-        waiting: list[tuple[float, int, TrainingNode, _Cases, int, int, int]] = []
-        order, limits = count(), self._limits
-
-        def sprout(cases: _Cases, depth: int) -> TrainingNode:
-            node, totals = self._measure(cases)
-            enough = node.weight >= max(limits.split_rows, 2 * limits.leaf_rows) - 1e-9
-            if enough and depth < limits.depth and node.impurity > limits.impurity:
-                gains, informations, cuts = self._scan(cases, totals)
-                if (best := self._choose(gains, informations)) is not None:
-                    heapq.heappush(
-                        waiting,
-                        (
-                            -gains[best] * node.weight,
-                            next(order),
-                            node,
-                            cases,
-                            depth,
-                            best,
-                            cuts[best],
-                        ),
-                    )
-            return node
-
-        root, leaves = sprout(self._all, 0), 1
-        while waiting:
-            *_, node, cases, depth, feature, cut = heapq.heappop(waiting)
-            split, branches = self._split(cases, feature, cut)
-            if limits.leaves is None or leaves + branches - 1 <= limits.leaves:
-                leaves += branches - 1
-                node.split, node.children = (
-                    split,
-                    [sprout(c, depth + 1) for c in self._deal(cases, split, branches)],
-                )
+        """Grows the tree best split first, so that a limit on leaves keeps the best ones."""
+        max_leaves = self._limits.leaves
+        root = self._add_leaf(self._root_rows, depth=0)
+        leaf_count = 1
+        while self._queue:
+            plan = heapq.heappop(self._queue)
+            split, branch_count = self._make_split(plan.node_rows, plan.feature, plan.cut_rank)
+            added_leaves = branch_count - 1
+            if max_leaves is not None and leaf_count + added_leaves > max_leaves:
+                continue  # a split with fewer branches may still fit
+            leaf_count += added_leaves
+            plan.node.split = split
+            plan.node.children = [
+                self._add_leaf(part, plan.depth + 1)
+                for part in self._divide(plan.node_rows, split, branch_count)
+            ]
         return root
 
     def first_questions(self) -> list[tuple[float, Split]]:
-        """Each feature's best split of all rows, with its gain."""
-        gains, _, cuts = self._scan(self._all, self._measure(self._all)[1])
-        usable = np.flatnonzero(gains > -np.inf).tolist()
-        return [(gains[f] * self._scale**2, self._split(self._all, f, cuts[f])[0]) for f in usable]
+        """Returns the gain and the best split of all rows, for each feature that can split them."""
+        _, totals = self._measure(self._root_rows.weighted)
+        scores = self._score_features(self._root_rows, totals)
+        questions = []
+        for feature in np.flatnonzero(scores.gains > -np.inf).tolist():
+            split, _ = self._make_split(self._root_rows, feature, scores.cut_ranks[feature])
+            questions.append((scores.gains[feature] * self._target_scale**2, split))
+        return questions
 
-    def _sort(self, feature: int) -> tuple[np.ndarray, np.ndarray]:
-        values, kind = self._x.values(feature), self._kinds[feature]
-        if kind == CATEGORY and not self._c45:  # ID3 gives blanks a branch of their own
-            values = np.nan_to_num(values, nan=self._x.sizes[feature])
-        rows = np.flatnonzero(values > 0 if kind == WORD else ~np.isnan(values))
-        rows = rows[np.argsort(values[rows])]
-        values = values[rows]
-        rises = np.append(True, values[1:] != values[:-1])[: len(values)]
-        self._levels.append(np.append(0.0, values[rises]))  # rank 0 is an absent word
-        return rows.astype(np.int32), np.cumsum(rises, dtype=np.int32)
+    def _sort_features(self) -> Entries:
+        """Returns the whole table's entries, and records the value that each rank stands for."""
+        rows_by_feature = []
+        ranks_by_feature = []
+        for feature, kind in enumerate(self._settings.kinds):
+            values = self._x.values(feature)
+            if kind == CATEGORY and not self._c45:  # ID3 gives blanks a branch of their own
+                values = np.nan_to_num(values, nan=self._x.sizes[feature])
+            has_entry = values > 0 if kind == WORD else ~np.isnan(values)
+            rows = np.flatnonzero(has_entry)
+            rows = rows[np.argsort(values[rows])]
 
-    def _measure(self, cases: _Cases) -> tuple[TrainingNode, Floats]:
-        y = self._y[cases.rows]
-        if self._classes:
-            counts = np.bincount(y.astype(np.intp), cases.weights, self._classes)
-            weight = float(counts.sum())
-            return TrainingNode(weight, counts / weight, entropy(counts / weight)), np.concatenate(
-                ([weight], counts)
-            )
-        scaled = self._scaled_y[cases.rows]
-        node = TrainingNode(len(y), np.array([y.mean()]), float((y - y[0]).var()))
-        return node, np.array([len(y), scaled.sum(), scaled @ scaled])
+            sorted_values = values[rows]
+            is_new_value = np.ones(len(rows), bool)
+            is_new_value[1:] = sorted_values[1:] != sorted_values[:-1]
+            rows_by_feature.append(rows.astype(np.int32))
+            ranks_by_feature.append(np.cumsum(is_new_value, dtype=np.int32))
+            # Rank 0 stands for an absent word.
+            self._values_by_rank.append(np.append(0.0, sorted_values[is_new_value]))
 
-    def _scan(self, cases: _Cases, totals: Floats) -> tuple[Floats, Floats, np.ndarray]:
-        self._weights[cases.rows] = cases.weights
-        return scan(
-            cases.starts, cases.entry_rows, cases.entry_ranks, self._kinds, self._scaled_y, self._weights, totals,
-            len(cases.rows), not self._classes, float(self._limits.leaf_rows), self._c45, self._n_log_n,
-        )  # fmt: skip
+        starts = np.cumsum([0, *map(len, rows_by_feature)])
+        return Entries(starts, np.concatenate(rows_by_feature), np.concatenate(ranks_by_feature))
 
-    def _choose(self, gains: Floats, informations: Floats) -> int | None:
-        usable = gains > -np.inf
-        if not usable.any():
-            return None
-        if not self._c45:
-            return int(gains.round(12).argmax())
-        averaged = gains[usable & self._averaged] if self._averaged.any() else gains[usable]
-        if not len(averaged):
-            return None
-        ratios = np.where(
-            gains >= averaged.sum() / len(averaged) - 1e-3,
-            gains / np.maximum(informations, 1e-12),
-            0,
-        )
-        best = int(ratios.round(12).argmax())
-        return best if ratios[best] > 1e-6 else None
+    def _add_leaf(self, node_rows: _NodeRows, depth: int) -> TrainingNode:
+        """Returns a leaf for these rows, and queues its best split if it may have one."""
+        node, totals = self._measure(node_rows.weighted)
+        if not self._may_split(node, depth):
+            return node
 
-    def _split(self, cases: _Cases, feature: int, cut: int) -> tuple[Split, int]:
-        """The split, and its number of branches. Values that it has no example of follow the most rows."""
-        values = self._x.values(feature)[cases.rows]
-        if self._kinds[feature] != CATEGORY:
-            threshold = float(self._levels[feature][cut])
-            return Cut(
-                feature,
-                threshold,
-                int(cases.weights @ (values > threshold) > cases.weights @ (values <= threshold)),
-            ), 2
-        size = self._x.sizes[feature]
-        weights = np.bincount(
-            np.nan_to_num(values, nan=size).astype(np.intp), cases.weights, size + 1
-        )
-        present = np.flatnonzero(weights[:size] if self._c45 else weights)
-        largest = int(np.where(present < size, weights[present], 0).argmax())
-        branches = np.full(size + 1, largest, np.int32)
-        branches[present] = np.arange(len(present))
-        return Groups(feature, branches[:size], int(branches[size]), largest), len(present)
-
-    def _deal(self, cases: _Cases, split: Split, branches: int) -> list[_Cases]:
-        values = self._x.values(split.feature)[cases.rows]
-        taken = split.route(values)
+        scores = self._score_features(node_rows, totals)
         if self._c45:
-            taken[np.isnan(values)] = -1
-        sizes = np.bincount(taken + 1, cases.weights, branches + 1)[1:]
-        shares = sizes / sizes.sum()
-        self._taken[cases.rows] = taken
-        shared = np.flatnonzero(shares >= LEAST_SHARE)
-        starts, rows, ranks = partition(
-            cases.starts, cases.entry_rows, cases.entry_ranks, self._taken, branches, shared
+            feature = best_by_gain_ratio(scores, self._counts_toward_average)
+        else:
+            feature = best_by_gain(scores)
+        if feature is not None:
+            total_gain = float(scores.gains[feature] * node.weight)
+            priority = (-total_gain, next(self._arrivals))
+            cut_rank = scores.cut_ranks[feature]
+            plan = _PlannedSplit(priority, node, node_rows, depth, feature, cut_rank)
+            heapq.heappush(self._queue, plan)
+        return node
+
+    def _may_split(self, node: TrainingNode, depth: int) -> bool:
+        """Whether the limits allow this node to be split."""
+        limits = self._limits
+        has_enough_rows = node.weight >= max(limits.split_rows, 2 * limits.leaf_rows) - EPSILON
+        return has_enough_rows and depth < limits.depth and node.impurity > limits.impurity
+
+    def _measure(self, weighted: WeightedRows) -> tuple[TrainingNode, Floats]:
+        """Returns a leaf for these rows, and their totals as the scan takes them."""
+        y = self._y[weighted.rows]
+        if self._classes:
+            counts = np.bincount(y.astype(np.intp), weighted.weights, self._classes)
+            weight = float(counts.sum())
+            shares = counts / weight
+            return TrainingNode(weight, shares, entropy(shares)), np.concatenate(([weight], counts))
+
+        # Only C4.5 shares rows, and it does no regression, so every weight here is 1.
+        variance = float((y - y[0]).var())  # exactly 0 for equal targets, however large
+        scaled = self._settings.y[weighted.rows]
+        totals = np.array([len(y), scaled.sum(), scaled @ scaled])
+        return TrainingNode(len(y), np.array([y.mean()]), variance), totals
+
+    def _score_features(self, node_rows: _NodeRows, totals: Floats) -> FeatureScores:
+        """Returns each feature's best split of these rows."""
+        rows, weights = node_rows.weighted
+        self._weight_of_row[rows] = weights
+        return score_features(
+            self._settings, node_rows.entries, self._weight_of_row, totals, len(rows)
         )
-        dealt, features = [], len(self._kinds)
-        for branch, (own_rows, weights) in enumerate(
-            share_out(cases.rows, cases.weights, taken, shares)
-        ):
-            own = starts[branch * features : (branch + 1) * features + 1]
-            # A small part is copied, or it would keep its parent's whole array alive while it waits.
-            keep = np.array if 4 * (own[-1] - own[0]) < len(rows) else np.asarray
-            dealt.append(
-                _Cases(
-                    own_rows,
-                    weights,
-                    own - own[0],
-                    keep(rows[own[0] : own[-1]]),
-                    keep(ranks[own[0] : own[-1]]),
-                )
-            )
-        return dealt
+
+    def _make_split(self, node_rows: _NodeRows, feature: int, cut_rank: int) -> tuple[Split, int]:
+        """Returns the split on a feature, and its number of branches.
+
+        Values that it has no example of follow the most rows.
+        """
+        rows, weights = node_rows.weighted
+        values = self._x.values(feature)[rows]
+        if self._settings.kinds[feature] == CATEGORY:
+            return self._make_category_split(feature, values, weights)
+        threshold = float(self._values_by_rank[feature][cut_rank])
+        left_weight = weights @ (values <= threshold)
+        right_weight = weights @ (values > threshold)
+        return Cut(feature, threshold, missing=int(right_weight > left_weight)), 2
+
+    def _make_category_split(
+        self, feature: int, values: Floats, weights: Floats
+    ) -> tuple[Groups, int]:
+        """Returns a split with a branch for each category present, and the number of branches."""
+        missing_code = self._x.sizes[feature]
+        codes = np.nan_to_num(values, nan=missing_code).astype(np.intp)
+        code_weights = np.bincount(codes, weights, missing_code + 1)
+        if self._c45:  # it shares blanks among the branches
+            code_weights[missing_code] = 0
+        present = np.flatnonzero(code_weights)
+        category_weights = np.where(present == missing_code, 0, code_weights[present])
+        largest = int(category_weights.argmax())
+
+        branches = np.full(missing_code + 1, largest, np.int32)
+        branches[present] = np.arange(len(present))
+        missing = int(branches[missing_code])
+        return Groups(feature, branches[:missing_code], missing, unseen=largest), len(present)
+
+    def _divide(self, node_rows: _NodeRows, split: Split, branch_count: int) -> list[_NodeRows]:
+        """Returns the rows that take each branch of the split."""
+        weighted = node_rows.weighted
+        division = divide_rows(self._x, weighted, split, branch_count, share_missing=self._c45)
+        self._branch_of_row[weighted.rows] = division.taken
+        entries = divide_entries(
+            node_rows.entries, self._branch_of_row, branch_count, division.sharing_branches
+        )
+        return list(map(_NodeRows, division.parts, entries))

@@ -1,163 +1,274 @@
-"""The inner loops of ID3 and C4.5, compiled by Numba.
+"""Finds each feature's best split of a node: the inner loops of ID3 and C4.5, compiled by Numba.
 
-A node's entries are its rows once for each feature, sorted by that feature's rank. A missing value, or an absent
-word, has no entry. Totals are [weight, weight by class...], or for regression [weight, sum, sum of squares].
+A set of rows is summed up in an array of *totals*. For classes these are the weight, then the
+weight of each class. For regression they are the weight, the targets' sum and their sum of squares.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
-ORDERED, CATEGORY, WORD = 0, 1, 2
-_EPSILON = 1e-9
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-Array = np.ndarray
+from whytree_training.learners.quinlan.compiled import compiled, compiled_helper
+from whytree_training.learners.quinlan.entries import Entries
+
+# Kinds of feature.
+ORDERED = 0
+CATEGORY = 1
+WORD = 2
+
+# Positions in an array of totals.
+WEIGHT = 0
+FIRST_CLASS = 1
+SUM = 1
+SQUARES = 2
+
+EPSILON = 1e-9
+# C4.5 wants each side of a threshold to have a tenth of the average class's rows, or 25 if fewer.
+C45_SIDE_SHARE = 0.1
+C45_MAX_SIDE_ROWS = 25.0
 
 
-def _compiled(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+class ScanSettings(NamedTuple):
+    """What the scan needs that is the same in every node of a tree."""
+
+    kinds: np.ndarray  # by feature
+    y: np.ndarray  # by row
+    n_log_n_table: np.ndarray  # by whole number, since logarithms are the slowest step
+    leaf_rows: float
+    regression: bool
+    c45: bool
 
 
-@_compiled
-def _n_log_n(n: float, table: Array) -> float:
-    whole = int(n)
-    if whole == n and whole >= 0:
-        return table[whole]  # type: ignore[no-any-return]
-    return n * np.log2(n) if n > _EPSILON else 0.0
+class FeatureScores(NamedTuple):
+    """Each feature's best split of a node."""
+
+    gains: np.ndarray  # -inf where the feature cannot split it
+    split_informations: np.ndarray  # the entropy of the branches' sizes
+    cut_ranks: np.ndarray  # for a threshold, the highest rank on its left
 
 
-@_compiled
-def _sample_squares(weight: float, total: float, squares: float) -> float:
-    return (squares - total * total / weight) * weight / (weight - 1) if weight > 1 else 0.0
+class _BestSplit(NamedTuple):
+    """One feature's best split of the rows in which its value is known."""
+
+    candidates: int  # how many splits the limits allowed
+    weighted_impurity: float  # summed over the branches
+    sizes_n_log_n: float  # n log n of each branch's weight, summed
+    cut_rank: int
 
 
-@_compiled
-def _disorder(totals: Array, regression: bool, table: Array) -> float:
-    """Weight times entropy, or times sample variance."""
-    if regression:
-        return _sample_squares(totals[0], totals[1], totals[2])
-    disorder = _n_log_n(totals[0], table)
-    for place in range(1, len(totals)):
-        disorder -= _n_log_n(totals[place], table)
-    return disorder
+def make_n_log_n_table(row_count: int) -> np.ndarray:
+    """Returns n * log2(n) for every whole weight that a node can have."""
+    numbers = np.arange(row_count + 2)
+    return np.asarray(numbers * np.log2(numbers.clip(1)))
 
 
-@_compiled
-def _add(totals: Array, y: float, weight: float, regression: bool) -> None:
-    totals[0] += weight
-    if regression:
-        totals[1] += weight * y
-        totals[2] += weight * y * y
-    else:
-        totals[1 + int(y)] += weight
+@compiled
+def score_features(
+    settings: ScanSettings,
+    entries: Entries,
+    weights: np.ndarray,
+    totals: np.ndarray,
+    row_count: int,
+) -> FeatureScores:
+    """Returns each feature's best split of a node, given the node's row weights and totals."""
+    feature_count = len(settings.kinds)
+    gains = np.full(feature_count, -np.inf)
+    split_informations = np.zeros(feature_count)
+    cut_ranks = np.zeros(feature_count, np.int32)
 
-
-@_compiled
-def scan(
-    starts: Array, rows: Array, ranks: Array, kinds: Array, y: Array, weights: Array, totals: Array,
-    size: int, regression: bool, least: float, c45: bool, table: Array,
-) -> tuple[Array, Array, Array]:  # fmt: skip
-    """Each feature's best gain (-inf if it cannot split), its split information, and the last rank to the left."""
-    features, width, weight = len(kinds), len(totals), totals[0]
-    gains, informations, cuts = (
-        np.full(features, -np.inf),
-        np.zeros(features),
-        np.zeros(features, np.int32),
-    )
-    known, left = np.zeros(width), np.zeros(width)
-    for feature in range(features):
-        start, stop, kind = starts[feature], starts[feature + 1], kinds[feature]
+    table = settings.n_log_n_table
+    weight = totals[WEIGHT]
+    known = np.zeros(len(totals))  # the totals of the rows in which the feature is not missing
+    running = np.zeros(len(totals))  # the totals of the branch that is being filled
+    for feature in range(feature_count):
+        start = entries.starts[feature]
+        stop = entries.starts[feature + 1]
         if start == stop:
             continue
-        for place in range(width):
-            known[place], left[place] = totals[place], 0.0
-        if stop - start < size:
-            for entry in range(start, stop):
-                _add(left, y[rows[entry]], weights[rows[entry]], regression)
-            for place in range(width):
-                if kind == WORD:  # rows without the word are the lowest, not unknown
-                    left[place] = totals[place] - left[place]
-                else:
-                    known[place], left[place] = left[place], 0.0
+        kind = settings.kinds[feature]
+        rows = entries.rows[start:stop]
+        ranks = entries.ranks[start:stop]
 
-        after, sizes, choices = 0.0, 0.0, 0
+        _start_totals(settings, kind, rows, weights, totals, row_count, known, running)
         if kind == CATEGORY:
-            large = small = 0
-            for entry in range(start, stop):
-                _add(left, y[rows[entry]], weights[rows[entry]], regression)
-                if entry + 1 == stop or ranks[entry + 1] != ranks[entry]:
-                    after += _disorder(left, regression, table)
-                    sizes += _n_log_n(left[0], table)
-                    large, small = (
-                        (large + 1, small) if left[0] >= least - _EPSILON else (large, small + 1)
-                    )
-                    for place in range(width):
-                        left[place] = 0.0
-            choices = int(large >= 2 and (c45 or small == 0))
+            best = _split_by_category(settings, rows, ranks, weights, running)
         else:
-            floor = least
-            if c45 and kind == ORDERED:
-                floor = max(least, min(25.0, 0.1 * known[0] / (width - 1)))
-            after, previous, best_left = np.inf, 0, 0.0
-            for entry in range(start, stop):
-                on_left, on_right = left[0], known[0] - left[0]
-                if ranks[entry] != previous and min(on_left, on_right) >= floor - _EPSILON:
-                    choices += 1
-                    if regression:
-                        disorder = _sample_squares(on_left, left[1], left[2])
-                        disorder += _sample_squares(
-                            on_right, known[1] - left[1], known[2] - left[2]
-                        )
-                    else:
-                        disorder = _n_log_n(on_left, table) + _n_log_n(on_right, table)
-                        for place in range(1, width):
-                            disorder -= _n_log_n(left[place], table) + _n_log_n(
-                                known[place] - left[place], table
-                            )
-                    if disorder < after - _EPSILON:
-                        after, best_left, cuts[feature] = disorder, on_left, previous
-                previous, row = ranks[entry], rows[entry]
-                _add(left, y[row], weights[row], regression)
-            sizes = _n_log_n(best_left, table) + _n_log_n(known[0] - best_left, table)
+            best = _split_at_threshold(settings, kind, rows, ranks, weights, known, running)
+        if best.candidates == 0:
+            continue
 
-        if choices:
-            gain = (_disorder(known, regression, table) - after) / weight
-            if c45 and kind != CATEGORY:  # release 8 charges for the choice of threshold
-                gain -= np.log2(choices) / weight
-                if gain <= _EPSILON:
-                    continue
-            gains[feature] = gain
-            informations[feature] = (
-                _n_log_n(weight, table) - sizes - _n_log_n(weight - known[0], table)
-            ) / weight
-    return gains, informations, cuts
+        impurity_before = _weighted_impurity(known, settings.regression, table)
+        gain = (impurity_before - best.weighted_impurity) / weight
+        if settings.c45 and kind != CATEGORY:
+            gain -= np.log2(best.candidates) / weight  # release 8 charges for choosing a threshold
+            if gain <= EPSILON:
+                continue
+        missing_n_log_n = _n_log_n(weight - known[WEIGHT], table)  # as one more branch
+        information = _n_log_n(weight, table) - best.sizes_n_log_n - missing_n_log_n
+        gains[feature] = gain
+        split_informations[feature] = information / weight
+        cut_ranks[feature] = best.cut_rank
+    return FeatureScores(gains, split_informations, cut_ranks)
 
 
-@_compiled
-def partition(
-    starts: Array, rows: Array, ranks: Array, taken: Array, branches: int, shared: Array
-) -> tuple[Array, Array, Array]:
-    """Deals entries out to branches, keeping their order. A row that has `taken` -1 goes to each of `shared`."""
-    features = len(starts) - 1
-    ends = np.zeros(branches * features + 1, np.int64)
-    for feature in range(features):
-        for entry in range(starts[feature], starts[feature + 1]):
-            branch = taken[rows[entry]]
-            if branch >= 0:
-                ends[branch * features + feature + 1] += 1
+@compiled_helper
+def _start_totals(
+    settings: ScanSettings,
+    kind: int,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    totals: np.ndarray,
+    row_count: int,
+    known: np.ndarray,
+    running: np.ndarray,
+) -> None:
+    """Sets `known` and `running` for the scan of one feature, whose entries have these rows."""
+    for position in range(len(totals)):
+        known[position] = totals[position]
+        running[position] = 0.0
+    if len(rows) == row_count:
+        return
+
+    for row in rows:
+        _add_row(running, settings.y[row], weights[row], settings.regression)
+    for position in range(len(totals)):
+        if kind == WORD:  # rows without the word have the lowest value, so they start on the left
+            running[position] = totals[position] - running[position]
+        else:
+            known[position] = running[position]
+            running[position] = 0.0
+
+
+@compiled_helper
+def _split_by_category(
+    settings: ScanSettings,
+    rows: np.ndarray,
+    ranks: np.ndarray,
+    weights: np.ndarray,
+    branch: np.ndarray,
+) -> _BestSplit:
+    """Scores the split with a branch for each category. `branch` is zeroed room for totals."""
+    table = settings.n_log_n_table
+    weighted_impurity = 0.0
+    sizes_n_log_n = 0.0
+    large_branches = 0
+    small_branches = 0
+    for entry in range(len(rows)):
+        row = rows[entry]
+        _add_row(branch, settings.y[row], weights[row], settings.regression)
+        ends_category = entry + 1 == len(rows) or ranks[entry + 1] != ranks[entry]
+        if ends_category:
+            weighted_impurity += _weighted_impurity(branch, settings.regression, table)
+            sizes_n_log_n += _n_log_n(branch[WEIGHT], table)
+            if branch[WEIGHT] >= settings.leaf_rows - EPSILON:
+                large_branches += 1
             else:
-                for branch in shared:
-                    ends[branch * features + feature + 1] += 1
-    new_starts = np.cumsum(ends)
-    places = new_starts.copy()
-    new_rows, new_ranks = np.empty(places[-1], np.int32), np.empty(places[-1], np.int32)
-    for feature in range(features):
-        for entry in range(starts[feature], starts[feature + 1]):
-            row = rows[entry]
-            for copy in range(1 if taken[row] >= 0 else len(shared)):
-                slot = (taken[row] if taken[row] >= 0 else shared[copy]) * features + feature
-                new_rows[places[slot]], new_ranks[places[slot]] = row, ranks[entry]
-                places[slot] += 1
-    return new_starts, new_rows, new_ranks
+                small_branches += 1
+            branch[:] = 0.0
+
+    # C4.5 asks only that two branches are large enough.
+    is_allowed = large_branches >= 2 and (settings.c45 or small_branches == 0)
+    return _BestSplit(int(is_allowed), weighted_impurity, sizes_n_log_n, 0)
+
+
+@compiled_helper
+def _split_at_threshold(
+    settings: ScanSettings,
+    kind: int,
+    rows: np.ndarray,
+    ranks: np.ndarray,
+    weights: np.ndarray,
+    known: np.ndarray,
+    left: np.ndarray,
+) -> _BestSplit:
+    """Finds the best threshold, by moving the rows one by one into the `left` totals."""
+    y = settings.y
+    table = settings.n_log_n_table
+    min_side = settings.leaf_rows
+    if settings.c45 and kind == ORDERED:
+        classes = len(known) - FIRST_CLASS
+        min_side = max(min_side, min(C45_MAX_SIDE_ROWS, C45_SIDE_SHARE * known[WEIGHT] / classes))
+
+    candidates = 0
+    best_impurity = np.inf
+    best_left_weight = 0.0
+    best_rank = 0
+    previous_rank = 0
+    for entry in range(len(rows)):
+        smaller_side = min(left[WEIGHT], known[WEIGHT] - left[WEIGHT])
+        if ranks[entry] != previous_rank and smaller_side >= min_side - EPSILON:
+            candidates += 1
+            if settings.regression:
+                impurity = _variance_of_sides(left, known)
+            else:
+                impurity = _entropy_of_sides(left, known, table)
+            if impurity < best_impurity - EPSILON:
+                best_impurity = impurity
+                best_left_weight = left[WEIGHT]
+                best_rank = previous_rank
+        previous_rank = ranks[entry]
+        row = rows[entry]
+        _add_row(left, y[row], weights[row], settings.regression)
+
+    best_right_weight = known[WEIGHT] - best_left_weight
+    sizes_n_log_n = _n_log_n(best_left_weight, table) + _n_log_n(best_right_weight, table)
+    return _BestSplit(candidates, best_impurity, sizes_n_log_n, best_rank)
+
+
+@compiled_helper
+def _add_row(totals: np.ndarray, target: float, weight: float, regression: bool) -> None:
+    """Adds one row to the totals."""
+    totals[WEIGHT] += weight
+    if regression:
+        totals[SUM] += weight * target
+        totals[SQUARES] += weight * target * target
+    else:
+        totals[FIRST_CLASS + int(target)] += weight
+
+
+@compiled_helper
+def _weighted_impurity(totals: np.ndarray, regression: bool, table: np.ndarray) -> float:
+    """Returns the rows' weight times their entropy, or times their sample variance."""
+    if regression:
+        return _weighted_variance(totals[WEIGHT], totals[SUM], totals[SQUARES])
+    impurity = _n_log_n(totals[WEIGHT], table)
+    for position in range(FIRST_CLASS, len(totals)):
+        impurity -= _n_log_n(totals[position], table)
+    return impurity
+
+
+@compiled_helper
+def _entropy_of_sides(left: np.ndarray, both: np.ndarray, table: np.ndarray) -> float:
+    """Returns weight times entropy, summed over the two sides of a threshold."""
+    impurity = _n_log_n(left[WEIGHT], table) + _n_log_n(both[WEIGHT] - left[WEIGHT], table)
+    for position in range(FIRST_CLASS, len(left)):
+        on_right = both[position] - left[position]
+        impurity -= _n_log_n(left[position], table) + _n_log_n(on_right, table)
+    return impurity
+
+
+@compiled_helper
+def _variance_of_sides(left: np.ndarray, both: np.ndarray) -> float:
+    """Returns weight times sample variance, summed over the two sides of a threshold."""
+    on_left = _weighted_variance(left[WEIGHT], left[SUM], left[SQUARES])
+    on_right = _weighted_variance(
+        both[WEIGHT] - left[WEIGHT], both[SUM] - left[SUM], both[SQUARES] - left[SQUARES]
+    )
+    return on_left + on_right
+
+
+@compiled_helper
+def _weighted_variance(weight: float, total: float, squares: float) -> float:
+    """Returns weight times sample variance, from the targets' sum and their sum of squares."""
+    if weight <= 1:
+        return 0.0
+    return (squares - total * total / weight) * weight / (weight - 1)
+
+
+@compiled_helper
+def _n_log_n(n: float, table: np.ndarray) -> float:
+    """Returns n * log2(n), from the table if n is a whole number."""
+    whole = int(n)
+    if whole == n and whole >= 0:
+        return float(table[whole])
+    return n * np.log2(n) if n > EPSILON else 0.0
