@@ -67,11 +67,12 @@ def study(folder):
 
 
 def c45(folder):
-    from whytree_training.learners.quinlan.learners import C45Classifier
+    from whytree_training import TreeClassifier
 
     x, y = make_classification(200_000, 20, n_informative=10, flip_y=0.05, random_state=0)
-    C45Classifier().fit(x[:100], y[:100])  # compiles the loops, once for each install
-    for learner in (C45Classifier(), DecisionTreeClassifier(random_state=0)):
+    ours = TreeClassifier(algorithm="c45")
+    ours.fit(x[:100], y[:100])  # compiles the loops, once for each install
+    for learner in (ours, DecisionTreeClassifier(random_state=0)):
         started = time.perf_counter()
         learner.fit(x, y)
         print_row(

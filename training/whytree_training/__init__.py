@@ -8,13 +8,16 @@ from whytree_training.extra import require_train_extra
 
 if TYPE_CHECKING:
     from whytree_training.api import train
-    from whytree_training.importers.scikit_learn.pipeline import export
+    from whytree_training.estimators import TreeClassifier, TreeRegressor
+    from whytree_training.importers.export import export
 
-__all__ = ["export", "train"]
+__all__ = ["TreeClassifier", "TreeRegressor", "export", "train"]
 
 # Each is imported on first use, so that --help and scoring a file do not wait for scikit-learn.
 _MODULES = {
-    "export": "whytree_training.importers.scikit_learn.pipeline",
+    "TreeClassifier": "whytree_training.estimators",
+    "TreeRegressor": "whytree_training.estimators",
+    "export": "whytree_training.importers.export",
     "train": "whytree_training.api",
 }
 

@@ -1,7 +1,6 @@
-"""Publishes a fitted scikit-learn tree or pipeline: `whytree_training.export`."""
+"""Converts a fitted scikit-learn tree, alone or at the end of a pipeline, to a model file."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,6 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from whytree.errors import WhytreeError
 from whytree.model.description import ModelDescription, Target
-from whytree.store import repository
-from whytree_training.evaluation.report import model_report
 from whytree_training.importers.scikit_learn.boundaries import boundary_rows
 from whytree_training.importers.scikit_learn.columns import describe_used_columns
 from whytree_training.importers.scikit_learn.sample import Sample, object_array
@@ -29,31 +26,9 @@ UNKNOWN_TARGET_DECIMALS = 15  # a sample has no targets to take the precision fr
 NamedSteps = list[tuple[str, Any]]
 
 
-def export(
-    pipeline: Any,
-    sample: Any,
-    *,
-    name: str,
-    models: str | Path = "models",
-    target: str = "target",
-    promote: bool = False,
-) -> Path:
-    """Publishes a fitted scikit-learn tree or pipeline, and returns the path of its model.onnx.
-
-    `sample` is the frame, matrix or records that it was fitted on. The served model is that very
-    tree, with conditions on the sample's own columns. Anything that cannot be reproduced raises
-    `WhytreeError`.
-    """
-    folder = repository.model_folder(Path(models), name)
-    file, description = _convert(pipeline, sample, name, target)
-    files = {repository.MODEL_FILE: file, "report.html": model_report(description, [])}
-    version = repository.publish(folder, files)
-    if promote:
-        repository.promote(folder, version)
-    return repository.version_file(folder, version)
-
-
-def _convert(pipeline: Any, rows: Any, name: str, target: str) -> tuple[bytes, ModelDescription]:
+def convert_pipeline(
+    pipeline: Any, rows: Any, name: str, target: str
+) -> tuple[bytes, ModelDescription]:
     """Returns a pipeline's checked model file, and its description."""
     sample = Sample(rows, getattr(pipeline, "feature_names_in_", ()))
     steps, estimator = _split_pipeline(pipeline)

@@ -1,0 +1,57 @@
+"""Converts a fitted `TreeClassifier` or `TreeRegressor`, which already holds a whytree model."""
+
+from copy import copy
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from sklearn.pipeline import Pipeline
+
+from whytree.errors import WhytreeError
+from whytree.model.description import ModelDescription
+from whytree_training.estimators.base import TreeEstimator
+from whytree_training.publish.check import checked_file
+
+
+def find_own_estimator(fitted: Any) -> TreeEstimator | None:
+    """Returns the whytree estimator that this is or ends in, and raises if a step precedes it."""
+    if isinstance(fitted, TreeEstimator):
+        return fitted
+    if not isinstance(fitted, Pipeline):
+        return None
+    estimator = find_own_estimator(fitted.steps[-1][1])
+    if estimator is None:
+        return None
+    for name, step in fitted.steps[:-1]:
+        if step not in (None, "passthrough"):
+            raise WhytreeError(
+                f'Cannot reproduce the step "{name}" ({type(step).__name__}) before a '
+                f"{type(estimator).__name__}. Fit the tree on the columns as they are: "
+                "it takes categories, text and blanks, and needs no scaling."
+            )
+    return estimator
+
+
+def convert_own_estimator(
+    estimator: TreeEstimator, sample: Any, name: str, target: str | None
+) -> tuple[bytes, ModelDescription]:
+    """Returns the file and the description of the estimator's model, under these names."""
+    if not hasattr(estimator, "model_"):
+        raise WhytreeError(f"The {type(estimator).__name__} is not fitted.")
+    try:
+        expected_leaves = estimator.apply(sample)
+    except (ValueError, TypeError) as error:
+        raise WhytreeError(f"The estimator does not take the sample: {error}") from None
+
+    description = replace(estimator.model_.description, name=name)
+    if target:
+        description = replace(description, target=replace(description.target, name=target))
+    file, model = checked_file(description, checks=[])  # `fit` has checked this same graph
+    exported = copy(estimator)
+    exported.model_ = model
+    if not np.array_equal(exported.apply(sample), expected_leaves):
+        raise WhytreeError(
+            "The exported model puts a row of the sample in another leaf than the estimator, "
+            "so nothing was published."
+        )
+    return file, description
