@@ -14,10 +14,10 @@ from pathlib import Path
 
 import httpx
 
-from whytree.explain.language import Languages
+from whytree.http.json_api.rows import JsonDoor
 from whytree.render.rules.formats import FORMATS
 from whytree.serving.metrics import Metrics
-from whytree.serving.served_model import Question, ServedModel
+from whytree.serving.served_model import RequestOptions, ServedModel
 from whytree.store import repository
 from whytree_training.dataset.dataset import load
 from whytree_training.options import Options
@@ -60,9 +60,9 @@ def publish(models, name, trained):
 
 def ask(model, rows, explain=False, **question):
     """The service's answers, without a socket."""
-    served = ServedModel(model, "m", 1, Languages(), Metrics())
+    door = JsonDoor(ServedModel(model, "m", 1, Metrics()))
     body = json.dumps({"instances": rows}).encode()
-    text = b"".join(served.answer(body, Question(explain, **question)).pieces)
+    text = b"".join(door.answer(body, RequestOptions(explain, **question)).pieces)
     return json.loads(text)["explanations" if explain else "predictions"]
 
 

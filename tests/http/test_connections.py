@@ -98,7 +98,10 @@ def test_clients_that_stop_are_dropped_and_idle_ones_are_kept(applicant):
     def dropped():
         return sum("Dropped a client" in entry["message"] for entry in server.logs())
 
-    impatient = "from whytree.http.server import connection; connection.WATCH_SECONDS = 0.5; import whytree.cli as c; c.main()"
+    impatient = (
+        "from whytree import cli; from whytree.http.transport import connection; "
+        "connection.WATCH_SECONDS = 0.5; cli.main()"
+    )
     with (
         serving(ROOT / "models", command=[sys.executable, "-c", impatient, "serve"]) as server,
         connect(server) as idle,

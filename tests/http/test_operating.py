@@ -10,7 +10,7 @@ import pytest
 from tests.live import live, numbered, steady_load
 from tests.support import DEMO_MODEL, ROOT, publish, serving, wait_until, whytree
 from whytree.errors import StalledError
-from whytree.http.server.logs import JsonFormatter
+from whytree.serving.logs import JsonFormatter
 from whytree.http.transport import body
 from whytree.http.transport.failures import refusal
 from whytree.serving.metrics import Metrics

@@ -11,13 +11,14 @@ from tests.support import DEMO_MODEL, publish, serving, train
 from whytree.encoding.floats import as_written
 from whytree.errors import WhytreeError
 from whytree.explain.language import Languages
-from whytree.http.v2.messages import infer, read_request
-from whytree.http.v2.tensors import read_strings
+from whytree.http.v2.infer import infer
+from whytree.http.v2.request import read_request
+from whytree.http.v2.strings import read_strings
 from whytree.inference.model import Model
 from whytree.serving.metrics import Metrics
-from whytree.serving.served_model import Question, ServedModel
+from whytree.serving.served_model import RequestOptions, ServedModel
 
-SERVED = ServedModel(Model.open(DEMO_MODEL), "credit", 1, Languages(), Metrics())
+SERVED = ServedModel(Model.open(DEMO_MODEL), "credit", 1, Metrics())
 EXAMPLE = SERVED.description.example()
 ROWS = [
     EXAMPLE,
@@ -138,7 +139,7 @@ def test_fuzzed_binary_requests_are_answered_or_refused(seed):
         body[place] = random.choice([0, 1, 48, 57, 127, 255])
     try:
         request = read_request(SERVED, bytes(body), b"%d" % len(text))
-        answer = b"".join(infer(SERVED, request, Question()).pieces)
+        answer = b"".join(infer(SERVED, request, RequestOptions()).pieces)
     except WhytreeError:
         return
     assert json.loads(answer)["outputs"][0]["shape"] == inputs[0]["shape"]

@@ -1,6 +1,8 @@
-"""Rows as a door hands them over."""
+"""The two layouts in which a door hands rows to the model: by row, or by column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -11,34 +13,94 @@ from whytree.model.values import Cell, as_text
 
 
 class FactorizedCells(Struct):
-    """A column as its distinct cells and each row's position among them, so that each is read once."""
+    """A column as its distinct cells and each row's position among them, so each is read once."""
 
     distinct: Sequence[Cell]
     positions: Indexes
 
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> "FactorizedCells":
-        found: dict[Cell, int] = {}  # True and 1 would be one key, so both become text
-        positions = [
-            found.setdefault(c if type(c) in (str, float) else as_text(c), len(found))
-            for c in cells
-        ]
-        return cls(list(found), np.array(positions, np.intp))
+        """Factorizes a list of cells."""
+        # True and 1 would be one key, so both become text.
+        keys = [cell if type(cell) in (str, float) else as_text(cell) for cell in cells]
+        return cls(*factorize(keys))
+
+    @classmethod
+    def of_array(cls, numbers: np.ndarray) -> "FactorizedCells":
+        """Factorizes an array of numbers or booleans."""
+        distinct, positions = np.unique(numbers, return_inverse=True)
+        return cls(distinct.tolist(), positions)
+
+    @classmethod
+    def blank(cls, rows: int) -> "FactorizedCells":
+        """Returns a column of missing values."""
+        return cls([None], np.zeros(rows, np.intp))
 
     def part(self, start: int, stop: int) -> "FactorizedCells":
-        """Some of the rows, with only the cells that they have."""
+        """Returns a run of the rows, with only the cells that they have."""
         used, positions = np.unique(self.positions[start:stop], return_inverse=True)
         return FactorizedCells([self.distinct[position] for position in used.tolist()], positions)
 
     def cells(self) -> list[Cell]:
+        """Returns each row's cell."""
         return [self.distinct[position] for position in self.positions.tolist()]
 
     def read(self, column: Column) -> Floats:
+        """Returns each row's encoded value. A cell that the column refuses names its first row."""
         assert not isinstance(column, TextColumn)
-        numbers = np.empty(len(self.distinct))
+        values = np.empty(len(self.distinct))
         for position, cell in enumerate(self.distinct):
             try:
-                numbers[position] = column.read(cell)
+                values[position] = column.read(cell)
             except InputError as error:
-                raise error.at(int(np.argmax(self.positions == position))) from None
-        return numbers[self.positions]
+                first_row = int(np.argmax(self.positions == position))
+                raise error.at(first_row) from None
+        return values[self.positions]
+
+
+class RowCells(Struct, gc=False):
+    """Rows laid end to end, in the model's column order. Number cells are floats or None already.
+
+    Encoding overwrites the list.
+    """
+
+    cells: list[Any]
+
+
+class ColumnCells(Struct):
+    """Whole columns, in the model's order. An array holds values that need no reading."""
+
+    columns: Sequence[Floats | FactorizedCells]
+    row_count: int
+
+    def part(self, start: int, stop: int) -> "ColumnCells":
+        """Returns a run of the rows."""
+        stop = min(stop, self.row_count)
+        if stop - start == self.row_count:
+            return self
+        columns = [
+            column.part(start, stop) if isinstance(column, FactorizedCells) else column[start:stop]
+            for column in self.columns
+        ]
+        return ColumnCells(columns, stop - start)
+
+
+Cells = RowCells | ColumnCells
+
+
+def factorize(values: Sequence[Any]) -> tuple[list[Any], Indexes]:
+    """Returns the distinct values in order of appearance, and each value's position among them."""
+    distinct = list(dict.fromkeys(values))
+    position_of = {value: position for position, value in enumerate(distinct)}
+    return distinct, np.fromiter(map(position_of.__getitem__, values), np.intp, len(values))
+
+
+@contextmanager
+def rows_counted_from(first_row: int) -> Iterator[None]:
+    """Makes an error in a run of rows name its row in the whole."""
+    try:
+        yield
+    except InputError as error:
+        if error.row is None:
+            raise
+        raise error.at(first_row + error.row) from None

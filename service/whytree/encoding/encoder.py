@@ -1,132 +1,148 @@
-"""Cells to the float64 matrix that the tree reads."""
+"""Encodes cells as the float64 matrix that the tree reads."""
 
 import struct
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from whytree.encoding.cells import FactorizedCells
+from whytree.encoding.cells import Cells, FactorizedCells, RowCells
 from whytree.errors import InputError, quoted
-from whytree.model.columns import (
-    UNSEEN,
-    CategoryColumn,
-    DateColumn,
-    Floats,
-    TextColumn,
-)
+from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats, TextColumn
 from whytree.model.description import ModelDescription
 from whytree.model.values import Cell, as_text
 
+Unseen = dict[int, dict[str, str]]  # categories never seen in training, by row and then by column
+
 
 class EncodedRows(Struct, gc=False):
-    """Encoded rows. `unseen` has, for each row with a category never seen in training, those cells by column."""
+    """A matrix with a feature for each column and then for each word, and what it cannot hold."""
 
     matrix: Floats
-    unseen: dict[int, dict[str, str]]
+    unseen: Unseen
 
     def __len__(self) -> int:
         return len(self.matrix)
 
     @property
     def nbytes(self) -> int:
-        """About how much memory the batch holds."""
+        """About how much memory the rows hold."""
         texts = [text for cells in self.unseen.values() for text in cells.values()]
-        return self.matrix.nbytes + 250 * len(self.unseen) + 100 * len(texts) + sum(map(len, texts))
+        overhead = 250 * len(self.unseen) + 100 * len(texts)  # of Python's dicts and strings
+        return self.matrix.nbytes + overhead + sum(map(len, texts))
 
-    def part(self, start: int, stop: int) -> "EncodedRows":
-        rows = range(start, stop) if self.unseen else ()
-        return EncodedRows(
-            self.matrix[start:stop],
-            {row - start: self.unseen[row] for row in rows if row in self.unseen},
-        )
+    def take(self, rows: slice) -> "EncodedRows":
+        """Returns a slice of the rows."""
+        unseen = {}
+        if self.unseen:
+            taken = enumerate(range(len(self))[rows])
+            unseen = {new: self.unseen[old] for new, old in taken if old in self.unseen}
+        return EncodedRows(self.matrix[rows], unseen)
+
+    def count_unseen(self) -> Counter[str]:
+        """Returns how many rows have a category never seen in training, by column."""
+        return Counter(name for cells in self.unseen.values() for name in cells)
 
     def refuse_unseen(self) -> None:
+        """Raises InputError for the first category that was never seen in training."""
         if self.unseen:
             row = min(self.unseen)
             column, value = next(iter(self.unseen[row].items()))
-            raise InputError(
-                f"{column} is {quoted(value)}, which was never seen in training.",
-                row=row,
-                column=column,
-            )
+            problem = f"{column} is {quoted(value)}, which was never seen in training."
+            raise InputError(problem, row=row, column=column)
 
 
 class Encoder:
+    """Encodes rows for one model. Dicts do this faster than the graph's own operators."""
+
     def __init__(self, description: ModelDescription) -> None:
-        self._columns = description.columns
         self.width = len(description.features)
-        placed = list(enumerate(description.columns))
-        self._categories = [
-            (i, c.name, _Codes(c).__getitem__) for i, c in placed if isinstance(c, CategoryColumn)
-        ]
-        self._dates = [(i, c) for i, c in placed if isinstance(c, DateColumn)]
-        self._texts = {i: c for i, c in placed if isinstance(c, TextColumn)}
-        self._first_term = {
-            i: description.features[c.name, c.terms[0]] if c.terms else 0
-            for i, c in self._texts.items()
-        }
+        self._columns = description.columns
+        self._categories = []
+        self._dates = []
+        self._texts = {}
+        self._first_term = {}
+        for place, column in enumerate(description.columns):
+            if isinstance(column, CategoryColumn):
+                self._categories.append((place, column.name, _CategoryCodes(column).__getitem__))
+            elif isinstance(column, DateColumn):
+                self._dates.append((place, column))
+            elif isinstance(column, TextColumn):
+                self._texts[place] = column
+                features = (description.features[column.name, term] for term in column.terms)
+                self._first_term[place] = next(features, 0)
+
+    def encode(self, cells: Cells) -> EncodedRows:
+        """Encodes rows in either layout. Raises InputError for a cell that cannot be read."""
+        if isinstance(cells, RowCells):
+            return self.encode_rows(cells.cells)
+        return self.encode_columns(cells.columns, cells.row_count)
 
     def encode_rows(self, cells: list[Any]) -> EncodedRows:
-        """Encodes rows laid end to end, whose number cells are floats or None already. Uses the list up."""
-        step = len(self._columns)
-        unseen: dict[int, dict[str, str]] = {}
+        """Encodes rows laid end to end, by replacing each cell in the list with its value."""
+        stride = len(self._columns)
+        unseen: Unseen = {}
         for place, name, code_of in self._categories:
-            given = cells[place::step]
-            cells[place::step] = codes = list(map(code_of, given))
+            given = cells[place::stride]
+            codes = list(map(code_of, given))
+            cells[place::stride] = codes
             if UNSEEN in codes:
                 for row, code in enumerate(codes):
                     if code == UNSEEN:
                         unseen.setdefault(row, {})[name] = as_text(given[row])
         for place, column in self._dates:
-            cells[place::step] = FactorizedCells.of(cells[place::step]).read(column).tolist()
+            cells[place::stride] = FactorizedCells.of(cells[place::stride]).read(column).tolist()
         if not self._texts:
-            return EncodedRows(_as_floats(cells).reshape(-1, step), unseen)
+            return EncodedRows(_as_floats(cells).reshape(-1, stride), unseen)
 
-        matrix = np.zeros((len(cells) // step, self.width))
-        for place in range(step):
+        matrix = np.zeros((len(cells) // stride, self.width))
+        for place in range(stride):
             if place in self._texts:
-                self._put_words(matrix, place, cells[place::step])
+                self._put_words(matrix, place, cells[place::stride])
             else:
-                matrix[:, place] = cells[place::step]
+                matrix[:, place] = cells[place::stride]
         return EncodedRows(matrix, unseen)
 
-    def encode_columns(self, columns: Sequence[Floats | FactorizedCells], rows: int) -> EncodedRows:
-        """Encodes whole columns, in the model's order. An array is taken as numbers that need no reading."""
-        matrix = np.zeros((rows, self.width))
-        unseen: dict[int, dict[str, str]] = {}
+    def encode_columns(
+        self, columns: Sequence[Floats | FactorizedCells], row_count: int
+    ) -> EncodedRows:
+        """Encodes whole columns."""
+        matrix = np.zeros((row_count, self.width))
+        unseen: Unseen = {}
         for place, (column, given) in enumerate(zip(self._columns, columns, strict=True)):
             if not isinstance(given, FactorizedCells):
                 matrix[:, place] = given
             elif isinstance(column, TextColumn):
                 self._put_words(matrix, place, given.cells())
             else:
-                matrix[:, place] = numbers = given.read(column)
-                for row in (
-                    np.flatnonzero(numbers == UNSEEN).tolist()
-                    if isinstance(column, CategoryColumn)
-                    else ()
-                ):
-                    unseen.setdefault(row, {})[column.name] = as_text(
-                        given.distinct[given.positions[row]]
-                    )
+                values = given.read(column)
+                matrix[:, place] = values
+                if isinstance(column, CategoryColumn):
+                    for row in np.flatnonzero(values == UNSEEN).tolist():
+                        cell = given.distinct[given.positions[row]]
+                        unseen.setdefault(row, {})[column.name] = as_text(cell)
         return EncodedRows(matrix, unseen)
 
     def _put_words(self, matrix: Floats, place: int, texts: Sequence[Cell]) -> None:
-        rows, terms, weights, matrix[:, place] = self._texts[place].weigh(texts)
+        """Writes a text column's lengths and word weights into the matrix."""
+        rows, terms, weights, lengths = self._texts[place].weigh(texts)
+        matrix[:, place] = lengths
         matrix[rows, self._first_term[place] + terms] = weights
 
 
 def _as_floats(cells: list[Any]) -> Floats:
-    try:  # twice as fast as numpy, but it stops at the first None
+    """Returns the floats as an array, with NaN for None."""
+    try:
+        # Twice as fast as numpy, but it stops at the first None.
         return np.frombuffer(struct.Struct(f"{len(cells)}d").pack(*cells))
     except struct.error:
         return np.fromiter(cells, np.float64, len(cells))
 
 
-class _Codes(dict[Cell, float]):
-    """Known spellings at the speed of a dict. Others are read each time, so that requests cannot fill it."""
+class _CategoryCodes(dict[Cell, float]):
+    """A column's codes by spelling. A new spelling is not kept, so requests cannot fill it."""
 
     def __init__(self, column: CategoryColumn) -> None:
         super().__init__(column.codes.items())

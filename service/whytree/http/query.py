@@ -7,7 +7,9 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from whytree.errors import InputError, quoted
-from whytree.serving.served_model import Question
+from whytree.serving.served_model import RequestOptions, ServedModel
+from whytree.serving.live.registry import Registry
+from whytree.http.transport.request import AnyRequest
 
 OPTIONS = {
     "describe": ("version",),
@@ -15,6 +17,7 @@ OPTIONS = {
     "predict": ("version", "strict"),
     "infer": ("version", "strict"),
     "explain": ("version", "strict", "lang", "towards", "vary"),
+    "page": ("version", "model", "lang"),
 }
 
 
@@ -22,7 +25,7 @@ class Query(NamedTuple):
     """The options of a request to one of a model's routes."""
 
     version: int | None
-    question: Question
+    options: RequestOptions
     format: str
     dialect: str | None
 
@@ -33,39 +36,49 @@ def read_query(query: bytes, route: str) -> Query:
     fields = parse_qs(query.decode("utf-8", "replace"), keep_blank_values=True)
     for name, values in fields.items():
         if name not in OPTIONS[route]:
-            raise _unknown_option(name, OPTIONS[route])
-        if name != "vary" and len(set(values)) > 1:
+            _refuse_option(name, route)
+        elif name != "vary" and len(set(values)) > 1:
             raise InputError(f"{name} is given twice, with different values.")
     given = {name: values[0] for name, values in fields.items()}
-    if "vary" in given and "towards" not in given:
+    if route == "explain" and "vary" in given and "towards" not in given:
         raise InputError("vary needs towards, the outcome to look for.")
     strict = given.get("strict", "false").lower()
     if strict not in ("true", "false", "1", "0"):
         raise InputError(f"strict must be true or false, got {quoted(strict)}.")
-    question = Question(
+    options = RequestOptions(
         explain=route == "explain",
         strict=strict in ("true", "1"),
         language=given.get("lang"),
         towards=given.get("towards"),
         vary=tuple(fields.get("vary", ())),
     )
-    return Query(
-        read_version(given.get("version")),
-        question,
-        given.get("format", "text"),
-        given.get("dialect"),
-    )
+    version = read_version(given["version"]) if "version" in given else None
+    return Query(version, options, given.get("format", "text"), given.get("dialect"))
 
 
-def read_version(text: str | None) -> int | None:
-    if text is not None and not re.fullmatch(r"-?[0-9]{1,100}", text):
+def read_version(text: str) -> int:
+    """Reads a version's number from a query or a path."""
+    if not re.fullmatch(r"-?[0-9]{1,100}", text):
         raise InputError(f"version must be a whole number, got {quoted(text)}.")
-    return None if text is None else int(text)
+    return int(text)
 
 
-def _unknown_option(name: str, options: tuple[str, ...]) -> InputError:
-    nearest = get_close_matches(name[:100].lower(), options, 1, cutoff=0.5)
+async def find_model(registry: Registry, request: AnyRequest, route: str = "describe") -> ServedModel:
+    """Returns the model and version that a request's path and query name."""
+    version = read_query(request.scope["query_string"], route).version
+    if "version" in request.path_params:
+        version = read_version(request.path_params["version"])
+    return await registry.find(request.path_params["name"], version)
+
+
+def _refuse_option(name: str, route: str) -> None:
+    """Raises InputError for an option that a route does not have, naming the nearest that it has."""
+    options = OPTIONS[route]
+    is_page = route == "page"
+    likeness = 0.75 if is_page else 0.5
+    nearest = get_close_matches(name[:100].lower(), options, 1, cutoff=likeness)
+    if is_page and not nearest:  # mail and chat programs add their own to a link
+        return
     hint = f"Did you mean {nearest[0]}? " if nearest else ""
-    return InputError(
-        f"This route has no option {quoted(name)}. {hint}It takes {', '.join(options)}."
-    )
+    listed = ", ".join(options)
+    raise InputError(f"This route has no option {quoted(name)}. {hint}It takes {listed}.")

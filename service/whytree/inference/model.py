@@ -1,105 +1,153 @@
-"""A loaded model: onnxruntime finds the leaf, and everything else is a look-up."""
+"""A loaded model. `Model.predict` is the one place where rows become answers."""
 
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-import onnx
-import onnxruntime
-from onnx import helper
-
+from whytree.encoding.cells import Cells
 from whytree.encoding.encoder import Encoder
-from whytree.errors import ModelFileError
-from whytree.model.columns import UNSEEN, CategoryColumn, Floats, Indexes
-from whytree.model.conditions import Range, Term, subject
-from whytree.model.description import ModelDescription
-from whytree.store import model_file as file
+from whytree.encoding.records import as_cell, read_records
+from whytree.errors import InputError, ModelFileError
+from whytree.explain.changes import ChangeFinder
+from whytree.explain.explanations import Explainer, Explanations
+from whytree.explain.language import Languages
+from whytree.inference.runtime import LeafFinder, open_session  # noqa: F401
+from whytree.model.columns import Floats, Indexes
+from whytree.model.description import Label
+from whytree.model.values import as_text
+from whytree.render.rules.formats import render_rules
+from whytree.render.rules.picture import as_svg
+from whytree.results.predictions import LeafAnswers, Predictions
+from whytree.store import model_file
+
+if TYPE_CHECKING:
+    from narwhals.typing import IntoDataFrame
+
+    Rows = Iterable[Mapping[str, Any]] | IntoDataFrame | Cells
+
+
+_Frame = TypeVar("_Frame")
+
+NOTEBOOK_LEAVES = 64  # smaller branches are folded
 
 
 class Model:
-    """Enters the file's graph at its tree: dicts encode categories faster than the graph's own operators."""
+    """One version of a model. It can be shared between threads, and pickled."""
 
-    def __init__(self, data: bytes) -> None:
-        self.description, operator = file.deserialize(data)
-        try:
-            self.encoder = Encoder(self.description)
-            self._run = open_session(_tree_graph(operator, self.encoder.width)).run
-            agrees = self._agrees_with_rules(probe_rows(self.description, 32))
-        except OSError:  # the machine's fault, not the file's
-            raise
-        except Exception as error:  # onnxruntime's errors share no other base
-            file.raise_if_out_of_memory(error)
-            raise ModelFileError(f"its graph does not run: {error}") from None
-        if not agrees:
-            raise ModelFileError("its graph and its rules disagree")
+    def __init__(self, content: bytes, languages: Languages | Path | None = None) -> None:
+        """Loads a model file's content. `languages` may be the model folder that has them."""
+        self.description, operator = model_file.deserialize(content)
+        self.encoder = Encoder(self.description)
+        self.answers = LeafAnswers(self.description)
+        self._content = content
+        self._language_source = languages
+        self._leaf_finder = LeafFinder(self.description, operator)
+        self._explainer = cache(partial(Explainer, self.answers))
+        self._change_finder = lru_cache(16)(partial(ChangeFinder, self.description))
 
     @classmethod
     def open(cls, path: Path) -> "Model":
+        """Loads a model file, with the languages of the model folder that it is in."""
+        model_folder = path.absolute().parent.parent.parent  # MODELS/NAME/VERSION/model.onnx
         try:
-            return cls(file.read(path))
+            return cls(model_file.read(path), model_folder)
         except ModelFileError as error:
             raise ModelFileError(f"Cannot load {path}: {error}.") from None
         except OSError as error:
             raise ModelFileError(f"Cannot load {path}: {error.strerror}.") from None
 
-    @cached_property
-    def values(self) -> Floats:
-        """Each node's probabilities, or its number."""
-        return np.array([node.value for node in self.description.tree.nodes])
+    def predict(self, rows: "Rows", *, strict: bool = False) -> Predictions:
+        """Returns a prediction for each row, given as dicts or as a pandas or Polars frame.
+
+        A category never seen in training is flagged, or with `strict` refused.
+        """
+        cells = rows if isinstance(rows, Cells) else self._read(rows)
+        encoded = self.encoder.encode(cells)
+        if strict:
+            encoded.refuse_unseen()
+        return Predictions(self.answers, encoded, self._leaf_finder.find(encoded.matrix))
+
+    def explain(
+        self,
+        rows: "Rows",
+        *,
+        towards: Label | None = None,
+        vary: str | Sequence[str] = (),
+        lang: str | None = None,
+        strict: bool = False,
+    ) -> Explanations:
+        """Returns each row's prediction with its path, reasons and summary.
+
+        `towards` is a class, or a range such as "10..20". With it, each explanation also has the
+        nearest changes that lead there, to the columns in `vary` or those that the owner marked.
+        """
+        explainer = self.explainer(lang)
+        changes = self.change_finder(towards, vary)
+        return Explanations(self.predict(rows, strict=strict), explainer, changes)
+
+    def predict_frame(
+        self, frame: _Frame, *, explain: bool = False, lang: str | None = None, strict: bool = False
+    ) -> _Frame:
+        """Returns a pandas or Polars frame with the columns that `whytree predict` adds."""
+        from whytree.inference.frames import predict_frame  # the service never needs Narwhals
+
+        explainer = self.explainer(lang) if explain else None
+        predict = partial(self.predict, strict=strict)
+        return predict_frame(frame, predict, self.description, explainer)
+
+    def rules(self, format: str = "text", dialect: str | None = None) -> str:
+        """Returns the rules as text, tree, json, sql, dot or svg."""
+        return render_rules(self.description, format, dialect)
 
     @cached_property
+    def languages(self) -> Languages:
+        """The languages that explanations can be in, by code."""
+        source = self._language_source
+        return source if isinstance(source, Languages) else Languages(source)
+
+    def explainer(self, lang: str | None = None) -> Explainer:
+        """Returns the explainer for a language's code, or for the model's own language."""
+        return self._explainer(self.languages.choose(lang or self.description.language))
+
+    def change_finder(self, towards: Label | None, vary: str | Sequence[str]) -> ChangeFinder | None:
+        """Returns the search for changes that lead to an outcome, if one is asked for."""
+        columns = (vary,) if isinstance(vary, str) else tuple(vary)
+        if towards is not None:
+            return self._change_finder(as_text(as_cell("towards", towards)), columns)
+        if columns:
+            raise InputError("vary needs towards, the outcome to look for.")
+        return None
+
+    @property
+    def values(self) -> Floats:
+        return self.answers.values
+
+    @property
     def outcomes(self) -> Indexes:
-        return np.array([node.outcome for node in self.description.tree.nodes], np.intp)
+        return self.answers.outcomes
 
     def leaves(self, matrix: Floats) -> Indexes:
-        found: Indexes = self._run(["leaf"], {"rows": matrix})[0].ravel().astype(np.intp)
-        return found
+        return self._leaf_finder.find(matrix)
 
-    def _agrees_with_rules(self, matrix: Floats) -> bool:
-        walked = [
-            self.description.tree.walk(partial(self.description.value, row))
-            for row in matrix.tolist()
-        ]
-        return bool(self.leaves(matrix).tolist() == walked)
+    def _read(self, rows: Any) -> Cells:
+        """Reads a Python caller's dicts or frame."""
+        columns = self.description.columns
+        if isinstance(rows, list | tuple | Iterator):
+            return read_records(columns, rows)
+        from whytree.encoding.frames import as_frame, read_frame  # the service never needs Narwhals
 
+        return read_frame(columns, as_frame(rows))
 
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = (
-        1  # the default pool ignores container limits
-    )
-    options.enable_cpu_mem_arena = False  # an arena keeps a large batch's memory
-    options.enable_mem_pattern = False  # and this keeps a plan for every batch size
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self._content, self.languages)
 
+    def __repr__(self) -> str:
+        description = self.description
+        rule_count = len(description.tree.leaves)
+        return f"<whytree model {description.name!r}: {description.target.name}, {rule_count} rules>"
 
-def probe_rows(description: ModelDescription, count: int) -> Floats:
-    """Encoded rows made of the awkward values: on and just past the thresholds, missing and unseen."""
-    choices: list[list[float]] = [[0.0] if term else [np.nan] for _, term in description.features]
-    for place, column in enumerate(description.columns):
-        if isinstance(column, CategoryColumn):
-            choices[place] += UNSEEN, *range(len(column.categories))
-    for node in description.tree.nodes[:: 1 + len(description.tree.nodes) // (32 * count)]:
-        for branch in node.branches:
-            if isinstance(test := branch.condition, Range | Term) and test.at_most is not None:
-                choices[description.features[subject(test)]] += (
-                    test.at_most,
-                    np.nextafter(test.at_most, np.inf),
-                )
-    random = np.random.default_rng(0)
-    return np.column_stack([random.choice(values, count) for values in choices])
-
-
-def _tree_graph(operator: onnx.NodeProto, width: int) -> bytes:
-    node = helper.make_node("TreeEnsemble", ["rows"], ["leaf"], domain="ai.onnx.ml")
-    node.attribute.extend(operator.attribute)
-    rows = helper.make_tensor_value_info("rows", onnx.TensorProto.DOUBLE, [None, width])
-    leaf = helper.make_tensor_value_info("leaf", onnx.TensorProto.DOUBLE, [None, 1])
-    opsets = [helper.make_opsetid(*opset) for opset in file.OPSETS.items()]
-    graph = helper.make_graph([node], "tree", [rows], [leaf])
-    return bytes(
-        helper.make_model(
-            graph, opset_imports=opsets, ir_version=file.IR_VERSION
-        ).SerializeToString()
-    )
+    def _repr_html_(self) -> str:
+        """Shows the tree in a notebook."""
+        picture = as_svg(self.description, most_leaves=NOTEBOOK_LEAVES)
+        return f'<div style="max-height:640px;overflow:auto;background:#fff">{picture}</div>'

@@ -1,38 +1,43 @@
-"""One onnxruntime run for all the small requests of an event-loop tick. Nobody waits for a batch to fill."""
+"""Answers all the small requests of one event-loop tick together. Nobody waits for a batch to fill."""
 
 import asyncio
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+from whytree.encoding.cells import RowCells
+
+_Answer = TypeVar("_Answer")
 
 
-class _Tick:
+class _Tick(Generic[_Answer]):
+    """The rows that have arrived in one tick, and then their answers."""
+
     __slots__ = ("answers", "cells")
 
     def __init__(self) -> None:
         self.cells: list[Any] = []
-        self.answers: list[bytes] | None = None
+        self.answers: list[_Answer] | None = None
 
 
-class TickBatcher:
-    def __init__(self, answer: Callable[[list[Any]], list[bytes]], cells_per_row: int) -> None:
-        self._answer, self._cells_per_row = answer, cells_per_row
-        self._tick = _Tick()
+class TickBatcher(Generic[_Answer]):
+    """Shares one call of `answer_rows` among requests that ask the same of the same model."""
 
-    async def answer(self, cells: list[Any], alone: bool) -> list[bytes]:
-        if alone:
-            return self._answer(cells)
+    def __init__(self, answer_rows: Callable[[RowCells], list[_Answer]], columns: int) -> None:
+        self.answer_alone = answer_rows
+        self._columns = columns
+        self._tick = _Tick[_Answer]()
+
+    async def answer(self, rows: RowCells) -> list[_Answer]:
+        """Returns the answers to one request's rows."""
         tick = self._tick
-        start = len(tick.cells) // self._cells_per_row
-        tick.cells += cells
-        await asyncio.sleep(
-            0
-        )  # lets the tick's other requests join; the first to wake runs them all
-        if tick is self._tick:
+        first_row = len(tick.cells) // self._columns
+        tick.cells += rows.cells
+        await asyncio.sleep(0)  # lets the tick's other requests join
+        if tick is self._tick:  # the first to wake answers them all
             self._tick = _Tick()
-            try:
-                tick.answers = self._answer(tick.cells)
-            except Exception:
-                tick.answers = None
+            with suppress(Exception):
+                tick.answers = self.answer_alone(RowCells(tick.cells))
         if tick.answers is None:  # each tries alone, so that only the one at fault fails
-            return self._answer(cells)
-        return tick.answers[start : start + len(cells) // self._cells_per_row]
+            return self.answer_alone(rows)
+        return tick.answers[first_row : first_row + len(rows.cells) // self._columns]

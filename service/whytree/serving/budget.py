@@ -6,7 +6,7 @@ from time import monotonic
 
 from whytree.errors import OverloadedError
 
-BUDGET_BYTES = 256 * 2**20
+BUDGET_BYTES = 160 * 2**20
 MOST_WAITING = 256  # requests
 WAIT_SECONDS = 30
 PATIENCE_SECONDS = 3  # for a client to take a chunk of its answer, while others wait for memory

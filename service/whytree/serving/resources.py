@@ -1,4 +1,4 @@
-"""The threads that keep slow work off the event loop."""
+"""What a worker shares among its requests: memory, and threads for slow work."""
 
 import asyncio
 from collections.abc import Callable
@@ -26,9 +26,8 @@ class Resources:
     def __init__(self) -> None:
         self._budget = MemoryBudget()
         self.batches = Lane("batches")
-        self.interactive = Lane(
-            "interactive"
-        )  # pages, rules and single rows never queue behind a batch
+        # So that pages, rules and single rows never queue behind a batch.
+        self.interactive = Lane("interactive")
 
     def reservation(self) -> Reservation:
         return Reservation(self._budget)

@@ -1,4 +1,4 @@
-"""Reads a table's columns as a trained model's, in the file's own way of writing numbers and dates."""
+"""Reads a table's columns as a model's, in the file's own way of writing numbers and dates."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from whytree.encoding.cells import FactorizedCells
+from whytree.encoding.cells import ColumnCells, FactorizedCells
 from whytree.encoding.encoder import EncodedRows, Encoder
 from whytree.errors import InputError, quoted
 from whytree.model.columns import Column, DateColumn, Floats, NumberColumn
@@ -20,65 +20,74 @@ from whytree_training.options import Reading
 
 
 class ModelReader:
-    """Once a run of rows has shown a column's convention, that holds for the rest of the file."""
+    """Reads the parts of one file. A convention that one part shows holds for the rest."""
 
     def __init__(self, description: ModelDescription, reading: Reading) -> None:
-        self._description, self._reading = description, reading
+        self._columns = description.columns
+        self._reading = reading
+        self._headers: list[str | None] = []  # for each of the model's columns
         self._marks: dict[str, DecimalMark] = {}
         self._orders: dict[str, DateOrder | None] = {}
-        self._headers: list[str | None] = []
 
-    def batches(
-        self, table: Table, encoder: Encoder, step: int
-    ) -> Iterator[tuple[pl.DataFrame, EncodedRows]]:
-        columns, size = self._description.columns, table.frame.height
-        self._headers = self._headers or [
-            table.match(column.name)
-            if column.optional
-            else table.find(column.name, "that the model needs")
-            for column in columns
+    def runs(self, table: Table, most_rows: int) -> Iterator[tuple[pl.DataFrame, ColumnCells]]:
+        """Yields the table in runs of rows, each with its cells for the model."""
+        cells = self.read(table)
+        for start in range(0, max(cells.row_count, 1), most_rows):
+            yield table.frame.slice(start, most_rows), cells.part(start, start + most_rows)
+
+    def read(self, table: Table) -> ColumnCells:
+        """Returns the table's cells for the model. An error names its place in the file."""
+        self._headers = self._headers or [_find_header(table, column) for column in self._columns]
+        self._settle_decimal_marks(table)
+        columns = [
+            self._read_column(table, column, header)
+            for column, header in zip(self._columns, self._headers, strict=True)
         ]
-        pairs = list(zip(columns, self._headers, strict=True))
-        open_marks = {
-            h: c.mark
-            for c, h in pairs
-            if h and isinstance(c, NumberColumn) and h not in self._marks
+        return ColumnCells(columns, table.frame.height)
+
+    def _settle_decimal_marks(self, table: Table) -> None:
+        """Notes the decimal mark of each number column that shows one for the first time."""
+        trained_marks = {
+            header: column.mark
+            for column, header in zip(self._columns, self._headers, strict=True)
+            if header and isinstance(column, NumberColumn) and header not in self._marks
         }
-        self._marks |= decimal_marks(table, open_marks, self._reading, open_marks)
-        cells = [
-            self._cells(table, column, header) if header else np.full(size, np.nan)
-            for column, header in pairs
-        ]
-        for start in range(0, max(size, 1), step):
-            rows = np.arange(start, min(start + step, size))
-            part = cells if len(rows) == size else [take(column, rows) for column in cells]
-            yield table.frame.slice(start, step), encoder.encode_columns(part, len(rows))
+        self._marks |= decimal_marks(table, trained_marks, self._reading, trained_marks)
 
-    def _cells(self, table: Table, column: Column, header: str) -> Cells:
-        series = table.frame[header]
+    def _read_column(
+        self, table: Table, column: Column, header: str | None
+    ) -> Floats | FactorizedCells:
+        if header is None:
+            return FactorizedCells.blank(table.frame.height)
         if isinstance(column, NumberColumn):
-            column = replace(column, mark=self._marks.get(header, "."))
-            values = numbers(series, column)
-            if len(strays := np.flatnonzero(np.isinf(values))):
-                row = int(strays[0])
-                problem = (
-                    f"{quoted(series[row])} is not {column.expected}. Correct or empty the cell."
-                )
-                raise table.error(row, header, problem)
-            return values
-        cells = factorize(series)
-        return (
-            self._dates(table, column, header, cells) if isinstance(column, DateColumn) else cells
-        )
+            return self._read_numbers(table, column, header)
+        if isinstance(column, DateColumn):
+            return self._read_dates(table, column, header)
+        return factorize(table.frame[header])
 
-    def _dates(
-        self, table: Table, column: DateColumn, header: str, cells: FactorizedCells
-    ) -> Floats:
+    def _read_numbers(self, table: Table, column: NumberColumn, header: str) -> Floats:
+        column = replace(column, mark=self._marks.get(header, "."))
+        values = numbers(table.with_decimal_mark(header, column.mark), column)
+        unreadable = np.flatnonzero(np.isinf(values))
+        if len(unreadable):
+            row = int(unreadable[0])
+            problem = f"{quoted(table.frame[header][row])} is not {column.expected}."
+            raise table.error(row, header, f"{problem} Correct or empty the cell.")
+        return values
+
+    def _read_dates(self, table: Table, column: DateColumn, header: str) -> Floats:
+        cells = factorize(table.frame[header])
         stated = self._orders.get(header) or self._reading.date_order
-        self._orders[header] = order = (
-            date_order(table, header, cells, stated, column.order) or stated
-        )
+        order = date_order(table, header, cells, stated, column.order) or stated
+        self._orders[header] = order
         try:
             return cells.read(replace(column, order=order))
         except InputError as error:
             raise table.error(error.row or 0, header, error.problem) from None
+
+
+def _find_header(table: Table, column: Column) -> str | None:
+    """Returns the table's name for a column, or None for an optional one that it lacks."""
+    if column.optional:
+        return table.match(column.name)
+    return table.find(column.name, "that the model needs")

@@ -1,96 +1,133 @@
-"""What the page shows for one filled-in form. It asks the same core as the JSON routes."""
+"""What the page shows for one filled-in form."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import msgspec
-
-from whytree.errors import InputError
-from whytree.explain.language import Language
-from whytree.explain.wording import Wording
-from whytree.http.json_api.instances import read_row
-from whytree.model.columns import CategoryColumn, Column, NumberColumn, TextColumn
+from whytree.encoding.cells import RowCells
+from whytree.encoding.records import read_record
+from whytree.explain.explanations import Explainer, Explanations
+from whytree.explain.reasons import State
+from whytree.model.columns import Column, NumberColumn, TextColumn
+from whytree.model.description import ModelDescription
 from whytree.model.values import Cell, as_text, read_number
 from whytree.render.rules.picture import PALETTE, as_svg
-from whytree.serving.served_model import Question, ServedModel
+from whytree.results.predictions import Predictions
+from whytree.results.types import Change, Explanation
+from whytree.serving.served_model import ServedModel
 
 DRAWN_LEAVES = 10  # about a screen: the rest is folded, so that the lit path stays in view
-OTHER_OUTCOMES = 3
-VARY, TOWARDS = (
-    "whytree:vary",
-    "whytree:towards",
-)  # the form's other fields are named as the columns are
+SHOWN_CLASSES = 5
+OTHER_OUTCOMES = 3  # that changes are looked for
+# The form's other fields are named as the columns are.
+VARY_FIELD = "whytree:vary"
+TOWARDS_FIELD = "whytree:towards"
 
 
-def decision_view(
-    served: ServedModel, code: str, form: dict[str, list[str]] | None
-) -> dict[str, Any]:
-    description, language = served.description, served.language(code)
-    if form is None:
+@dataclass(frozen=True)
+class Form:
+    """The form's fields, as typed."""
+
+    values: dict[str, str]
+    vary: list[str]
+    towards: str = ""
+    is_example: bool = False
+
+    @classmethod
+    def example(cls, description: ModelDescription) -> "Form":
+        """Returns the form that a visitor first sees."""
         values = {name: as_text(cell) for name, cell in description.example().items()}
-        vary, towards = [column.name for column in description.columns if column.change], ""
-    else:
-        values = {name: form.get(name, [""])[0] for name in description.by_name}
-        vary, towards = form.get(VARY, []), form.get(TOWARDS, [""])[0].strip()
-    view = {"description": description, "values": values, "vary": vary, "towards": towards}
-    try:
-        return view | _decide(
-            served, Question(True, language=code, vary=tuple(vary)), language, values, towards
-        )
-    except InputError as error:
-        return view | {"error": error}
+        vary = [column.name for column in description.columns if column.change]
+        return cls(values, vary, is_example=True)
+
+    @classmethod
+    def posted(cls, description: ModelDescription, fields: dict[str, list[str]]) -> "Form":
+        """Returns the form that a browser sent."""
+        values = {name: fields.get(name, [""])[0] for name in description.by_name}
+        towards = fields.get(TOWARDS_FIELD, [""])[0].strip()
+        return cls(values, fields.get(VARY_FIELD, []), towards)
+
+
+class Chance(NamedTuple):
+    """A class's slice of the probability bar."""
+
+    label: str
+    probability: float
+    colour: str
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A decision, in the words and pictures of the page."""
+
+    explanation: Explanation
+    outcome: str
+    chances: list[Chance]
+    changes: list[Change] | None  # None where none were looked for
+    details: list[tuple[str, str]]  # each column's title and value, for printing
+    picture: str
+
+
+def decide(served: ServedModel, form: Form, language_code: str) -> Decision:
+    """Returns the decision for a form. Raises InputError for a field that cannot be read."""
+    description = served.description
+    explainer = served.model.explainer(language_code)
+    record = {column.name: _cell(column, form.values[column.name]) for column in description.columns}
+    cells = RowCells(read_record(description.columns, record))
+    # The example is nobody's decision, so it is not observed.
+    predictions = served.model.predict(cells) if form.is_example else served.predict(cells, False)
+    (explanation,) = Explanations(predictions, explainer, None)
+
+    target = description.target
+    leaf = description.tree.nodes[explanation.rule]
+    likeliest_first = sorted(range(len(target.classes)), key=lambda outcome: -leaf.value[outcome])
+    chances = [
+        Chance(target.display(outcome), leaf.value[outcome], PALETTE[outcome % len(PALETTE)])
+        for outcome in likeliest_first[:SHOWN_CLASSES]
+    ]
+    others = [target.keys[outcome] for outcome in likeliest_first if outcome != leaf.outcome]
+    goals = [form.towards] if form.towards else others[:OTHER_OUTCOMES]
+    return Decision(
+        explanation=explanation,
+        outcome=explainer.wording.outcome(leaf),
+        chances=chances,
+        changes=_changes(served, predictions, explainer, goals, form.vary),
+        details=_details(predictions, explainer, form),
+        picture=as_svg(description, explainer.wording.language, explanation.rule, DRAWN_LEAVES),
+    )
 
 
 def _cell(column: Column, text: str) -> Cell:
-    """A browser sends a number with a decimal point, whatever the training table had."""
+    """Returns a field's value. A browser sends a decimal point, whatever the table had."""
     number = read_number(text) if isinstance(column, NumberColumn) else None
     return text if number is None else number
 
 
-def _decide(
+def _changes(
     served: ServedModel,
-    question: Question,
-    language: Language,
-    values: dict[str, str],
-    towards: str,
-) -> dict[str, Any]:
-    description, wording = served.description, Wording(served.description, language)
-    batch = served.model.encoder.encode_rows(
-        read_row(
-            description.columns, {c.name: _cell(c, values[c.name]) for c in description.columns}
-        )
-    )
-    (leaf,) = leaves = served.model.leaves(batch.matrix).tolist()
-    node, target = description.tree.nodes[leaf], description.target
+    predictions: Predictions,
+    explainer: Explainer,
+    goals: list[str],
+    vary: list[str],
+) -> list[Change] | None:
+    """Returns the changes that lead to each of the goals."""
+    if not goals or not vary:
+        return None
+    changes = []
+    for goal in goals:
+        (explanation,) = Explanations(predictions, explainer, served.model.change_finder(goal, vary))
+        changes += explanation.changes or []
+    return changes
 
-    def ask(towards: str | None) -> Any:
-        return msgspec.json.decode(
-            served.renderer(question._replace(towards=towards))(batch, leaves)[0]
-        )
 
-    likeliest = sorted(range(len(target.classes)), key=lambda outcome: -node.value[outcome])
-    others = [target.keys[outcome] for outcome in likeliest if outcome != node.outcome][
-        :OTHER_OUTCOMES
-    ]
-    goals = ([towards] if towards else others) if question.vary else []
-    shown = []
-    for column, number in zip(description.columns, batch.matrix[0].tolist(), strict=False):
-        as_typed = (
-            isinstance(column, TextColumn)
-            or number != number
-            or (isinstance(column, CategoryColumn) and number < 0)
-        )
-        shown.append(
-            (column.title, values[column.name] if as_typed else wording.value(column, number))
-        )
-    return {
-        "answer": ask(None),
-        "outcome": wording.outcome(node),
-        "chances": [
-            (target.display(o), node.value[o], PALETTE[o % len(PALETTE)]) for o in likeliest[:5]
-        ],
-        "changes": [change for objective in goals for change in ask(objective)["changes"]]
-        if goals
-        else None,
-        "shown": shown,
-        "picture": as_svg(description, language, leaf, DRAWN_LEAVES),
-    }
+def _details(predictions: Predictions, explainer: Explainer, form: Form) -> list[tuple[str, str]]:
+    """Returns each column's title, with its value as the model read it or else as it was typed."""
+    row = predictions.rows.matrix[0].tolist()
+    unseen = predictions.rows.unseen.get(0, {})
+    details = []
+    for feature, column in enumerate(explainer.description.columns):
+        is_known = explainer.spell(feature, row[feature], unseen).state == State.KNOWN
+        if is_known and not isinstance(column, TextColumn):
+            details.append((column.title, explainer.wording.value(column, row[feature])))
+        else:
+            details.append((column.title, form.values[column.name]))
+    return details

@@ -1,8 +1,12 @@
-"""The routes for browsers: the decision page, the API browser and signing in. Nothing loads from outside."""
+"""The routes for browsers: the decision page, the API browser and signing in.
+
+Nothing on these pages loads from outside.
+"""
 
 import json
 from functools import partial
 from importlib.resources import files
+from time import perf_counter
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -12,80 +16,63 @@ from litestar.datastructures import Cookie
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import ASGIApp
 
-from whytree.errors import LimitError
+from whytree.errors import InputError, LimitError
 from whytree.http.access import COOKIE, COOKIE_SECONDS, SIGN_IN, Key
-from whytree.http.json_api import openapi
-from whytree.http.json_api.catalog import AnyRequest
-from whytree.http.pages.decision import decision_view
-from whytree.http.query import read_version
+from whytree.http.openapi.document import openapi_document
+from whytree.http.pages.decision import Form, decide
+from whytree.http.query import read_query
 from whytree.http.transport.answer import JSON, Answer
 from whytree.http.transport.documents import Documents
+from whytree.http.transport.request import AnyRequest
 from whytree.serving.live.registry import Registry
+from whytree.serving.served_model import ServedModel
 from whytree.templates import render
 
 MAX_FIELDS = 50_000
-SIGN_IN_BYTES = 2**12  # anyone may post here, so it must not reach the queue
+SIGN_IN_BYTES = 2**12  # anyone may post here, so it must not count in the budget
 _HEADERS = {
-    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; script-src 'self'; connect-src 'self'; "
-    "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "content-security-policy": (
+        "default-src 'none'; style-src 'unsafe-inline'; script-src 'self'; connect-src 'self'; "
+        "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
     "cache-control": "no-store",
 }
 
 
-def page_routes(
-    registry: Registry, documents: Documents, key: Key | None
-) -> list[HTTPRouteHandler]:
-    @route(
-        "/", http_method=["GET", "POST"]
-    )  # a person's details are posted, so that they stay out of URLs and logs
-    async def page(request: AnyRequest) -> ASGIApp:
-        query, names = request.query_params, list(registry.live)
+def page_routes(registry: Registry, documents: Documents, key: Key | None) -> list[HTTPRouteHandler]:
+    """Returns the handlers for /, /docs, /openapi.json, /page.js and /sign-in."""
+    make_schema = partial(openapi_document, registry, guarded=key is not None)
+
+    # A person's details are posted, so that they stay out of URLs and logs.
+    @route("/", http_method=["GET", "POST"])
+    async def decision_page(request: AnyRequest) -> ASGIApp:
+        query = read_query(request.scope["query_string"], "page")
+        names = list(registry.live)
         if not names:
             return documents.response(lambda _: _html(render("empty.html")))
-        served = await registry.find(
-            query.get("model") or names[0], read_version(query.get("version"))
-        )
-        code = query.get("lang") or served.description.language
-        frame: dict[str, Any] = {
-            "served": served,
-            "models": names,
-            "languages": registry.languages,
-            "code": code,
-        }
+        served = await registry.find(request.query_params.get("model") or names[0], query.version)
+        code = query.options.language or served.description.language
+        frame = {"models": names, "languages": registry.languages, "pinned": query.version}
+        if request.method == "GET":
+            example = Form.example(served.description)
+            return documents.response(lambda _: _decision_page(served, example, code, frame))
 
-        def fill(body: bytes) -> Answer:
-            view = decision_view(
-                served, code, _read_form(body) if request.method == "POST" else None
-            )
-            text = render(
-                "page.html",
-                language=served.language(code),
-                pinned=query.get("version"),
-                **frame,
-                **view,
-            )
-            return _html(text, 422 if "error" in view else 200)
+        def answer_form(body: bytes) -> Answer:
+            form = Form.posted(served.description, _read_form(body))
+            return _decision_page(served, form, code, frame)
 
-        return documents.response(fill)
+        return _timed(documents.response(answer_form), served)
 
     @get("/openapi.json")
     async def schema() -> ASGIApp:
-        def make(_: bytes) -> Answer:
-            return Answer.of(msgspec.json.encode(openapi.schema(registry, key is not None)), [JSON])
-
-        return documents.response(make)
+        return documents.response(lambda _: Answer.of(msgspec.json.encode(make_schema()), [JSON]))
 
     @get("/docs")
-    async def docs() -> ASGIApp:
-        def make(_: bytes) -> Answer:
-            as_json = partial(json.dumps, indent=2, ensure_ascii=False)
-            return _html(
-                render(
-                    "docs.html", schema=openapi.schema(registry, key is not None), as_json=as_json
-                )
-            )
-
-        return documents.response(make)
+    async def api_browser() -> ASGIApp:
+        as_json = partial(json.dumps, indent=2, ensure_ascii=False)
+        return documents.response(
+            lambda _: _html(render("docs.html", schema=make_schema(), as_json=as_json))
+        )
 
     @get("/page.js", media_type="text/javascript")
     async def script() -> str:
@@ -96,28 +83,63 @@ def page_routes(
         form = _read_form(await documents.read_body(request.scope, request.receive, SIGN_IN_BYTES))
         if key and not key.matches(form.get("key", [""])[0].strip().encode()):
             return sign_in_page(wrong=True)
-        secure = request.headers.get("origin", "").startswith("https:")
-        cookie = partial(
-            Cookie, COOKIE, max_age=COOKIE_SECONDS, httponly=True, samesite="strict", secure=secure
-        )
-        cookies = [cookie(value=key.new_token())] if key else []
+        is_https = request.headers.get("origin", "").startswith("https:")
         return Response(
             "",
             status_code=303,
             headers={"location": "./"},
-            cookies=cookies,
+            cookies=[_cookie(key, is_https)] if key else [],
             media_type="text/plain",
         )
 
-    return [page, schema, docs, script, sign_in]
+    return [decision_page, schema, api_browser, script, sign_in]
 
 
 def sign_in_page(wrong: bool = False) -> Response[Any]:
-    return Response(
-        render("sign_in.html", wrong=wrong),
-        status_code=401,
-        media_type="text/html",
-        headers=_HEADERS,
+    """Returns the page that asks for the key."""
+    text = render("sign_in.html", wrong=wrong)
+    return Response(text, status_code=401, media_type="text/html", headers=_HEADERS)
+
+
+def _decision_page(served: ServedModel, form: Form, code: str, frame: dict[str, Any]) -> Answer:
+    """Returns the page with the form's decision, or with what is wrong in the form."""
+    fill = partial(
+        render,
+        "page.html",
+        served=served,
+        description=served.description,
+        language=served.model.languages.choose(code),
+        code=code,
+        form=form,
+        **frame,
+    )
+    try:
+        return _html(fill(decision=decide(served, form, code)))
+    except InputError as error:
+        return _html(fill(error=error), 422)
+
+
+def _timed(response: ASGIApp, served: ServedModel) -> ASGIApp:
+    """Returns a response that counts in the model's metrics, as a request through any door does."""
+    started = perf_counter()
+
+    async def respond(scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await response(scope, receive, send)
+        finally:
+            served.metrics.note_request("page", perf_counter() - started)
+
+    return respond
+
+
+def _cookie(key: Key, is_https: bool) -> Cookie:
+    return Cookie(
+        COOKIE,
+        value=key.new_token(),
+        max_age=COOKIE_SECONDS,
+        httponly=True,
+        samesite="strict",
+        secure=is_https,
     )
 
 
@@ -129,6 +151,5 @@ def _read_form(body: bytes) -> dict[str, list[str]]:
 
 def _html(text: str, status: int = 200) -> Answer:
     headers = _HEADERS | {"content-type": "text/html; charset=utf-8"}
-    return Answer.of(
-        text.encode(), [(name.encode(), value.encode()) for name, value in headers.items()], status
-    )
+    encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+    return Answer.of(text.encode(), encoded, status)

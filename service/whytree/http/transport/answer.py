@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-CHUNK_BYTES = 2**20
-# One chunk is on its way while the next is made, and a chunk's last piece can double it.
-STREAMING_BYTES = 4 * CHUNK_BYTES
+from whytree.serving.limits import CHUNK_BYTES
 
 Headers = list[tuple[bytes, bytes]]
 JSON = (b"content-type", b"application/json")
@@ -23,7 +21,7 @@ class Answer:
 
     @classmethod
     def of(cls, content: bytes, headers: Headers, status: int = 200) -> "Answer":
-        """An answer that is already made."""
+        """Returns an answer that is already made."""
         starts = range(0, len(content), CHUNK_BYTES)
         pieces = (content[start : start + CHUNK_BYTES] for start in starts)
         return cls(pieces, len(content), headers, len(content), status)

@@ -7,10 +7,12 @@ from time import monotonic
 from typing import Any
 
 from whytree.errors import LimitError, MalformedError, StalledError, quoted
-from whytree.http.settings import INLINE_BODY, MAX_BODY, STALL_SECONDS, UPLOAD_SECONDS
+from whytree.serving.limits import INLINE_BODY, MAX_BODY
 from whytree.serving.budget import Reservation
 from whytree.serving.resources import Resources
 
+STALL_SECONDS = 10  # without a byte
+UPLOAD_SECONDS = 120  # in all
 _MOST_INFLATION = 1_032  # the highest ratio that deflate can reach
 
 
@@ -46,7 +48,7 @@ class Uploads:
                 if size > limit:
                     raise _too_large(limit)
                 if size > INLINE_BODY:
-                    # Bytes count as they arrive, so a stalled upload reserves nothing that it never uses.
+                    # Bytes count as they arrive, so a stalled upload reserves nothing unused.
                     self._deadlines[task] = last_deadline
                     await reservation.grow(size)
                 if not message.get("more_body"):
@@ -66,7 +68,7 @@ class Uploads:
         return body
 
     async def watch(self) -> None:
-        """Ends overdue uploads in one sweep: a timer for each would cost a tenth of a small request."""
+        """Ends overdue uploads in sweeps: a timer each would cost a tenth of a small request."""
         while True:
             await asyncio.sleep(STALL_SECONDS / 10)
             overdue = [task for task, deadline in self._deadlines.items() if deadline < monotonic()]
@@ -94,6 +96,7 @@ def _too_large(limit: int) -> LimitError:
 
 
 def _inflate(data: bytes, coding: bytes, limit: int) -> bytes:
+    """Decompresses a gzip or deflate stream, stopping at the limit."""
     if coding not in (b"gzip", b"deflate"):
         raise MalformedError(
             f"Content-Encoding must be gzip or deflate, got {quoted(coding.decode('latin-1'))}."

@@ -3,9 +3,9 @@
 import logging
 from typing import Any
 
+import msgspec
 from litestar import Response
 from litestar.exceptions import HTTPException
-from msgspec.json import encode
 
 from whytree import errors
 from whytree.serving.metrics import Metrics
@@ -19,6 +19,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.InputError: 422,
     errors.OverloadedError: 503,
 }
+UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)  # what decoding JSON can raise
 _HEADERS = {
     401: {"www-authenticate": "Bearer"},
     408: {"connection": "close"},
@@ -28,28 +29,48 @@ _HEADERS = {
 log = logging.getLogger("whytree")
 
 
+class Error(msgspec.Struct, omit_defaults=True):
+    """The body of a refusal."""
+
+    error: str
+    row: int | None = None
+    column: str | None = None
+
+
 def refusal(
-    error: Exception, scope: Any, metrics: Metrics, model: tuple[str, str] = ("", "")
+    error: Exception, scope: Any, metrics: Metrics, labels: tuple[str, str] = ("", "")
 ) -> Response[bytes]:
-    """`model` is the name and version that the request reached. Names that it only asked for never become labels."""
+    """Returns the response to a failure.
+
+    `labels` are the model and version that the request reached. A name that it only asked for is
+    the client's text, and never becomes a label.
+    """
     status = STATUSES.get(type(error), 500)
-    body: dict[str, Any] = {"error": str(error)}
     headers = _HEADERS.get(status)
+    body = Error(str(error))
     if isinstance(error, errors.InputError):
-        body |= {
-            key: value
-            for key, value in (("row", error.row), ("column", error.column))
-            if value is not None
-        }
+        body = Error(str(error), error.row, error.column)
     elif isinstance(error, HTTPException) and error.status_code < 500:
-        status, headers = error.status_code, error.headers
-        body["error"] = (
-            f"{error.detail}: {scope['method']} {errors.quoted(scope['path'])}. /docs lists the routes."
-        )
+        status = error.status_code
+        headers = error.headers
+        asked = f"{scope['method']} {errors.quoted(scope['path'])}"
+        body = Error(f"{error.detail}: {asked}. /docs lists the routes.")
     elif status == 500:
         log.error("Unexpected error.", exc_info=error, extra={"fields": {"path": scope["path"]}})
-        body["error"] = "An unexpected error occurred. The server's log has it."
-    metrics.errors.labels(*model, status).inc()
-    return Response(
-        encode(body), status_code=status, headers=headers, media_type="application/json"
-    )
+        body = Error("An unexpected error occurred. The server's log has it.")
+    metrics.errors.labels(*labels, status).inc()
+    content = msgspec.json.encode(body)
+    return Response(content, status_code=status, headers=headers, media_type="application/json")
+
+
+def malformed(error: Exception, remedy: str) -> errors.MalformedError:
+    """Returns the error for a body that raised one of UNREADABLE."""
+    if isinstance(error, RecursionError):
+        problem = "is nested too deeply."
+    elif isinstance(error, UnicodeError):
+        problem = "is not UTF-8 text."
+    elif isinstance(error, msgspec.ValidationError):
+        problem = f"has the wrong shape: {str(error)[:200]}. {remedy}"
+    else:
+        problem = f"is not valid JSON: {error}. {remedy} A missing value is null, never NaN."
+    return errors.MalformedError(f"The body {problem}")

@@ -4,13 +4,15 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from whytree.http.server.connection import DROP_CLIENT
-from whytree.http.transport.answer import STREAMING_BYTES, Answer, Headers
+from whytree.http.transport.connection import DROP_CLIENT
+from whytree.http.transport.answer import Answer, Headers
+from whytree.serving.limits import STREAMING_BYTES
 from whytree.serving.budget import Reservation, Stall
 from whytree.serving.resources import Lane
 
 
 async def send_whole(send: Any, headers: Headers, content: bytes, status: int = 200) -> None:
+    """Sends a small answer in one piece."""
     headers.append((b"content-length", b"%d" % len(content)))
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": content})
@@ -37,6 +39,7 @@ class Stream:
         return stream
 
     async def send(self, scope: Any, receive: Any, send: Any) -> None:
+        """Sends the answer, until it ends or the client leaves."""
         headers = self._answer.headers
         length = self._answer.length if self._more else len(self._chunk)
         if length is not None:
@@ -44,6 +47,7 @@ class Stream:
         drop_client = scope.get("state", {}).get(DROP_CLIENT)
 
         async def send_patiently(message: dict[str, Any]) -> None:
+            """Sends a message. While it waits, the budget may drop the client."""
             self._reservation.stall = drop_client and Stall(drop_client)
             await send(message)
             self._reservation.stall = None
@@ -67,5 +71,6 @@ class Stream:
 
 
 async def _disconnection(receive: Any) -> None:
+    """Returns once the client has gone."""
     while (await receive())["type"] != "http.disconnect":
         pass

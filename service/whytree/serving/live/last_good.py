@@ -20,7 +20,7 @@ class LastGoodCopy:
 
     @classmethod
     def of(cls, model_folder: Path) -> "LastGoodCopy | None":
-        """None for a lone worker, which has nobody to agree with."""
+        """Returns a model's copy, or None for a lone worker, which has nobody to agree with."""
         if SHARED_FOLDER not in os.environ:
             return None
         key = hashlib.sha256(bytes(model_folder.absolute())).hexdigest()

@@ -34,6 +34,8 @@ class File(NamedTuple):
 
 
 class Loader:
+    """Turns files into served models, judging each state of a file once."""
+
     def __init__(self, root: Path, metrics: Metrics) -> None:
         self._root = root
         self._metrics = metrics
@@ -56,7 +58,7 @@ class Loader:
             self._verdicts = {}
 
     def load(self, file: File, name: str | None, version: int) -> tuple[ServedModel, bytes]:
-        """The version and its file's content. Raises ModelFileError or UnreadableError.
+        """Returns the version and its file's content. Raises ModelFileError or UnreadableError.
 
         Without a name, the model has the one that it was trained under.
         """
@@ -84,13 +86,11 @@ class Loader:
 
     def build(self, content: bytes, name: str | None, version: int) -> ServedModel:
         """Makes a model file's content ready to answer."""
-        model = Model(content)
+        model = Model(content, self.languages)
         if model.description.language not in self.languages:
             self.languages.update(Languages(self._root))
         self.languages.choose(model.description.language)
-        return ServedModel(
-            model, name or model.description.name, version, self.languages, self._metrics
-        )
+        return ServedModel(model, name or model.description.name, version, self._metrics)
 
     def _list_language_files(self) -> set[File]:
         return {File.at(path) for path in self._root.glob("languages/*.toml")}

@@ -22,6 +22,8 @@ log = logging.getLogger("whytree")
 
 
 class Registry:
+    """Every model's live version by name, and its other versions on request."""
+
     def __init__(self, root: Path, metrics: Metrics) -> None:
         self._root = root
         self._loader = Loader(root, metrics)
@@ -36,13 +38,13 @@ class Registry:
         self._kept = lru_cache(KEPT_VERSIONS)(self._load)
 
     def versions(self, name: str) -> list[int]:
-        """A model's versions, but for those known to be bad."""
+        """Returns a model's versions, but for those known to be bad."""
         live, files = self._model(name)
         usable = {version for version, file in files.items() if not self._loader.is_bad(file)}
         return sorted(usable | {live.version})
 
     async def find(self, name: str, version: int | None) -> ServedModel:
-        """That version of a model, or its live one."""
+        """Returns that version of a model, or its live one."""
         live, files = self._model(name)
         if version is None or version == live.version:
             return live

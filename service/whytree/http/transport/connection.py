@@ -6,7 +6,7 @@ from typing import Any
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
-from whytree.http.settings import STALL_SECONDS
+from whytree.http.transport.body import STALL_SECONDS
 
 # Keys in a request's ASGI state. Other servers do not set them.
 IN_FLIGHT = "whytree.in_flight"  # the server's unanswered requests
@@ -76,7 +76,7 @@ class Connection(HttpToolsProtocol):
         HttpToolsProtocol._start_asgi_task(self, cycle, app)
 
     def _watch(self, before: tuple[object, int] | None) -> None:
-        """Drops a client that is stuck at the same point twice running. uvicorn would wait for ever."""
+        """Drops a client that is stuck at one point twice running. uvicorn would wait for ever."""
         unsent = self.transport.get_write_buffer_size()
         between_requests = self.cycle is None or self.cycle.response_complete
         in_headers = between_requests and self.timeout_keep_alive_task is None

@@ -1,4 +1,4 @@
-"""Runs the application on uvicorn."""
+"""Runs the application on uvicorn, in one process or several."""
 
 import gc
 import multiprocessing
@@ -17,39 +17,36 @@ from litestar import Litestar
 from whytree.errors import WhytreeError
 from whytree.http.access import is_loopback
 from whytree.http.app import create_app
-from whytree.http.server import logs
-from whytree.http.server.connection import Connection
 from whytree.http.settings import Settings
+from whytree.http.transport.connection import Connection
+from whytree.serving import logs
 from whytree.serving.metrics import SHARED_FOLDER
 
-_SETTINGS = "_WHYTREE_SETTINGS"  # how workers get them
 GRACE_SECONDS = 25  # for requests in flight, within Kubernetes' default of 30
+KEEP_ALIVE_SECONDS = 75  # longer than proxies keep theirs, so that they close first
+_SETTINGS_VARIABLE = "_WHYTREE_SETTINGS"  # how workers get them
 
 
 def serve(settings: Settings, host: str, port: int, no_auth: bool, drain: int) -> None:
-    try:
-        addresses = {str(info[4][0]) for info in socket.getaddrinfo(host, port)}
-    except (OSError, UnicodeError):
-        raise WhytreeError(
-            f"--host {host} is not an address or name that this machine knows."
-        ) from None
+    """Serves until the process is stopped."""
+    is_local = all(map(is_loopback, _addresses(host, port)))
     if not settings.api_key and not no_auth:
-        if not all(map(is_loopback, addresses)):
+        if not is_local:
             raise WhytreeError(
                 f"Listening on {host} would let other machines in without a key. "
                 "Set WHYTREE_API_KEY, or pass --no-auth if something else guards the port."
             )
         # Only the Host check keeps web pages out of a keyless service, and any name switches it on.
         settings = msgspec.structs.replace(settings, allowed_hosts=[host, *settings.allowed_hosts])
-    os.environ[_SETTINGS] = msgspec.json.encode(settings).decode()
+    os.environ[_SETTINGS_VARIABLE] = msgspec.json.encode(settings).decode()
+
     with ExitStack() as stack:
         if settings.workers > 1:
             gc.enable()
-            os.environ[SHARED_FOLDER] = stack.enter_context(
-                tempfile.TemporaryDirectory(prefix="whytree-metrics-")
-            )
+            shared_folder = tempfile.TemporaryDirectory(prefix="whytree-workers-")
+            os.environ[SHARED_FOLDER] = stack.enter_context(shared_folder)
         uvicorn.run(
-            f"{__name__}:worker_app",
+            f"{__name__}:start_worker",
             factory=True,
             host=host,
             port=port,
@@ -60,23 +57,34 @@ def serve(settings: Settings, host: str, port: int, no_auth: bool, drain: int) -
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=75,  # longer than proxies keep theirs, so that they close first
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_lame_duck=drain,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
 
 
-def worker_app() -> Litestar:
-    if parent := multiprocessing.parent_process():
-        threading.Thread(target=_stop_with_parent, args=[parent], daemon=True).start()
+def start_worker() -> Litestar:
+    """Tunes this process for serving, and returns its application."""
+    parent = multiprocessing.parent_process()
+    if parent:
+        threading.Thread(target=_end_with_parent, args=[parent], daemon=True).start()
     gc.freeze()  # what was imported stays; models come after, so that a replaced one can be freed
     sys.setswitchinterval(0.001)  # a small request gets the GIL back from a large one sooner
     gc.set_threshold(20_000)  # requests leave no cycles, so most collections would find nothing
     gc.enable()
-    return create_app(msgspec.json.decode(os.environ[_SETTINGS], type=Settings))
+    return create_app(msgspec.json.decode(os.environ[_SETTINGS_VARIABLE], type=Settings))
 
 
-def _stop_with_parent(parent: BaseProcess) -> None:
-    """Stops this worker once its parent is gone. After a kill it would otherwise hold the port for ever."""
+def _addresses(host: str, port: int) -> set[str]:
+    """Returns the addresses that listening on a host would bind."""
+    try:
+        return {str(address[0]) for *_, address in socket.getaddrinfo(host, port)}
+    except (OSError, UnicodeError):
+        problem = f"--host {host} is not an address or name that this machine knows."
+        raise WhytreeError(problem) from None
+
+
+def _end_with_parent(parent: BaseProcess) -> None:
+    """Ends this worker once its parent has been killed, or it would hold the port for ever."""
     parent.join()
     os._exit(1)  # without draining, which would keep a new service from starting

@@ -1,0 +1,84 @@
+"""Reads records, which are rows keyed by column name, into cells."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from whytree.encoding.cells import RowCells
+from whytree.errors import InputError, quoted
+from whytree.model.columns import Column, NumberColumn
+from whytree.model.values import Cell, fold, tidy
+
+_CELL_TYPES = frozenset([str, int, float, bool, type(None)])
+
+
+def read_records(columns: Sequence[Column], records: Iterable[Any]) -> RowCells:
+    """Reads Python mappings. An error names its row."""
+    cells: list[Cell] = []
+    for number, record in enumerate(records):
+        if not isinstance(record, Mapping):
+            kind = type(record).__name__
+            raise InputError(f"A row must be a dict keyed by column name, got {kind}.", row=number)
+        try:
+            cells += read_record(columns, record)
+        except InputError as error:
+            raise error.at(number) from None
+    return RowCells(cells)
+
+
+def read_record(columns: Sequence[Column], record: Mapping[Any, Any]) -> list[Cell]:
+    """Returns one record's cells in the model's order, with numbers read as floats."""
+    cells: list[Cell] = []
+    tidied: dict[str, Any] = {}
+    for column in columns:
+        if column.name in record:
+            cell = record[column.name]
+        else:
+            tidied = tidied or {tidy(str(key)): value for key, value in record.items()}
+            if column.name not in tidied and not column.optional:
+                raise absent_column(column.name, record, "row")
+            cell = tidied.get(column.name)
+        if type(cell) not in _CELL_TYPES:
+            cell = as_cell(column.name, cell)
+        if type(cell) is float and math.isinf(cell):
+            raise InputError(f"{column.name} is too large to be a number.", column=column.name)
+        cells.append(column.read(cell) if type(column) is NumberColumn else cell)
+    return cells
+
+
+def as_cell(column_name: str, value: Any) -> Cell:
+    """Returns a Python, numpy or pandas value as a request would spell it."""
+    if type(value) in _CELL_TYPES:
+        return value  # type: ignore[no-any-return]
+    if isinstance(value, Mapping | list | tuple | set | np.ndarray):
+        got = "an object" if isinstance(value, Mapping) else "a list"
+        raise InputError(f"{column_name} must be a single value, got {got}.", column=column_name)
+    if _is_missing(value):
+        return None
+    if isinstance(value, np.floating | Decimal):
+        return float(str(value))  # a float32 0.1 means 0.1
+    if isinstance(value, np.bool_ | np.integer):
+        return value.item()
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(value)
+
+
+def absent_column(name: str, given: Collection[Any], holder: str) -> InputError:
+    """Returns the error for a column that a row or a frame lacks, with any near miss."""
+    near = [str(key) for key in given if fold(str(key)) == fold(name)]
+    hint = f"The {holder} has {quoted(near[0])}. " if near else ""
+    remedy = "Send every column, with null for no value."
+    return InputError(f"{name} is absent. {hint}{remedy}", column=name)
+
+
+def _is_missing(value: Any) -> bool:
+    """Whether a value is NaN, NaT or pandas' NA, none of which equals itself."""
+    equal = value == value
+    return not isinstance(equal, bool | np.bool_) or not equal

@@ -1,0 +1,93 @@
+"""The smallest allowed move of one column's value that meets a condition."""
+
+import math
+from decimal import ROUND_FLOOR, Context, Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from whytree.model.columns import UNSEEN, CategoryColumn, OrderedColumn, TextColumn
+from whytree.model.conditions import Condition, In, NotIn, Range
+from whytree.model.description import ModelDescription
+
+_ROUND_DOWN = Context(prec=700, rounding=ROUND_FLOOR)  # enough digits for any float64
+_WHOLE_RANGE = 1.0  # the distance of a move from a value that has no place in an order
+
+
+class Move(NamedTuple):
+    """A new encoded value, and how far it is as a share of the column's range."""
+
+    distance: float
+    value: float
+
+
+class MoveFinder:
+    """Finds moves that keep to a column's precision, training range and allowed direction."""
+
+    def __init__(self, description: ModelDescription) -> None:
+        self._description = description
+        self._candidates = lru_cache(4096)(self._find_candidates)
+
+    def nearest(self, condition: Condition, old: float) -> Move | None:
+        """Returns the nearest value to `old` that meets the condition, if one is allowed."""
+        column = self._description.by_name[condition.column]
+        assert not isinstance(column, TextColumn)
+        candidates = self._candidates(condition)
+        is_category = isinstance(column, CategoryColumn)
+        is_unordered = isinstance(column, CategoryColumn) and not column.ordered
+        if math.isnan(old) or is_unordered or (is_category and old == UNSEEN):
+            return _move_to_typical(column, candidates)
+
+        if column.change == "up":
+            candidates = [new for new in candidates if new > old]
+        elif column.change == "down":
+            candidates = [new for new in candidates if new <= old]
+        if not candidates:
+            return None
+        if isinstance(column, CategoryColumn):
+            new = min(candidates, key=lambda code: abs(code - old))
+            span: float = len(column.categories) - 1
+        else:
+            new = candidates[0] if old < candidates[0] else candidates[-1]
+            span = column.high - column.low
+        return Move(abs(new - old) / (span or 1), new)
+
+    def _find_candidates(self, condition: Condition) -> list[float]:
+        """Returns the categories that meet a condition, or the least and the greatest number."""
+        column = self._description.by_name[condition.column]
+        if isinstance(condition, In | NotIn) and isinstance(column, CategoryColumn):
+            listed = set(condition.values)
+            wants_listed = isinstance(condition, In)
+            public = self._description.public_categories[column.name]
+            return [column.codes[name] for name in public if (name in listed) == wants_listed]
+        if isinstance(condition, Range) and isinstance(column, OrderedColumn):
+            return _ends_of(condition, column)
+        return []
+
+
+def _move_to_typical(column: CategoryColumn | OrderedColumn, candidates: list[float]) -> Move | None:
+    """Returns the move to the most typical candidate, for a value that has no neighbours."""
+    if not candidates or column.change in ("up", "down"):  # the move would have no direction
+        return None
+    if isinstance(column, CategoryColumn):
+        typical = column.codes[column.typical or ""]  # a blank, if every value is rare
+        return Move(_WHOLE_RANGE, typical if typical in candidates else candidates[0])
+    return Move(_WHOLE_RANGE, min(max(column.typical, candidates[0]), candidates[-1]))
+
+
+def _ends_of(condition: Range, column: OrderedColumn) -> list[float]:
+    """Returns the least and the greatest number in a range that the column could have held."""
+    least = column.low
+    greatest = column.high
+    if condition.above is not None and condition.above >= least:
+        next_written = _round_down(condition.above, column.decimals, steps_up=1)
+        least = max(next_written, math.nextafter(condition.above, math.inf))
+    if condition.at_most is not None and condition.at_most < greatest:
+        greatest = _round_down(condition.at_most, column.decimals)
+    return [least, greatest] if least <= greatest else []
+
+
+def _round_down(number: float, decimals: int, steps_up: int = 0) -> float:
+    """Rounds down to so many decimals, and then adds steps of the last decimal."""
+    step = Decimal(1).scaleb(-decimals)
+    rounded = _ROUND_DOWN.quantize(Decimal(repr(number)), step)
+    return float(_ROUND_DOWN.add(rounded, steps_up * step)) + 0.0  # adding 0.0 turns -0.0 into 0.0

@@ -1,0 +1,79 @@
+"""A leaf's explanation, with placeholders where a row's own values go.
+
+Every row in a leaf has the same path and the same sentences, so they are worked out once.
+"""
+
+import re
+import uuid
+from typing import NamedTuple
+
+import msgspec
+
+from whytree.explain.reasons import State, clauses, ranked_reasons, summary
+from whytree.explain.wording import Wording
+from whytree.model.conditions import Condition, as_json, subject
+from whytree.model.description import ModelDescription
+from whytree.results.predictions import LeafAnswers
+from whytree.results.types import Explanation, Reason, StatedCondition, Step
+
+_MARK = uuid.uuid4().hex  # random, so that no label or category can pass for a placeholder
+SHOWN_PLACEHOLDER = re.compile(rf"{_MARK}~(\d+);")  # for a value as a person reads it
+EXACT_PLACEHOLDER = re.compile(rf"{_MARK}=(\d+);")  # for a reason's `value`
+
+# A leaf, or a leaf and the State of the value behind each of its reasons, where one is not KNOWN.
+OutlineKey = int | tuple[int, tuple[int, ...]]
+
+
+class Outline(NamedTuple):
+    """An explanation whose placeholders hold the number of the feature that fills them."""
+
+    explanation: Explanation
+    features: list[int]  # behind each reason
+
+
+def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Outline:
+    """Returns the outline for a leaf."""
+    leaf, states = key if isinstance(key, tuple) else (key, ())
+    description = answers.description
+    node = description.tree.nodes[leaf]
+
+    reasons = []
+    features = []
+    supporting_clauses = []
+    for position, (condition, effect) in enumerate(ranked_reasons(description, leaf)):
+        feature = description.features[subject(condition)]
+        state = states[position] if states else State.KNOWN
+        full, brief = clauses(wording, condition, state, f"{_MARK}~{feature};")
+        reason = Reason(
+            condition=state_condition(description, condition),
+            value=f"{_MARK}={feature};",
+            text=wording.say("sentence", text=full),
+            effect=float(f"{effect:.4g}"),
+        )
+        reasons.append(reason)
+        features.append(feature)
+        if reason.effect > 0:
+            supporting_clauses.append(brief)
+
+    prediction = answers.prediction(leaf)
+    path = [
+        Step(number, state_condition(description, branch.condition))
+        for number, branch in description.tree.path(leaf)
+    ]
+    explanation = Explanation(
+        prediction=prediction.prediction,
+        probabilities=prediction.probabilities,
+        rule=leaf,
+        samples=node.samples,
+        range=list(node.spread) or None,
+        path=path,
+        reasons=reasons,
+        summary=summary(wording, node, supporting_clauses),
+    )
+    return Outline(explanation, features)
+
+
+def state_condition(description: ModelDescription, condition: Condition) -> StatedCondition:
+    """Returns a condition as users see it."""
+    fields = as_json(condition, description.by_name[condition.column])
+    return msgspec.convert(fields, StatedCondition)

@@ -1,0 +1,1 @@
+"""The API's schema, with each live model's real columns."""

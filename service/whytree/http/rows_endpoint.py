@@ -1,0 +1,115 @@
+"""The routes that take rows, as one raw ASGI handler: Litestar's would cost more than the tree."""
+
+import re
+from collections.abc import Awaitable, Callable
+from functools import lru_cache
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from whytree.http.access import Guard
+from whytree.http.json_api.rows import answer_json
+from whytree.http.query import read_query, read_version
+from whytree.http.transport.answer import JSON
+from whytree.http.transport.body import Uploads
+from whytree.http.transport.connection import IN_FLIGHT
+from whytree.http.transport.failures import refusal
+from whytree.http.transport.request import RowsRequest
+from whytree.http.transport.responses import Stream, send_whole
+from whytree.http.v2.infer import answer_tensors
+from whytree.serving.live.registry import Registry
+from whytree.serving.metrics import Metrics
+from whytree.serving.resources import Resources
+from whytree.serving.served_model import ServedModel
+
+# A door turns a request into a whole JSON answer, or into a stream.
+Door = Callable[[RowsRequest], Awaitable[bytes | Stream]]
+
+# Each path, with the name of its route in metrics and in `query.OPTIONS`, and its door.
+ROWS_PATHS: dict[str, tuple[str, Door]] = {
+    "/models/{name:str}/predict": ("predict", answer_json),
+    "/models/{name:str}/explain": ("explain", answer_json),
+    "/v2/models/{name:str}/infer": ("infer", answer_tensors),
+    "/v2/models/{name:str}/versions/{version:str}/infer": ("infer", answer_tensors),
+}
+
+
+class Route(NamedTuple):
+    """What a path asks for."""
+
+    name: str
+    door: Door
+    model: str
+    version: str | None
+
+
+@lru_cache(1024)
+def find_route(path: str) -> Route | None:
+    """Returns the route for one of ROWS_PATHS, or None for any other path."""
+    for template, (name, door) in ROWS_PATHS.items():
+        pattern = re.sub(r"\{(\w+):str\}", r"(?P<\1>[^/]+)", template)
+        found = re.fullmatch(pattern, path)
+        if found:
+            return Route(name, door, found["name"], found.groupdict().get("version"))
+    return None
+
+
+class RowsEndpoint:
+    """What every door shares: the guard, the choice of version, the upload, errors and metrics."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        resources: Resources,
+        uploads: Uploads,
+        metrics: Metrics,
+        guard: Guard,
+    ) -> None:
+        self._registry = registry
+        self._resources = resources
+        self._uploads = uploads
+        self._metrics = metrics
+        self._guard = guard
+
+    async def answer(self, route: Route, scope: Any, receive: Any, send: Any) -> None:
+        """Answers one request, or refuses it."""
+        started = perf_counter()
+        headers = dict(scope["headers"])
+        reservation = self._resources.reservation()
+        served = None
+        answer = None
+        try:
+            self._guard.check(scope["path"], headers)
+            query = read_query(scope["query_string"], route.name)
+            version = read_version(route.version) if route.version else query.version
+            if version is None:
+                served = self._registry.live.get(route.model)
+            served = served or await self._registry.find(route.model, version)
+
+            body = await self._uploads.read(headers, receive, reservation)
+            is_alone = len(scope.get("state", {}).get(IN_FLIGHT, ())) == 1
+            request = RowsRequest(
+                served, query.options, headers, body, is_alone, self._resources, reservation
+            )
+            answer = await route.door(request)
+            del body, request  # the reservation no longer covers them
+            if isinstance(answer, bytes):
+                await send_whole(send, [JSON], answer)
+            else:
+                await answer.send(scope, receive, send)
+        except Exception as error:
+            await self._refuse(error, served, scope, send if answer is None else None)
+        finally:
+            if reservation.size:
+                reservation.resize(0)
+            if served:
+                served.metrics.note_request(route.name, perf_counter() - started)
+
+    async def _refuse(
+        self, error: Exception, served: ServedModel | None, scope: Any, send: Any | None
+    ) -> None:
+        """Counts a failure, and tells the client unless its answer has already begun."""
+        labels = served.metrics.labels if served else ("", "")
+        response = refusal(error, scope, self._metrics, labels)
+        if send:
+            headers = [(name.encode(), value.encode()) for name, value in response.headers.items()]
+            await send_whole(send, [JSON, *headers], response.content, response.status_code or 500)

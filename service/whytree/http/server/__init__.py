@@ -1,1 +1,0 @@
-"""The process and its connections, on uvicorn."""

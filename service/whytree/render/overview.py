@@ -1,0 +1,51 @@
+"""What anyone may be told about a model: its columns, classes and scores, but no rare value."""
+
+from typing import Any
+
+from whytree.model.columns import CategoryColumn, Column, NumberColumn, TextColumn
+from whytree.model.description import ModelDescription
+
+
+def overview(description: ModelDescription) -> dict[str, Any]:
+    """Returns the fields of `GET /models/{name}` that come from the model's file."""
+    target = description.target
+    tree = description.tree
+    fields: dict[str, Any] = {"task": target.task, "target": target.name}
+    if target.classes:
+        fields["classes"] = target.classes
+    return fields | {
+        "algorithm": description.algorithm,
+        "language": description.language,
+        "rows": tree.nodes[0].samples,
+        "leaves": len(tree.leaves),
+        "depth": max(tree.depths),
+        "columns": [_column_overview(description, column) for column in description.columns],
+        "scores": description.scores,
+        "importance": description.importance,
+        "example": {"instances": [description.example()]},
+    }
+
+
+def _column_overview(description: ModelDescription, column: Column) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "name": column.name,
+        "type": column.kind,
+        "required": not column.optional,
+    }
+    if isinstance(column, CategoryColumn):
+        public = description.public_categories[column.name]
+        fields["categories"] = public
+        fields["names"] = {name: column.names[name] for name in public if name in column.names}
+        fields["ordered"] = column.ordered
+    elif isinstance(column, TextColumn):
+        fields["terms"] = column.terms
+        fields["weights"] = column.weights
+    else:
+        fields["range"] = [column.write(column.low), column.write(column.high)]
+    if column.label:
+        fields["label"] = column.label
+    if column.change:
+        fields["change"] = column.change
+    if isinstance(column, NumberColumn) and column.unit:
+        fields["unit"] = column.unit
+    return fields

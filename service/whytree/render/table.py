@@ -1,0 +1,61 @@
+"""Renders results as columns beside the rows that they answer."""
+
+from typing import Any
+
+import narwhals as nw
+
+from whytree.encoding.frames import Frame
+from whytree.explain.explanations import Explainer
+from whytree.model.description import ModelDescription
+from whytree.render.sizes import longest_explanation
+from whytree.render.templates import TemplateRenderer
+from whytree.results.predictions import Predictions
+from whytree.results.types import Explanation
+
+CELLS_AT_ONCE = 4_000_000
+EXPLAINED_BYTES_AT_ONCE = 2**25
+
+
+class ResultColumns:
+    """The columns of a scored table. With an explainer, they include the reasons and summary."""
+
+    def __init__(self, description: ModelDescription, explainer: Explainer | None) -> None:
+        self._target = description.target
+        self._sentences = {}
+        self.rows_at_once = 1 + CELLS_AT_ONCE // (len(description.features) + len(self._target.keys))
+        if explainer:
+            self._sentences["reasons"] = TemplateRenderer(explainer, _reasons, str.encode)
+            self._sentences["summary"] = TemplateRenderer(explainer, _summary, str.encode)
+            explained_rows = 1 + EXPLAINED_BYTES_AT_ONCE // longest_explanation(description)
+            self.rows_at_once = min(self.rows_at_once, explained_rows)
+
+    def add_to(self, frame: Frame, predictions: Predictions) -> Frame:
+        """Returns the frame with the results after its own columns, whose names they never take."""
+        added = self._columns(predictions, frame.implementation)
+        while not added.keys().isdisjoint(frame.columns):
+            added = {f"whytree_{name}": series for name, series in added.items()}
+        return frame.with_columns(series.alias(name) for name, series in added.items())
+
+    def _columns(self, predictions: Predictions, backend: Any) -> dict[str, nw.Series[Any]]:
+        def series(values: Any, dtype: Any = None) -> nw.Series[Any]:
+            return nw.new_series("", values, dtype, backend=backend)
+
+        if self._target.classes:
+            # Picking from a short series is much faster than converting each row's label.
+            columns = {"prediction": series(list(self._target.classes))[predictions.outcomes]}
+        else:
+            columns = {"prediction": series(predictions.labels)}
+        for key, values in zip(self._target.keys, predictions.probabilities.T, strict=True):
+            columns[f"probability_{key}"] = series(values)
+        columns["rule"] = series(predictions.leaves)
+        for name, renderer in self._sentences.items():
+            columns[name] = series(list(map(bytes.decode, renderer.render(predictions))), nw.String)
+        return columns
+
+
+def _reasons(explanation: Explanation) -> bytes:
+    return " ".join(reason.text for reason in explanation.reasons).encode()
+
+
+def _summary(explanation: Explanation) -> bytes:
+    return explanation.summary.encode()

@@ -1,0 +1,64 @@
+"""Renders a batch's explanations as bytes, from a cached template for each leaf."""
+
+import re
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+from whytree.explain.cache import SizedCache
+from whytree.explain.explanations import Explainer
+from whytree.explain.outlines import EXACT_PLACEHOLDER, SHOWN_PLACEHOLDER, OutlineKey
+from whytree.render.spelling import BatchSpeller, Escape
+from whytree.results.predictions import Predictions
+from whytree.results.types import Explanation
+
+# An exact value brings its own quotes, if it needs any.
+_PLACEHOLDER = re.compile(f'"{EXACT_PLACEHOLDER.pattern}"|{SHOWN_PLACEHOLDER.pattern}'.encode())
+
+
+class _Template(NamedTuple):
+    """An outline as a format string."""
+
+    text: bytes
+    pick: Callable[[Sequence[bytes]], tuple[bytes, ...]]  # the row's cells that fill it
+    reason_places: list[int]  # the speller's place for each reason's value
+
+
+class TemplateRenderer:
+    """Gives `layout(explanation)` for each row, without building the row's explanation.
+
+    `escape` writes a piece of text as `layout` would.
+    """
+
+    def __init__(
+        self, explainer: Explainer, layout: Callable[[Explanation], bytes], escape: Escape
+    ) -> None:
+        self._explainer = explainer
+        self._layout = layout
+        self._speller = BatchSpeller(explainer, escape)
+        templates = SizedCache(self._make_template, lambda template: len(template.text))
+        self._template = templates.__getitem__
+
+    def render(self, predictions: Predictions) -> list[bytes]:
+        """Returns each row's text."""
+        leaves = predictions.leaves.tolist()
+        templates = list(map(self._template, leaves))
+        values = self._speller.tested_values(predictions.rows)
+        for row, states in self._speller.unusual_rows(values, predictions.rows):
+            reason_states = tuple(map(states.__getitem__, templates[row].reason_places))
+            if any(reason_states):
+                templates[row] = self._template((leaves[row], reason_states))
+        rows = self._speller.spell(values, predictions.rows)
+        return [text % pick(cells) for (text, pick, _), cells in zip(templates, rows, strict=True)]
+
+    def _make_template(self, key: OutlineKey) -> _Template:
+        outline = self._explainer.make_outline(key)
+        text = self._layout(outline.explanation).replace(b"%", b"%%")
+        places = self._speller.places
+        cells = [
+            2 * places[int(exact)] if exact else 2 * places[int(shown)] + 1
+            for exact, shown in _PLACEHOLDER.findall(text)
+        ]
+        pick = itemgetter(*cells) if cells else lambda _: ()
+        reason_places = [places[feature] for feature in outline.features]
+        return _Template(_PLACEHOLDER.sub(b"%b", text), pick, reason_places)

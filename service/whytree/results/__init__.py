@@ -1,0 +1,1 @@
+"""What a model answers: arrays for a batch, and a typed result for each row."""

@@ -1,0 +1,14 @@
+"""The limits on a request, whichever door it comes through."""
+
+MAX_BODY = 32 * 2**20  # after decompression too
+MAX_ROWS = 100_000
+MAX_CELLS = 25_000_000  # lowers the row limit for models with over 250 features or classes
+MAX_ROW_BYTES = 4 * 2**20
+
+INLINE_BODY = 2**16  # a larger request leaves the event loop
+INLINE_WORK = 20_000  # and so does one with more cells and path steps: a few milliseconds
+PART_CELLS = 1_500_000  # a request with more is encoded a part at a time
+
+CHUNK_BYTES = 2**20  # a larger answer is streamed
+# One chunk is on its way while the next is made, and a chunk's last piece can double it.
+STREAMING_BYTES = 4 * CHUNK_BYTES
