@@ -80,6 +80,7 @@ def test_every_kind_of_column_is_learned_from(mixed, as_frame):
     assert tree.feature_names_in_.tolist() == list(columns)
     assert tree.predict(frame).tolist() == y.tolist()
     assert pickle.loads(pickle.dumps(tree)).predict(frame).tolist() == y.tolist()
+    assert [answer.prediction for answer in tree.model_.explain(frame)] == y.tolist()
 
 
 def test_cart_gives_scikit_learns_answers_and_importances(numbers):

@@ -10,28 +10,23 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from whytree.errors import WhytreeError
-from whytree.inference.model import Model
 from whytree.model.columns import Floats, Indexes, TextWeights
 from whytree.model.description import Target
 from whytree.model.values import DateOrder, tidy
-from whytree.render.rules.picture import as_svg
 from whytree_training.dataset.dataset import build_dataset_for_target
-from whytree_training.dataset.scoring import ModelReader
 from whytree_training.estimators.inputs import read_features
-from whytree_training.files.frames import table_from_frame
 from whytree_training.files.table import Table
 from whytree_training.keywords import options_from_keywords
-from whytree_training.options import Algorithm, Metric, Options, Pruning, Reading
+from whytree_training.options import Algorithm, Metric, Options, Pruning
 from whytree_training.publish.trained import train_model
 
 MODEL_NAME = "tree"  # until `export` gives it one
-ROWS_PER_BATCH = 20_000
-NOTEBOOK_LEAVES = 64
 SEED_LIMIT = 2**31 - 1
 
 
@@ -68,26 +63,16 @@ class TreeEstimator(BaseEstimator):
 
     def apply(self, X: Any) -> Indexes:
         """Returns each row's leaf, which is also the number of its rule."""
+        frame = self.as_model_input(X)
+        with value_errors():
+            return self.model_.predict(frame).leaves
+
+    def as_model_input(self, X: Any) -> pl.DataFrame:
+        """Returns a frame or a matrix as `model_` takes it, with the fitted columns' names."""
         check_is_fitted(self)
-        model = self.model_
         with value_errors():
             frame = read_features(self, X, fitting=False).frame
-            fitted_names = dict(zip(frame.columns, self._column_names, strict=True))
-            table = table_from_frame(frame.rename(fitted_names))
-            reader = ModelReader(model.description, Reading())
-            batches = reader.batches(table, model.encoder, ROWS_PER_BATCH)
-            return np.concatenate([model.leaves(rows.matrix) for _, rows in batches])
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Pickles the model as its file."""
-        state = super().__getstate__()
-        return {name: value for name, value in state.items() if name != "model_"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Loads the model from its pickled file."""
-        super().__setstate__(state)
-        if "_model_file" in state:
-            self.model_ = Model(self._model_file)
+        return frame.rename(dict(zip(frame.columns, self._column_names, strict=True)))
 
     def __sklearn_is_fitted__(self) -> bool:
         """Tells scikit-learn whether a fit has run to its end."""
@@ -104,7 +89,7 @@ class TreeEstimator(BaseEstimator):
         """Shows a fitted estimator's tree in a notebook, under scikit-learn's own diagram."""
         bundle: dict[str, str] = super()._repr_mimebundle_(**kwargs)
         if "text/html" in bundle and self.__sklearn_is_fitted__():
-            bundle["text/html"] += as_svg(self.model_.description, most_leaves=NOTEBOOK_LEAVES)
+            bundle["text/html"] += self.model_._repr_html_()
         return bundle
 
     def _fit(self, X: Any, target: Target, y: Floats) -> None:
@@ -114,9 +99,7 @@ class TreeEstimator(BaseEstimator):
             check_consistent_length(table.rows, y)
             options = _keeping_numbers(self._options(target), table)
             data = build_dataset_for_target(table, options, target, y)
-            trained = train_model(data, options, MODEL_NAME)
-        self.model_ = trained.model
-        self._model_file: bytes = trained.file
+            self.model_ = train_model(data, options, MODEL_NAME).model
         self._column_names = [tidy(header) for header in table.frame.columns]
         for notice in data.notices:
             warnings.warn(_with_parameter_names(notice), stacklevel=3)

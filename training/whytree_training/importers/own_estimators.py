@@ -1,6 +1,5 @@
 """Converts a fitted `TreeClassifier` or `TreeRegressor`, which already holds a whytree model."""
 
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -47,9 +46,7 @@ def convert_own_estimator(
     if target:
         description = replace(description, target=replace(description.target, name=target))
     file, model = checked_file(description, checks=[])  # `fit` has checked this same graph
-    exported = copy(estimator)
-    exported.model_ = model
-    if not np.array_equal(exported.apply(sample), expected_leaves):
+    if not np.array_equal(model.predict(estimator.as_model_input(sample)).leaves, expected_leaves):
         raise WhytreeError(
             "The exported model puts a row of the sample in another leaf than the estimator, "
             "so nothing was published."
