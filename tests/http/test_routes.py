@@ -211,6 +211,7 @@ def test_a_number_is_a_number_through_every_door_of_a_decimal_comma_model(tmp_pa
         ("POST /v2/models/credit/infer?Strict=true", "Did you mean strict?"),
         ("GET /models/credit/rules?fromat=sql", "Did you mean format?"),
         ("GET /models/credit/rules?dialect=sqlite", "sql"),
+        ("GET /?versoin=7", "Did you mean version?"),
         ("GET /models/credit?v", 'no option "v"'),
         ("GET /v2/models/credit/versions/1/ready?x=1", 'no option "x"'),
     ],

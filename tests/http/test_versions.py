@@ -15,7 +15,7 @@ from onnx import ModelProto
 from tests.live import live, numbered
 from tests.support import serving, wait_until
 from whytree.errors import NotFoundError, OverloadedError
-from whytree.inference import model as runtime
+from whytree.inference import runtime
 from whytree.serving.live.registry import Registry
 from whytree.serving.metrics import SHARED_FOLDER, Metrics
 from whytree.store import repository

@@ -176,3 +176,17 @@ def test_values_of_held_out_rows_stay_out_of_the_file():
     held_out = {town.strip() for town in trained.held_out.data.cells[0].cells()} - {"Leeds", "York"}
     assert held_out
     assert not [town for town in held_out if town.encode() in trained.file]
+
+
+def test_addresses_are_left_out_beside_a_word_for_blank():
+    rows = [
+        {"mail": f"p{n}@example.com" if n < 45 else "unknown", "a": n % 7, "y": n < 23}
+        for n in range(200)
+    ]
+    assert b"example.com" not in train(rows, algorithm="auto").file
+
+
+def test_auto_never_names_the_one_address_in_a_column():
+    rows = [{"note": "n/a", "a": n % 10, "y": n % 10 + n % 3 / 10} for n in range(300)]
+    rows[7] |= {"note": "zed@example.com", "y": 900}
+    assert "zed@" not in train(rows, algorithm="auto").model.rules()

@@ -67,7 +67,6 @@ def test_the_model_answers_as_it_was_trained(tmp_path):
     assert predictions(model, [{"x": 1.3}, {"x": "25,5"}, {"x": 1234}]) == ["a", "b", "b"]
 
 
-@pytest.mark.xfail(strict=True, reason="scoring does not use Table.with_decimal_mark yet")
 def test_scoring_reads_real_numbers_as_training_does(tmp_path):
     publish(tmp_path, "m", train(records([1, 20, 2, 30, 3, 40]), prune="none"))
     done = whytree("predict", tmp_path / "m", write(tmp_path / "t.json", [1.234, "25,5"]))

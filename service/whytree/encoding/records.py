@@ -52,6 +52,7 @@ def read_record(columns: Sequence[Column], record: Mapping[Any, Any]) -> list[Ce
 
 def as_cell(column_name: str, value: Any) -> Cell:
     """Returns a Python, numpy or pandas value as a request would spell it."""
+    value = plain_value(value)
     if type(value) in _CELL_TYPES:
         return value  # type: ignore[no-any-return]
     if isinstance(value, Mapping | list | tuple | set | np.ndarray):
@@ -59,15 +60,27 @@ def as_cell(column_name: str, value: Any) -> Cell:
         raise InputError(f"{column_name} must be a single value, got {got}.", column=column_name)
     if _is_missing(value):
         return None
-    if isinstance(value, np.floating | Decimal):
-        return float(str(value))  # a float32 0.1 means 0.1
-    if isinstance(value, np.bool_ | np.integer):
-        return value.item()
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return str(value)
+
+
+def plain_value(value: Any) -> Any:
+    """Returns a NumPy scalar or a Decimal as the built-in value that it stands for."""
+    if type(value) in _CELL_TYPES:
+        return value
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return None if np.isnat(value) else str(value)
+    if isinstance(value, np.floating):
+        return float(str(value))  # a float32 0.1 means 0.1, not 0.10000000149
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Decimal):
+        is_whole = value.is_finite() and value == value.to_integral_value()
+        return int(value) if is_whole else float(value)
+    return value
 
 
 def absent_column(name: str, given: Collection[Any], holder: str) -> InputError:

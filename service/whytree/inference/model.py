@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from whytree.encoding.cells import Cells
-from whytree.encoding.encoder import Encoder
+from whytree.encoding.encoder import EncodedRows, Encoder
 from whytree.encoding.records import as_cell, read_records
 from whytree.errors import InputError, ModelFileError
 from whytree.explain.changes import ChangeFinder
 from whytree.explain.explanations import Explainer, Explanations
 from whytree.explain.language import Languages
-from whytree.inference.runtime import LeafFinder, open_session  # noqa: F401
+from whytree.inference.runtime import LeafFinder
 from whytree.model.columns import Floats, Indexes
 from whytree.model.description import Label
 from whytree.model.values import as_text
@@ -66,7 +66,11 @@ class Model:
         encoded = self.encoder.encode(cells)
         if strict:
             encoded.refuse_unseen()
-        return Predictions(self.answers, encoded, self._leaf_finder.find(encoded.matrix))
+        return self.predict_encoded(encoded)
+
+    def predict_encoded(self, rows: EncodedRows) -> Predictions:
+        """Does the last step of `predict`, for a caller that alters encoded rows."""
+        return Predictions(self.answers, rows, self._leaf_finder.find(rows.matrix))
 
     def explain(
         self,
@@ -118,17 +122,6 @@ class Model:
         if columns:
             raise InputError("vary needs towards, the outcome to look for.")
         return None
-
-    @property
-    def values(self) -> Floats:
-        return self.answers.values
-
-    @property
-    def outcomes(self) -> Indexes:
-        return self.answers.outcomes
-
-    def leaves(self, matrix: Floats) -> Indexes:
-        return self._leaf_finder.find(matrix)
 
     def _read(self, rows: Any) -> Cells:
         """Reads a Python caller's dicts or frame."""

@@ -77,10 +77,14 @@ class Features:
 class TableEncoder:
     """Encodes cells as features, by the ranges, categories and words of the training rows."""
 
-    def __init__(self, columns: Sequence[Column], kept: frozenset[str]) -> None:
-        """`kept` names the columns whose rare categories are not pooled."""
+    def __init__(self, columns: Sequence[Column], kept: frozenset[str], textbook: bool) -> None:
+        """`kept` names the columns whose rare categories are not pooled.
+
+        For a `textbook` learner, they are pooled only in a column of many categories.
+        """
         self.columns = columns
         self.kept = kept
+        self._textbook = textbook
         self.columns_: list[Column] = []  # as `fit` describes them
         self._pools: dict[int, Indexes] = {}
 
@@ -93,7 +97,7 @@ class TableEncoder:
             self.columns_.append(described)
             if isinstance(described, CategoryColumn) and described.name not in self.kept:
                 assert isinstance(values, FactorizedCells)
-                pool = _categories_to_pool(described, values)
+                pool = _categories_to_pool(described, values, self._textbook)
                 if len(pool):
                     self._pools[position] = pool
         return self
@@ -153,8 +157,8 @@ def _word_weights(column: TextColumn, cells: FactorizedCells) -> sparse.csc_arra
     return sparse.csc_array((weights, (rows, terms)), shape=shape)
 
 
-def _categories_to_pool(column: CategoryColumn, cells: FactorizedCells) -> Indexes:
-    """Returns the codes to pool, so that no rule names a rare value among many categories."""
+def _categories_to_pool(column: CategoryColumn, cells: FactorizedCells, textbook: bool) -> Indexes:
+    """Returns the codes to pool, so that no rule names a value that could point at one person."""
     nothing = np.empty(0, np.intp)
     if column.ordered:  # the owner listed its values, and pooling them would break their order
         return nothing
@@ -163,10 +167,16 @@ def _categories_to_pool(column: CategoryColumn, cells: FactorizedCells) -> Index
     codes = distinct_codes[cells.positions]
     counts = np.bincount(codes[codes >= 0].astype(np.intp), minlength=len(column.categories))
     only_held_out = np.count_nonzero(distinct_codes == UNSEEN)
-    rare = np.flatnonzero(counts < FEWEST_ROWS_TO_SHOW)
-    if len(counts) + only_held_out < MANY_VALUES or not len(rare):
+    if len(counts) + only_held_out >= MANY_VALUES:
+        rare = np.flatnonzero(counts < FEWEST_ROWS_TO_SHOW)
+    elif textbook:
+        return nothing
+    else:
+        rare = np.array([column.codes[name] for name in column.rare], np.intp)
+    if not len(rare):
         return nothing
     if counts[rare].sum() < FEWEST_ROWS_TO_SHOW:
         # The pool itself would be a rare category, so it joins the commonest one.
-        return np.append(counts.argmax(), rare)
+        commonest = counts.argmax()
+        return np.append(commonest, rare[rare != commonest])
     return rare

@@ -44,7 +44,9 @@ def why_identifier(column: Column, cells: Floats | FactorizedCells) -> str | Non
     values = len(counts)
     filled = sum(counts)
     all_different = values >= FEWEST_ALL_DIFFERENT and values == filled
-    nearly_all_different = values >= FEWEST_NEARLY_ALL_DIFFERENT and values >= NEARLY_ALL * filled
+    # One value may be a stand-in for a blank, such as "unknown".
+    others_filled = filled - max(counts, default=0) + 1
+    nearly_all_different = values >= max(FEWEST_NEARLY_ALL_DIFFERENT, NEARLY_ALL * others_filled)
     if all_different or nearly_all_different:
         return "it is different in nearly every row, like an id or a name"
     if values >= MANY_VALUES and filled < FEWEST_ROWS_EACH * values:

@@ -19,6 +19,7 @@ from whytree.errors import WhytreeError
 from whytree.model.columns import Floats, Indexes, TextWeights
 from whytree.model.description import Target
 from whytree.model.values import DateOrder, tidy
+from whytree.results.predictions import Predictions
 from whytree_training.dataset.dataset import build_dataset_for_target
 from whytree_training.estimators.inputs import read_features
 from whytree_training.files.table import Table
@@ -63,9 +64,12 @@ class TreeEstimator(BaseEstimator):
 
     def apply(self, X: Any) -> Indexes:
         """Returns each row's leaf, which is also the number of its rule."""
+        return self._predictions(X).leaves
+
+    def _predictions(self, X: Any) -> Predictions:
         frame = self.as_model_input(X)
         with value_errors():
-            return self.model_.predict(frame).leaves
+            return self.model_.predict(frame)
 
     def as_model_input(self, X: Any) -> pl.DataFrame:
         """Returns a frame or a matrix as `model_` takes it, with the fitted columns' names."""

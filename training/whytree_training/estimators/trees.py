@@ -30,13 +30,12 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Returns each row's class: the likeliest, unless `metric` or costs favour another."""
-        leaves = self.apply(X)
-        return self.classes_[self.model_.outcomes[leaves]]
+        outcomes = self._predictions(X).outcomes
+        return self.classes_[outcomes]
 
     def predict_proba(self, X: Any) -> Floats:
         """Returns each row's probability of each of `classes_`."""
-        leaves = self.apply(X)
-        return self.model_.values[leaves]
+        return self._predictions(X).probabilities
 
 
 class TreeRegressor(RegressorMixin, TreeEstimator):
@@ -58,5 +57,4 @@ class TreeRegressor(RegressorMixin, TreeEstimator):
 
     def predict(self, X: Any) -> Floats:
         """Returns each row's estimate."""
-        leaves = self.apply(X)
-        return np.asarray(self.model_.values[leaves, 0])
+        return self._predictions(X).labels

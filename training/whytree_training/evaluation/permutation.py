@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from whytree.encoding.encoder import EncodedRows
 from whytree.model.columns import Floats
 from whytree_training.dataset.kinds import take
 from whytree_training.evaluation.sampling import sample_rows
@@ -18,7 +19,6 @@ def permutation_importance(trained: Trained, scored: ScoredRows) -> dict[str, fl
     description = model.description
     objective = Objective(trained.objective.classes)
     metric = "accuracy" if objective.classes else "r2"
-    node_predictions = model.outcomes.astype(float) if objective.classes else model.values[:, 0]
 
     rows = sample_rows(len(scored.data.y), SHUFFLED_ROWS)
     cells = [take(column, rows) for column in scored.data.cells]
@@ -26,7 +26,9 @@ def permutation_importance(trained: Trained, scored: ScoredRows) -> dict[str, fl
     y = scored.data.y[rows]
 
     def score(matrix: Floats) -> float:
-        return objective.scores(y, node_predictions[model.leaves(matrix)])[metric]
+        predictions = model.predict_encoded(EncodedRows(matrix, unseen={}))
+        predicted = predictions.outcomes if objective.classes else predictions.labels
+        return objective.scores(y, predicted.astype(float))[metric]
 
     random = np.random.default_rng(0)
     unshuffled_score = score(x)

@@ -72,7 +72,7 @@ class Study:
         if len(data.y) > MOST_ROWS:
             shuffled = np.random.default_rng(options.seed).permutation(len(data.y))
             data = data.take(shuffled[:MOST_ROWS])
-        self._encoder = TableEncoder(data.columns, data.kept)
+        self._encoder = TableEncoder(data.columns, data.kept, textbook=options.algorithm != "auto")
         self._x = self._encoder.fit_transform(data.cells)
         self._y = data.y
         self._folds = folds(data.y, bool(self._objective.classes), options.seed)

@@ -11,28 +11,11 @@ import polars as pl
 from whytree.model.values import as_text
 
 INT64_LIMIT = 2**63
-_PLAIN_TYPES = (str, int, float, bool, type(None))
 _DTYPES: list[tuple[set[type], type[pl.DataType]]] = [
     ({bool}, pl.Boolean),
     ({int}, pl.Int64),
     ({int, float}, pl.Float64),
 ]
-
-
-def plain_value(value: Any) -> Any:
-    """Returns a NumPy scalar or a Decimal as the built-in value that it stands for."""
-    if type(value) in _PLAIN_TYPES:
-        return value
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        return None if np.isnat(value) else str(value)
-    if isinstance(value, np.floating):
-        return float(str(value))  # a float32 0.1 means 0.1, not 0.10000000149
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, Decimal):
-        is_whole = value.is_finite() and value == value.to_integral_value()
-        return int(value) if is_whole else float(value)
-    return value
 
 
 def stored_type(value: Any) -> type:

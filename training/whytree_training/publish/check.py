@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whytree.encoding.cells import FactorizedCells
+from whytree.encoding.cells import ColumnCells, FactorizedCells
 from whytree.errors import InputError, WhytreeError, quoted
-from whytree.inference.model import Model, open_session
+from whytree.inference.model import Model
+from whytree.inference.runtime import open_session
 from whytree.model.columns import CategoryColumn, Floats, Indexes, NumberColumn, TextColumn
 from whytree.model.description import ModelDescription
 from whytree.model.values import Cell
@@ -43,7 +44,7 @@ def checked_file(
             cells = [take(column, rows) for column in check.cells]
             expected = check.leaves[rows]
             from_graph = session.run([leaf_output], graph_inputs(description, cells))[0]
-            from_service = model.leaves(model.encoder.encode_columns(cells, len(rows)).matrix)
+            from_service = model.predict(ColumnCells(cells, len(rows))).leaves
             wrong_rows = rows[(from_graph != expected) | (from_service != expected)]
             if len(wrong_rows):
                 raise WhytreeError(

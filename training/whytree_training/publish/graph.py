@@ -47,8 +47,9 @@ def to_graph(description: ModelDescription) -> onnx.ModelProto:
     model: onnx.ModelProto = convert_sklearn(
         pipeline, "whytree", inputs, target_opset=CLAIMED_OPSETS
     )
-    for opset in model.opset_import:
-        opset.version = OPSETS[opset.domain]
+    # skl2onnx lists them in an order that varies, which would give one tree several checksums.
+    del model.opset_import[:]
+    model.opset_import.extend(onnx.helper.make_opsetid(*opset) for opset in OPSETS.items())
     model.ir_version = IR_VERSION
     _rename_tensors(model.graph, description)
     return model

@@ -40,7 +40,7 @@ def train_model(data: Dataset, options: Options, name: str) -> Trained:
     """Fits a tree to the dataset, and returns it as a checked model. Nothing is written to disk."""
     objective = Objective.of(data, options.metric)
     training, held_out = data.hold_out(options.holdout, options.seed)
-    encoder = TableEncoder(data.columns, data.kept)
+    encoder = TableEncoder(data.columns, data.kept, textbook=options.algorithm != "auto")
     x = encoder.fit_transform(training.cells)
     fitted = fit(x, training.y, objective, options, encoder.decimals)
     tree = as_tree(fitted.root, encoder.columns_, fitted.objective)
