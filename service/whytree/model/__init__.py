@@ -1,1 +1,1 @@
-"""What a model is, how its file is laid out, and how a row finds its leaf."""
+"""What a model is: its columns, its conditions, its tree and its description."""

@@ -1,5 +1,6 @@
-"""Everything that a model file says about itself."""
+"""Everything that a model file says about itself. The file stores these structs as JSON."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -12,36 +13,47 @@ from whytree.model.values import Cell, as_text
 
 Label = str | int | float | bool
 
+_WORDS_IN_EXAMPLE = 3
+
 
 class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
+    """The column that a model predicts."""
+
     name: str
     classes: tuple[Label, ...] = ()  # none for regression
-    label: str = ""
+    label: str = ""  # the owner's words for it
     unit: str = ""
-    names: dict[str, str] = {}
+    names: dict[str, str] = {}  # the owner's words for classes
     decimals: int = 0
 
     @property
     def title(self) -> str:
+        """The name that people see: the owner's label if there is one."""
         return self.label or self.name
 
     @property
     def task(self) -> str:
+        """Either "classification" or "regression"."""
         return "classification" if self.classes else "regression"
 
     @cached_property
     def keys(self) -> list[str]:
-        """The classes as text."""
+        """The classes as text, as they appear in the keys of a JSON object."""
         return [as_text(label) for label in self.classes]
 
     def display(self, outcome: int) -> str:
-        return self.names.get(self.keys[outcome], self.keys[outcome])
+        """Returns the class at this position as people see it: in the owner's words, if any."""
+        key = self.keys[outcome]
+        return self.names.get(key, key)
 
     def prediction(self, node: Node) -> Label:
+        """Returns the class or the number that a node predicts."""
         return self.classes[node.outcome] if self.classes else node.value[0]
 
 
 class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
+    """A model's target, columns and tree, and how well it scored."""
+
     name: str
     target: Target
     columns: tuple[Column, ...]
@@ -49,36 +61,38 @@ class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
     algorithm: str
     language: str = "en"
     scores: dict[str, dict[str, float]] = {}  # "training" and "held_out", each by metric
-    importance: dict[str, float] = {}
+    importance: dict[str, float] = {}  # by column
 
     @cached_property
     def by_name(self) -> dict[str, Column]:
+        """The columns by their names."""
         return {column.name: column for column in self.columns}
 
     @cached_property
     def features(self) -> dict[Subject, int]:
+        """Each subject's position in an encoded row."""
         return features(self.columns)
 
     @cached_property
     def public_categories(self) -> dict[str, list[str]]:
         """Each category column's values, without the rare ones that no rule names."""
-        hidden = {c.name: set(c.rare) for c in self.columns if isinstance(c, CategoryColumn)}
-        for node in self.tree.nodes if any(hidden.values()) else ():
-            for branch in node.branches:
-                if isinstance(branch.condition, In | NotIn):
-                    hidden[branch.condition.column].difference_update(branch.condition.values)
+        columns = [column for column in self.columns if isinstance(column, CategoryColumn)]
+        hidden = {column.name: set(column.rare) for column in columns}
+        if any(hidden.values()):
+            for condition in self.tree.conditions():
+                if isinstance(condition, In | NotIn):
+                    hidden[condition.column].difference_update(condition.values)
         return {
             column.name: [name for name in column.categories if name not in hidden[column.name]]
-            for column in self.columns
-            if isinstance(column, CategoryColumn)
+            for column in columns
         }
 
     def example(self) -> dict[str, Cell]:
-        """A request row of medians and commonest values, with a blank in place of a rare one."""
+        """Returns a request row of medians and commonest values, with a blank for a rare one."""
         row: dict[str, Cell] = {}
         for column in self.columns:
             if isinstance(column, TextColumn):
-                row[column.name] = " ".join(column.terms[:3])
+                row[column.name] = " ".join(column.terms[:_WORDS_IN_EXAMPLE])
             elif isinstance(column, CategoryColumn):
                 row[column.name] = None if column.typical in column.rare else column.typical
             else:
@@ -86,17 +100,24 @@ class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
         return row
 
     def value(self, row: Sequence[float], subject: Subject) -> float | str | None:
-        """What conditions see in an encoded row. No category is spelt "", so that stands for an unseen one."""
-        number, column = row[self.features[subject]], self.by_name[subject[0]]
-        if number != number:
+        """Returns a subject's value in an encoded row, in the form that conditions test.
+
+        A missing value is None. No category is spelt "", so that stands for an unseen one.
+        """
+        number = row[self.features[subject]]
+        if math.isnan(number):
             return None
+        column_name, _ = subject
+        column = self.by_name[column_name]
         if isinstance(column, CategoryColumn):
             return "" if number == UNSEEN else column.categories[int(number)]
         return number
 
 
 def features(columns: Sequence[Column]) -> dict[Subject, int]:
-    """Each subject's place in an encoded row: the columns in order, then the words of the text columns."""
+    """Returns each subject's position in an encoded row: the columns, then the texts' terms."""
     subjects: list[Subject] = [(column.name, None) for column in columns]
-    subjects += [(c.name, term) for c in columns if isinstance(c, TextColumn) for term in c.terms]
-    return {subject: place for place, subject in enumerate(subjects)}
+    for column in columns:
+        if isinstance(column, TextColumn):
+            subjects += [(column.name, term) for term in column.terms]
+    return {subject: position for position, subject in enumerate(subjects)}
