@@ -52,7 +52,8 @@ def test_a_kill_at_any_step_leaves_whole_versions_only(tmp_path, earlier):
         "import itertools, os, sys, pathlib\nfrom whytree.store import repository\n"
         "data, steps = pathlib.Path(sys.argv[3]).read_bytes(), itertools.count()\n"
         "sys.addaudithook(lambda *_: next(steps) == int(sys.argv[2]) and os._exit(9))\n"
-        "repository.publish(pathlib.Path(sys.argv[1]), {'model.onnx': data, 'report.html': b''})\nos._exit(0)"
+        "repository.publish(pathlib.Path(sys.argv[1]), {'model.onnx': data, 'report.html': b''})\n"
+        "os._exit(0)"
     )
     for step in range(100):
         folder, data = tmp_path / str(step), DEMO_MODEL.read_bytes()

@@ -1,4 +1,4 @@
-"""Writing files that appear whole or not at all, and reporting a write that fails."""
+"""Writes files that appear whole or not at all, and reports a write that fails."""
 
 import os
 import shutil
@@ -26,16 +26,17 @@ def writing(destination: Path | str) -> Iterator[None]:
 
 @contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
-    """A hidden path at which to build a file or folder. It is removed unless it is moved away.
+    """Yields a hidden path at which to build the file or folder that will become `path`.
 
-    The draft is alone in a folder of its own, which may hold scratch files too.
+    The draft is removed unless it is moved away. It is in a folder of its own, which may hold
+    scratch files too.
     """
     with writing(path):
         # A rename stays on one file system, and a failure must leave no new folders.
-        nearest = next(parent for parent in path.absolute().parents if parent.exists())
+        nearest_folder = next(parent for parent in path.absolute().parents if parent.exists())
         folder = tempfile.TemporaryDirectory(
             prefix=".draft-",
-            dir=nearest,
+            dir=nearest_folder,
             ignore_cleanup_errors=True,
         )
     with folder:
@@ -44,7 +45,7 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A draft that replaces the file at `path` if the block ends without an error."""
+    """Yields a draft that replaces the file at `path` if the block ends without an error."""
     with draft_of(path) as draft:
         yield draft
         with writing(path):
@@ -55,6 +56,7 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Writes a file so that a reader sees its old content or all of the new, never a part."""
     with whole_file(path) as draft, writing(path):
         draft.write_bytes(content)
 
@@ -66,7 +68,7 @@ def move_into_place(draft: Path, path: Path) -> None:
 
 
 def through_link(path: Path) -> Path:
-    """The file that a symbolic link stands for, so that replacing it keeps the link."""
+    """Returns the file that a symbolic link stands for, so that replacing it keeps the link."""
     return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
@@ -75,7 +77,8 @@ def write_standard_output(content: bytes) -> None:
     unwritten = memoryview(content)
     with writing(STANDARD_OUTPUT):
         while unwritten:  # with PYTHONUNBUFFERED, a write may take only a part
-            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
+            written = sys.stdout.buffer.write(unwritten)
+            unwritten = unwritten[written:]
         sys.stdout.buffer.flush()
 
 
