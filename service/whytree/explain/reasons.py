@@ -1,4 +1,7 @@
-"""The sentences for one leaf. The row's own value is passed in as text, so one set can serve many rows."""
+"""Ranks the reasons for a leaf's prediction, and writes them and their summary as sentences.
+
+The row's own value is passed in as text, so that one set of sentences can serve many rows.
+"""
 
 from collections import defaultdict
 from enum import IntEnum
@@ -8,106 +11,173 @@ from whytree.explain.wording import Wording
 from whytree.model.columns import NumberColumn, TextColumn
 from whytree.model.conditions import Condition, In, NotIn, Range, Subject, Term, subject
 from whytree.model.description import ModelDescription
-from whytree.model.tree import Node
+from whytree.model.tree import ROOT, Node
 
-MAIN_REASONS = 3
+MAIN_REASONS = 3  # how many the summary names
 CLOSE_MARGIN = 0.2  # 60 against 40 is the narrowest lead that is not called close
-FEW_CASES = 20
+FEW_CASES = 20  # the summary warns of a leaf with fewer training rows
+
+_LEAD_DECIMALS = 12  # unrounded, 0.6 - 0.4 would fall just short of 0.2
 
 
 class State(IntEnum):
+    """Whether a row's value is an ordinary one, a blank, or a category new to the model."""
+
     KNOWN = 0
     BLANK = 1
     UNSEEN = 2
 
 
 class Reason(NamedTuple):
+    """One condition of a leaf's rule, and how much it mattered."""
+
     condition: Condition
     effect: float  # how far its tests moved the answer: positive is toward the prediction
 
 
 def ranked_reasons(description: ModelDescription, leaf: int) -> list[Reason]:
-    nodes = description.tree.nodes
-    outcome = nodes[leaf].outcome
-    sign = 1 if description.target.classes or nodes[leaf].value[0] >= nodes[0].value[0] else -1
+    """Returns a reason for each condition of a leaf's rule, the largest effect first."""
+    tree = description.tree
+    outcome = tree.nodes[leaf].outcome
+
+    def value_at(number: int) -> float:
+        """Returns a node's probability of the leaf's class, or its estimate."""
+        return tree.nodes[number].value[outcome]
+
+    # For an estimate below the mean, it is a fall that points toward the prediction.
+    is_low_estimate = not description.target.classes and value_at(leaf) < value_at(ROOT)
+    sign = -1 if is_low_estimate else 1
+
     effects: dict[Subject, float] = defaultdict(float)
-    for number, branch in description.tree.path(leaf):
-        effects[subject(branch.condition)] += sign * (
-            nodes[branch.child].value[outcome] - nodes[number].value[outcome]
-        )
-    reasons = [
-        Reason(condition, effects[subject(condition)]) for condition in description.tree.rule(leaf)
-    ]
-    return sorted(reasons, key=lambda reason: -abs(reason.effect))
+    for parent, branch in tree.path(leaf):
+        change = value_at(branch.child) - value_at(parent)
+        effects[subject(branch.condition)] += sign * change
+
+    reasons = [Reason(condition, effects[subject(condition)]) for condition in tree.rule(leaf)]
+    return sorted(reasons, key=lambda reason: abs(reason.effect), reverse=True)
 
 
 def clauses(wording: Wording, condition: Condition, state: int, value: str) -> tuple[str, str]:
-    """A reason in full, and in brief for the summary."""
+    """Writes a reason twice: in full, and in brief for the summary.
+
+    `value` is the row's value as text, and `state` is its State.
+    """
     column = wording.description.by_name[condition.column]
-    slots = {"column": wording.title(column), "value": value}
+    title = wording.title(column)
     if isinstance(column, NumberColumn):
-        slots["value"] = wording.amount(value, column.unit)
-    full = brief = "is"
+        value = wording.amount(value, column.unit)
+
     if state != State.KNOWN:
-        full = brief = "blank" if state == State.BLANK else "unseen"
-    elif isinstance(condition, Term) and isinstance(column, TextColumn):
-        slots["term"] = wording.isolate(condition.term)
-        if (condition.above, condition.at_most) in ((0, None), (None, 0)):
-            full = brief = "lacks" if condition.above is None else "contains"
-        else:
-            measure = wording.say("weight_of" if column.weights == "tfidf" else "count_of", **slots)
-            full, brief, slots["column"], slots["limit"] = (
-                "is_within",
-                "meets",
-                measure,
-                wording.bounds(condition),
-            )
-    elif isinstance(condition, Range):
-        if condition.above is None and condition.at_most is None:
-            full = brief = "given"
-        else:
-            full, brief, slots["limit"] = "is_within", "meets", wording.bounds(condition)
-    elif isinstance(condition, In | NotIn):
-        if not condition.values:
-            full = brief = "given"
-        elif limit := wording.choices(condition):
-            full, slots["limit"] = "is_within", limit
-    return wording.say(full, **slots), wording.say(brief, **slots)
+        phrase = "blank" if state == State.BLANK else "unseen"
+        clause = wording.say(phrase, column=title, value=value)
+        return clause, clause
+    if isinstance(condition, Term) and isinstance(column, TextColumn):
+        return _term_clauses(wording, condition, column, value)
+    if _admits_any_value(condition):
+        clause = wording.say("given", column=title, value=value)
+        return clause, clause
+    if isinstance(condition, Range):
+        return _bounded_clauses(wording, condition, title, value)
+
+    brief = wording.say("is", column=title, value=value)
+    choices = wording.choices(condition) if isinstance(condition, In | NotIn) else None
+    if choices:
+        return wording.say("is_within", column=title, value=value, limit=choices), brief
+    return brief, brief
 
 
 def summary(wording: Wording, leaf: Node, briefs: list[str]) -> str:
-    """`briefs` are the reasons that point toward the outcome, strongest first."""
-    say, target = wording.say, wording.description.target
-    title, samples = wording.isolate(target.title), f"{leaf.samples:,}"
-    sentences = [
-        say(
-            "outcome" if target.classes else "estimate", target=title, outcome=wording.outcome(leaf)
-        )
-    ]
+    """Writes a decision's summary: the outcome, its main reasons, its evidence and any caveats.
+
+    `briefs` are the reasons that point toward the outcome, strongest first.
+    """
+    sentences = [_outcome_sentence(wording, leaf)]
     if briefs:
-        sentences.append(say("main_reasons", reasons=say("semicolon").join(briefs[:MAIN_REASONS])))
-    if leaf.samples == 1:
-        sentences.append(say("one_case"))
-    elif leaf.counts:
-        sentences.append(say("cases", samples=samples, count=f"{leaf.counts[leaf.outcome]:,}"))
-    elif leaf.spread:
-        low, high = (wording.amount(wording.estimate(bound), target.unit) for bound in leaf.spread)
-        sentences.append(say("spread", samples=samples, low=low, high=high))
-    else:
-        sentences.append(say("similar", samples=samples))
-    if len(target.classes) > 1:
-        lead = _lead(leaf.value, leaf.outcome)
-        if lead < 0:
-            sentences.append(say("costly"))
-        if abs(lead) < CLOSE_MARGIN or (
-            lead >= 0 and leaf.counts and _lead(leaf.counts, leaf.outcome) < CLOSE_MARGIN
-        ):
-            sentences.append(say("close"))
-    if leaf.samples < FEW_CASES:
-        sentences.append(say("few"))
+        reasons = wording.say("semicolon").join(briefs[:MAIN_REASONS])
+        sentences.append(wording.say("main_reasons", reasons=reasons))
+    sentences.append(_evidence_sentence(wording, leaf))
+    sentences += [wording.say(phrase) for phrase in _caveats(leaf)]
     return " ".join(sentences)
 
 
+def _admits_any_value(condition: Condition) -> bool:
+    """Returns whether a condition asks only that the value is not missing."""
+    if isinstance(condition, Range):
+        return condition.above is None and condition.at_most is None
+    return isinstance(condition, In | NotIn) and not condition.values
+
+
+def _term_clauses(
+    wording: Wording, condition: Term, column: TextColumn, value: str
+) -> tuple[str, str]:
+    """Writes the full and the brief reason about a word in a text."""
+    title = wording.title(column)
+    term = wording.isolate(condition.term)
+    if condition.tests_presence:
+        phrase = "lacks" if condition.above is None else "contains"
+        clause = wording.say(phrase, column=title, term=term)
+        return clause, clause
+    phrase = "weight_of" if column.weights == "tfidf" else "count_of"
+    measure = wording.say(phrase, column=title, term=term)
+    return _bounded_clauses(wording, condition, measure, value)
+
+
+def _bounded_clauses(
+    wording: Wording, condition: Range | Term, title: str, value: str
+) -> tuple[str, str]:
+    """Writes the full and the brief reason about a value that lies within bounds."""
+    limit = wording.bounds(condition)
+    full = wording.say("is_within", column=title, value=value, limit=limit)
+    brief = wording.say("meets", column=title, limit=limit)
+    return full, brief
+
+
+def _outcome_sentence(wording: Wording, leaf: Node) -> str:
+    """Writes what a leaf predicts."""
+    target = wording.description.target
+    phrase = "outcome" if target.classes else "estimate"
+    return wording.say(phrase, target=wording.isolate(target.title), outcome=wording.outcome(leaf))
+
+
+def _evidence_sentence(wording: Wording, leaf: Node) -> str:
+    """Writes how many training rows reached a leaf and, unless withheld, how they ended."""
+    if leaf.samples == 1:
+        return wording.say("one_case")
+    samples = f"{leaf.samples:,}"
+    if leaf.counts:
+        return wording.say("cases", samples=samples, count=f"{leaf.counts[leaf.outcome]:,}")
+    if leaf.spread:
+        low, high = map(wording.estimate, leaf.spread)
+        return wording.say("spread", samples=samples, low=low, high=high)
+    return wording.say("similar", samples=samples)
+
+
+def _caveats(leaf: Node) -> list[str]:
+    """Returns the names of the phrases that qualify a leaf's prediction."""
+    phrases = []
+    has_rival_classes = len(leaf.value) > 1
+    if has_rival_classes:
+        if _lead(leaf.value, leaf.outcome) < 0:
+            phrases.append("costly")
+        if _is_close_call(leaf):
+            phrases.append("close")
+    if leaf.samples < FEW_CASES:
+        phrases.append("few")
+    return phrases
+
+
+def _is_close_call(leaf: Node) -> bool:
+    """Returns whether the predicted class is near its rival, in probability or in real rows."""
+    lead = _lead(leaf.value, leaf.outcome)
+    if abs(lead) < CLOSE_MARGIN:
+        return True
+    if lead < 0 or not leaf.counts:
+        return False
+    return _lead(leaf.counts, leaf.outcome) < CLOSE_MARGIN
+
+
 def _lead(amounts: tuple[float, ...], outcome: int) -> float:
-    rival = max(amounts[:outcome] + amounts[outcome + 1 :])
-    return round((amounts[outcome] - rival) / sum(amounts), 12)
+    """Returns how far a class is ahead of its strongest rival, as a share of the total."""
+    rivals = amounts[:outcome] + amounts[outcome + 1 :]
+    lead = (amounts[outcome] - max(rivals)) / sum(amounts)
+    return round(lead, _LEAD_DECIMALS)
