@@ -1,4 +1,7 @@
-"""The command line. Each command imports what it needs, so that none waits for another's libraries."""
+"""The command line.
+
+Each command imports what it needs when it runs, so that none waits for another's libraries.
+"""
 
 import gc
 import io
@@ -21,31 +24,41 @@ app = App(
     version=lambda: installed_version("whytree"),
     default_parameter=Parameter(negative=()),
 )
-for _name in ("train", "study", "predict"):
-    app.command(f"whytree_training.commands.cli:{_name}", name=_name)
+
+# These are imported only when they are named, so `whytree --help` cannot read their docstrings.
+_TRAINING_COMMANDS = {
+    "train": "Train a tree on a table, and add it to the model folder as a new version.",
+    "study": "Compare questions, sizes and learners on a table, in the terminal and as HTML.",
+    "predict": "Score a table of any length.",
+}
+for _name, _summary in _TRAINING_COMMANDS.items():
+    app.command(f"whytree_training.commands.cli:{_name}", name=_name, help=_summary)
+
+# The options of `serve` that are too long for its signature.
+_ModelsFolder = Annotated[
+    Path | None,
+    Parameter(name="DIR", env_var=["WHYTREE_MODELS", "WHYTREE_DIR"]),
+]
+_Port = Annotated[
+    int,
+    Parameter(env_var=["WHYTREE_PORT", "PORT"], validator=validators.Number(gte=0, lt=2**16)),
+]
+_Workers = Annotated[int, Parameter(env_var="WHYTREE_WORKERS", validator=validators.Number(gte=1))]
+_Drain = Annotated[int, Parameter(env_var="WHYTREE_DRAIN", validator=validators.Number(gte=0))]
 
 
 @app.command
 def serve(
-    folder: Annotated[
-        Path | None, Parameter(name="DIR", env_var=["WHYTREE_MODELS", "WHYTREE_DIR"])
-    ] = None,
+    folder: _ModelsFolder = None,
     /,
     *,
     host: Annotated[str, Parameter(env_var="WHYTREE_HOST")] = "127.0.0.1",
-    port: Annotated[
-        int,
-        Parameter(env_var=["WHYTREE_PORT", "PORT"], validator=validators.Number(gte=0, lt=2**16)),
-    ] = 8080,
-    workers: Annotated[
-        int, Parameter(env_var="WHYTREE_WORKERS", validator=validators.Number(gte=1))
-    ] = 1,
+    port: _Port = 8080,
+    workers: _Workers = 1,
     no_auth: Annotated[bool, Parameter(env_var="WHYTREE_NO_AUTH")] = False,
     allowed_hosts: Annotated[str, Parameter(env_var="WHYTREE_ALLOWED_HOSTS")] = "",
     cors_origins: Annotated[str, Parameter(env_var="WHYTREE_CORS_ORIGINS")] = "",
-    drain: Annotated[
-        int, Parameter(env_var="WHYTREE_DRAIN", validator=validators.Number(gte=0))
-    ] = 1,
+    drain: _Drain = 1,
 ) -> None:
     """Serve every model in a folder over HTTP. WHYTREE_API_KEY sets a key.
 
@@ -103,7 +116,7 @@ def promote(name: str, version: int, /, *, models: Path = Path("models")) -> Non
     from whytree.inference.model import Model
 
     folder = repository.model_folder(models, name)
-    Model.open(repository.version_file(folder, version))
+    Model.open(repository.version_file(folder, version))  # a damaged file must not go live
     with unwinding_on_signals():
         repository.promote(folder, version)
     print(f"Version {version} of {name} is live.")
@@ -136,6 +149,7 @@ def rules(
 
 
 def main() -> None:
+    """Runs the command line, and reports an expected failure as one message."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # As standard error does. Data such as rules and CSV is written as bytes, and stays exact.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -149,15 +163,13 @@ def main() -> None:
     except BrokenPipeError:  # as under `| head`
         pass
     except OSError as error:
-        sys.exit(
-            f"whytree: {error.filename}: {error.strerror}."
-            if error.filename
-            else f"whytree: {error}"
-        )
+        if error.filename:
+            sys.exit(f"whytree: {error.filename}: {error.strerror}.")
+        sys.exit(f"whytree: {error}")
 
 
 def _flush_standard_output() -> None:
-    """Flushes while a failure can still be reported in one message."""
+    """Flushes standard output while a failure can still be reported in one message."""
     if sys.stdout is None:  # it was closed at the start
         return
     with writing(STANDARD_OUTPUT):
@@ -170,7 +182,7 @@ def _flush_standard_output() -> None:
 
 
 def _api_key() -> str:
-    """The key from the environment, or "" for none."""
+    """Returns the API key from the environment, or "" for none."""
     key = os.environ.get("WHYTREE_API_KEY")
     if key is None:
         return ""
@@ -180,14 +192,16 @@ def _api_key() -> str:
 
 
 def _split_at_commas(text: str) -> list[str]:
+    """Returns the items of a list that is separated by commas or spaces."""
     return text.replace(",", " ").split()
 
 
 def _default_folder() -> Path:
+    """Returns ./models if it exists, and otherwise the folder of the demo model."""
     if Path("models").is_dir():
         return Path("models")
     print("There is no models folder here, so this serves the demo model, credit.", file=sys.stderr)
     packaged = Path(__file__).parent / "demo"
-    return (
-        packaged if packaged.is_dir() else Path(__file__).parents[2] / "models"
-    )  # an editable install
+    if packaged.is_dir():
+        return packaged
+    return Path(__file__).parents[2] / "models"  # an editable install

@@ -1,24 +1,33 @@
-"""Everything that a user can get wrong. Each message is a sentence that names the cause."""
+"""The errors that whytree reports to its user. Each message names the cause.
+
+All of them can be pickled, so that they reach the caller from a Dask or Spark worker.
+"""
 
 import json
 
+_LONGEST_QUOTE = 80
+_ELLIPSIS = "..."
+
 
 class WhytreeError(Exception):
-    pass
+    """The base of every error whose message is meant for the user."""
 
 
 class MalformedError(WhytreeError):
-    """Bytes that are not what they claim to be."""
+    """Bytes that are not in the format that they claim, such as broken JSON."""
 
 
 class InputError(WhytreeError):
-    """A wrong or absent value."""
+    """A wrong or absent value, with its row and column where they are known."""
 
     def __init__(self, problem: str, *, row: int | None = None, column: str | None = None) -> None:
         super().__init__(problem if row is None else f"Row {row}: {problem}")
-        self.problem, self.row, self.column = problem, row, column
+        self.problem = problem
+        self.row = row
+        self.column = column
 
     def at(self, row: int) -> "InputError":
+        """Returns the same error, placed in this row."""
         return InputError(self.problem, row=row, column=self.column)
 
 
@@ -31,7 +40,7 @@ class NotFoundError(WhytreeError):
 
 
 class ModelFileError(WhytreeError):
-    """A file that is damaged, foreign or from a later release."""
+    """A model file that is damaged, foreign or from a later release."""
 
 
 class WriteError(WhytreeError, OSError):
@@ -47,10 +56,12 @@ class StalledError(WhytreeError):
 
 
 class OverloadedError(WhytreeError):
-    """The same request can succeed later."""
+    """A request that the service has no room for now. It can succeed later."""
 
 
 def quoted(value: object) -> str:
-    """A user's value for a message, short enough to read."""
+    """Returns a user's value as JSON, shortened to fit in a message."""
     text = json.dumps(value, ensure_ascii=False, default=str)
-    return text if len(text) <= 80 else text[:77] + "..."
+    if len(text) <= _LONGEST_QUOTE:
+        return text
+    return text[: _LONGEST_QUOTE - len(_ELLIPSIS)] + _ELLIPSIS
