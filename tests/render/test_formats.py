@@ -4,9 +4,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support import DATA, as_csv, predictions, rules, train
+from tests.support import DATA, DEMO_MODEL, as_csv, predictions, rules, train
 from whytree.errors import InputError
-from whytree.render.rules.formats import render_rules
+from whytree.inference.model import Model
+from whytree.render.rules.formats import FORMATS, render_rules, stream_rules
 from whytree_training.evaluation.report import training_report
 
 NAME, CATEGORY, LABEL = "<b>\"x'\\", "');<i>&amp;--", "</svg><u>\\N"
@@ -104,3 +105,19 @@ def test_sql_takes_times_after_a_t_or_a_space():
 def test_a_wrong_format_or_dialect_is_refused(marked, format, dialect, message):
     with pytest.raises(InputError, match=message):
         render_rules(marked.model.description, format, dialect)
+    with pytest.raises(InputError, match=message):
+        stream_rules(marked.model.description, format, dialect)  # before any piece is asked for
+
+
+def test_sql_for_a_model_of_words_is_refused_before_any_piece():
+    rows = [{"t": f"{word} thing {n}", "y": word} for n in range(20) for word in ("good", "bad")]
+    description = train(rows, text=["t"], max_depth=1).model.description
+    with pytest.raises(InputError, match="tests the words of t"):
+        stream_rules(description, "sql")
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_no_piece_of_a_stream_holds_much_of_the_tree(format):
+    description = Model.open(DEMO_MODEL).description
+    sizes = [len(piece) for piece in stream_rules(description, format)]
+    assert max(sizes) < sum(sizes) / 10

@@ -16,6 +16,7 @@ from whytree.model.columns import CategoryColumn, DateColumn, NumberColumn
 from whytree.model.conditions import In, Missing, NotIn, Range
 from whytree.model.description import ModelDescription, Target
 from whytree.model.tree import Branch, Node, Tree
+from whytree.model.values import BLANK_WORDS
 from whytree.render.rules.formats import render_rules
 
 
@@ -121,6 +122,35 @@ TIMES = DateColumn(name="x", timed=True)
 )
 def test_numbers(engine, column_type, cut, cells):
     check(engine, cuts_at(NUMBER, cut), column_type, [*cells, None])
+
+
+EVERY_BLANK = [None, " ", *sorted(BLANK_WORDS), *sorted(map(str.upper, BLANK_WORDS))]
+
+
+@pytest.mark.parametrize("cut", [-3.0, 0.0, 0.1, 9.0])
+def test_dialects_take_every_blank_word_for_a_missing_number(engine, cut):
+    cells = [*EVERY_BLANK, "0", "0.0", "-4", "+10", ".5", "9.", " 1e2 "]
+    engine.load("text", cells)
+    for description in cuts_at(NUMBER, cut):
+        answers = engine.answers(render_rules(description, "sql", engine.name))
+        assert answers == [own_answer(description, cell) for cell in cells]
+
+
+@pytest.mark.parametrize("column", [DAYS, TIMES], ids=["days", "times"])
+def test_every_blank_word_is_a_missing_date(engine, column):
+    cards = cuts_at(column, column.read("2024-03-01"))
+    check(engine, cards, "text", [*EVERY_BLANK, "2024-03-01", "2024-03-02"])
+
+
+@pytest.mark.parametrize("column_type", ["integer", "real", "numeric", ""])
+@pytest.mark.parametrize("cut", [-3.0, 9.0])
+def test_blanks_that_sqlite_imports_into_a_typed_column(column_type, cut):
+    with open_sqlite() as engine:
+        check(engine, cuts_at(NUMBER, cut), column_type, ["", "NA", "0", "-4", "9", "9.5", None])
+
+
+def test_a_nan_with_a_sign_is_missing(engine):
+    check(engine, cuts_at(NUMBER, 5.0), "double precision", [math.nan, 6.0], [-math.nan, 6.0])
 
 
 @pytest.mark.parametrize("cut", [0.1, 0.1 + 0.2, float(np.float32(0.7)), 1e-50, 1e22, 1e300, 0.0])

@@ -1,40 +1,58 @@
-"""The rule formats by name."""
+"""Writes a model's rules in the format that is asked for by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from whytree.errors import InputError, quoted
 from whytree.model.description import ModelDescription
-from whytree.render.rules.picture import as_dot, as_svg
-from whytree.render.rules.sql.case import as_sql
+from whytree.render.rules.dot import stream_dot
+from whytree.render.rules.picture import stream_svg
+from whytree.render.rules.sql.case import stream_sql
 from whytree.render.rules.sql.dialects import BY_NAME
-from whytree.render.rules.text import as_indented_tree, as_json_rules, as_text
+from whytree.render.rules.text import stream_indented_tree, stream_json, stream_text
 
 
 class Format(NamedTuple):
-    render: Callable[[ModelDescription], str]
+    """A way of writing rules. `stream` yields the text in pieces of about one rule or node."""
+
+    stream: Callable[[ModelDescription], Iterator[str]]
     media_type: str
+
+    def render(self, description: ModelDescription) -> str:
+        """Returns the whole text."""
+        return "".join(self.stream(description))
 
 
 FORMATS: dict[str, Format] = {
-    "text": Format(as_text, "text/plain"),
-    "tree": Format(as_indented_tree, "text/plain"),
-    "json": Format(as_json_rules, "application/json"),
-    "sql": Format(as_sql, "text/plain"),
-    "dot": Format(as_dot, "text/vnd.graphviz"),
-    "svg": Format(as_svg, "image/svg+xml"),
+    "text": Format(stream_text, "text/plain"),
+    "tree": Format(stream_indented_tree, "text/plain"),
+    "json": Format(stream_json, "application/json"),
+    "sql": Format(stream_sql, "text/plain"),
+    "dot": Format(stream_dot, "text/vnd.graphviz"),
+    "svg": Format(stream_svg, "image/svg+xml"),
 }
 DIALECTS = tuple(BY_NAME)
 
 
 def render_rules(description: ModelDescription, format: str, dialect: str | None = None) -> str:
-    """The model's rules in one of FORMATS. Only `sql` takes one of DIALECTS."""
+    """Returns a model's rules in one of FORMATS. Only `sql` takes one of DIALECTS."""
+    return "".join(stream_rules(description, format, dialect))
+
+
+def stream_rules(
+    description: ModelDescription, format: str, dialect: str | None = None
+) -> Iterator[str]:
+    """Returns the text of `render_rules` as an iterator of small pieces.
+
+    Any InputError is raised by this call and not by the iterator, so that a server can still
+    choose the status of its answer.
+    """
     if format not in FORMATS:
         raise InputError(f"format must be one of {', '.join(FORMATS)}; got {quoted(format)}.")
     if dialect is None:
-        return FORMATS[format].render(description)
+        return FORMATS[format].stream(description)
     if format != "sql":
         raise InputError(f"Only the sql format has a dialect, not {format}. Ask for sql instead.")
     if dialect not in DIALECTS:
         raise InputError(f"dialect must be one of {', '.join(DIALECTS)}; got {quoted(dialect)}.")
-    return as_sql(description, BY_NAME[dialect])
+    return stream_sql(description, BY_NAME[dialect])

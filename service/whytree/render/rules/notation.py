@@ -1,116 +1,175 @@
-"""Conditions in short, exact notation, for rule text and pictures."""
+"""Writes conditions in short, exact notation, for rule text and for pictures."""
 
 import json
 from functools import cache
 
-from whytree.explain.language import Language, english
-from whytree.model.columns import CategoryColumn, Column, DateColumn
+from whytree.explain.language import ISOLATE_END, ISOLATE_START, Language, english
+from whytree.explain.wording import bounds_phrase
+from whytree.model.columns import CategoryColumn, Column, DateColumn, TextColumn
 from whytree.model.conditions import Condition, In, Missing, NotIn, Range, Term
 from whytree.model.description import ModelDescription
 from whytree.model.values import plain
 
+# Not printable to Python, but needed: the zero-width non-joiner and joiner, and the isolates.
+_HARMLESS_CONTROLS = "\u200c\u200d" + ISOLATE_START + ISOLATE_END
+
 
 class Notation:
-    """Rule text uses the table's own names, and can be typed. Pictures use the owner's labels."""
+    """Writes conditions for rule text: in the table's own names, with signs that can be typed."""
 
-    def __init__(
-        self, description: ModelDescription, picture: bool = False, language: Language | None = None
-    ) -> None:
-        self._description, self._picture = description, picture
-        self._say, self._isolate = (language or english()).say, (language or english()).isolate
-        self._at_most = "≤" if picture else "<="
-        self._signs = (
-            language is None or language.direction == "ltr"
-        )  # right to left, a sign is drawn mirrored
+    _AT_MOST_SIGN = "<="
+
+    def __init__(self, description: ModelDescription, language: Language | None = None) -> None:
+        self._description = description
+        self._language = language or english()
+        self._say = self._language.say
+        self._isolate = self._language.isolate
         self.write = cache(self._write)
 
     def _write(self, condition: Condition) -> str:
+        """Writes a condition, such as "Income <= 90 or missing"."""
         column = self._description.by_name[condition.column]
-        name = self._isolate(printable(column.title if self._picture else column.name))
+        name = self._isolate(printable(self._name_of(column)))
         if isinstance(condition, Term):
-            term = self._isolate(condition.term)
-            if (condition.above, condition.at_most) in ((0, None), (None, 0)):
-                return self._say(
-                    "lacks" if condition.above is None else "contains", column=name, term=term
-                )
-            measure = self._say(
-                "weight_of" if getattr(column, "idf", ()) else "count_of", column=name, term=term
-            )
-            return self._bounds(measure.removeprefix("The "), condition, column)
+            assert isinstance(column, TextColumn)
+            return self._term(name, condition, column)
         if isinstance(condition, Missing):
             return self._state(name, "missing")
+
         if isinstance(condition, Range):
-            unbounded = condition.above is None and condition.at_most is None
-            text = None if unbounded else self._bounds(name, condition, column)
+            text = self._bounds(name, condition, column)
         else:
             assert isinstance(column, CategoryColumn)
-            text = (
-                self._members(name, condition, column)
-                if condition.values or isinstance(condition, In)
-                else None
-            )
-        text = text or self._state(name, "not_missing")
-        return self._or(text, "or_missing") if condition.or_missing else text
+            text = self._categories(name, condition, column)
+        if condition.or_missing:
+            return self._with_alternative(text, "or_missing")
+        return text
 
-    def _or(self, text: str, phrase: str) -> str:
-        """In words, "not a or missing" would read as "neither", so pictures set the alternative apart."""
-        if self._picture:
-            return f"{text} ({self._say(phrase, condition='').strip()})"
+    def _term(self, name: str, condition: Term, column: TextColumn) -> str:
+        """Writes a condition on a word: whether it occurs, or the bounds of its count or weight."""
+        term = self._isolate(condition.term)
+        if condition.tests_presence:
+            phrase = "lacks" if condition.above is None else "contains"
+            return self._say(phrase, column=name, term=term)
+        phrase = "weight_of" if column.idf else "count_of"
+        measure = self._say(phrase, column=name, term=term).removeprefix("The ")
+        return self._bounds(measure, condition, column)
+
+    def _bounds(self, name: str, condition: Range | Term, column: Column) -> str:
+        """Writes a condition's bounds around a name, such as "5 < Age <= 10"."""
+        low = self._bound(condition.above, column)
+        high = self._bound(condition.at_most, column)
+        if not low and not high:
+            return self._state(name, "not_missing")
+        if self._language.direction == "rtl":  # a sign would be drawn mirrored, so words are used
+            return f"{name}: {self._say(bounds_phrase(condition), low=low, high=high)}"
+        if not high:
+            return f"{name} > {low}"
+        if not low:
+            return f"{name} {self._AT_MOST_SIGN} {high}"
+        return f"{low} < {name} {self._AT_MOST_SIGN} {high}"
+
+    def _bound(self, bound: float | None, column: Column) -> str:
+        """Writes one bound with every digit, or "" if it is open."""
+        if bound is None:
+            return ""
+        value = column.write(bound) if isinstance(column, DateColumn) else plain(bound)
+        return self._isolate(str(value))
+
+    def _categories(self, name: str, condition: In | NotIn, column: CategoryColumn) -> str:
+        """Writes a condition on a category, from the side that has the shorter list."""
+        if isinstance(condition, In):
+            return self._membership(name, condition.values, column, negated=False)
+        if not condition.values:
+            return self._state(name, "not_missing")
+
+        others = self._shorter_complement(condition.values, column)
+        if others:
+            text = self._membership(name, others, column, negated=False)
+            return self._with_alternative(text, "or_unseen")
+        return self._membership(name, condition.values, column, negated=True)
+
+    def _shorter_complement(
+        self, values: tuple[str, ...], column: CategoryColumn
+    ) -> tuple[str, ...]:
+        """Returns the column's other categories if they are fewer and may all be shown, or ()."""
+        other_count = len(column.categories) - len(values)
+        if other_count >= len(values):
+            return ()
+        listed = set(values)
+        public = self._description.public_categories[column.name]
+        others = tuple(category for category in public if category not in listed)
+        return others if len(others) == other_count else ()
+
+    # Pictures write the following in their own way.
+
+    def _name_of(self, column: Column) -> str:
+        """Returns what a column is called."""
+        return column.name
+
+    def _state(self, name: str, phrase: str) -> str:
+        """Writes that a column is "missing" or "not_missing"."""
+        return f"{name} is {self._say(phrase)}"
+
+    def _with_alternative(self, text: str, phrase: str) -> str:
+        """Adds "or_missing" or "or_unseen" to a written condition."""
         return self._say(phrase, condition=text)
 
-    def _state(self, name: str, state: str) -> str:
-        return f"{name}: {self._say(state)}" if self._picture else f"{name} is {self._say(state)}"
+    def _membership(
+        self, name: str, values: tuple[str, ...], column: CategoryColumn, negated: bool
+    ) -> str:
+        """Writes that a category is one of `values`, or if `negated` that it is none of them."""
+        literals = [printable(json.dumps(value, ensure_ascii=False)) for value in values]
+        text = ", ".join(map(self._isolate, literals))
+        if len(values) == 1:
+            sign = "!=" if negated else "="
+            return f"{name} {sign} {text}"
+        sign = "not in" if negated else "in"
+        return f"{name} {sign} {{{text}}}"
 
-    def _bounds(self, name: str, test: Range | Term, column: Column) -> str:
-        write = column.write if isinstance(column, DateColumn) else plain
-        low, high = (
-            b if b is None else self._isolate(str(write(b))) for b in (test.above, test.at_most)
-        )
-        if not self._signs:
-            limit = "between" if low and high else "above" if low else "at_most"
-            return f"{name}: {self._say(limit, low=low, high=high)}"
-        if high is None:
-            return f"{name} > {low}"
-        return (
-            f"{name} {self._at_most} {high}"
-            if low is None
-            else f"{low} < {name} {self._at_most} {high}"
-        )
 
-    def _members(self, name: str, test: In | NotIn, column: CategoryColumn) -> str:
-        values = test.values
-        if isinstance(test, NotIn) and 0 < len(column.categories) - len(values) < len(values):
-            listed = set(values)
-            rest = tuple(
-                value
-                for value in self._description.public_categories[column.name]
-                if value not in listed
-            )
-            if len(rest) + len(values) == len(column.categories):
-                return self._or(self._members(name, In(name, rest, False), column), "or_unseen")
-        inside, single = isinstance(test, In), len(values) == 1
-        if self._picture:
-            shown = [printable(column.display(value)) for value in values]
-            text = self._say("comma").join(
-                self._isolate(f'"{s}"' if "," in s else s) for s in shown
-            )
-            if not (inside and single):
-                text = self._say(
-                    "one_of" if inside else "other_than" if single else "none_of", values=text
-                )
-            return f"{name}: {text}"
-        text = ", ".join(
-            self._isolate(printable(json.dumps(value, ensure_ascii=False))) for value in values
-        )
-        if single:
-            return f"{name} {'=' if inside else '!='} {text}"
-        return f"{name} {'in' if inside else 'not in'} {{{text}}}"
+class PictureNotation(Notation):
+    """Writes conditions for pictures: in the owner's labels and the reader's language."""
+
+    _AT_MOST_SIGN = "≤"
+
+    def _name_of(self, column: Column) -> str:
+        return column.title
+
+    def _state(self, name: str, phrase: str) -> str:
+        return f"{name}: {self._say(phrase)}"
+
+    def _with_alternative(self, text: str, phrase: str) -> str:
+        # In words, "not a or missing" would read as "neither", so the alternative is set apart.
+        alternative = self._say(phrase, condition="").strip()
+        return f"{text} ({alternative})"
+
+    def _membership(
+        self, name: str, values: tuple[str, ...], column: CategoryColumn, negated: bool
+    ) -> str:
+        text = self._say("comma").join(self._category(value, column) for value in values)
+        if negated:
+            phrase = "other_than" if len(values) == 1 else "none_of"
+            text = self._say(phrase, values=text)
+        elif len(values) != 1:
+            text = self._say("one_of", values=text)
+        return f"{name}: {text}"
+
+    def _category(self, value: str, column: CategoryColumn) -> str:
+        """Writes one category of a list, in quotes if it has a comma of its own."""
+        label = printable(column.display(value))
+        return self._isolate(f'"{label}"' if "," in label else label)
 
 
 def printable(text: str) -> str:
     """Spells out control characters, which would act on a terminal and are not allowed in XML."""
     if text.isprintable():
         return text
-    return "".join(
-        c if c.isprintable() or c in "\u200c\u200d\u2068\u2069" else ascii(c)[1:-1] for c in text
-    )
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    """Returns a character itself, or its Python escape if it is a control character."""
+    if character.isprintable() or character in _HARMLESS_CONTROLS:
+        return character
+    return ascii(character).strip("'")

@@ -1,100 +1,36 @@
-"""The tree as a picture. It grows sideways, so that a large one is long instead of impossibly wide."""
+"""Draws the tree as SVG. It grows sideways, so a large one is long instead of impossibly wide."""
 
-import heapq
-import textwrap
-import unicodedata
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Iterator
 from html import escape
 
 from whytree.explain.language import Language, english
-from whytree.explain.wording import Wording
 from whytree.model.description import ModelDescription
-from whytree.model.tree import WITHHELD
-from whytree.render.rules.notation import Notation, printable
+from whytree.model.tree import ROOT, Tree
+from whytree.render.rules.captions import Captions
+from whytree.render.rules.layout import GAP, LINE_HEIGHT, PADDING, Box, lay_out
+from whytree.render.rules.notation import printable
 
+# The classes' colours, in their order.
 PALETTE = ["#d9730d", "#0f8b8d", "#6b5bd2", "#c2417a", "#5a8f29", "#2f6fdb", "#946b2d", "#607080"]
-WIDTH, LINE, PAD, GAP, STEP, LETTERS = 176, 15, 8, 8, 204, 24
-STYLE = (
-    ".whytree{font:12px system-ui,sans-serif;fill:#1c2430}.whytree .box{fill:#fff;stroke:#c9d0da}"
-    ".whytree path{fill:none;stroke:#b4bdca}.whytree .test{font-weight:600}.whytree .note{fill:#596475;font-size:11px}"
-    ".whytree .folded .box{stroke-dasharray:4 3;fill:#f6f7f9}.whytree .lit path{stroke:#1d4ed8;stroke-width:3}"
+
+# In pixels.
+_BOX_WIDTH = 176
+_EDGE_LENGTH = 28  # from a box to the boxes of its children
+_BASELINE = 11  # below the top of a line of text
+_STRIPE_WIDTH = 4  # of the coloured stripe that marks a leaf
+_STRIPE_SIDE_MARGIN = 3
+_STRIPE_END_MARGIN = 4
+
+_STYLE = (
+    ".whytree{font:12px system-ui,sans-serif;fill:#1c2430}"
+    ".whytree .box{fill:#fff;stroke:#c9d0da}"
+    ".whytree path{fill:none;stroke:#b4bdca}"
+    ".whytree .test{font-weight:600}"
+    ".whytree .note{fill:#596475;font-size:11px}"
+    ".whytree .folded .box{stroke-dasharray:4 3;fill:#f6f7f9}"
+    ".whytree .lit path{stroke:#1d4ed8;stroke-width:3}"
     ".whytree .lit .box{stroke:#1d4ed8;stroke-width:2;fill:#eaf1ff}"
 )
-
-
-@dataclass
-class _Box:
-    lines: list[tuple[str, str]]  # style and text
-    children: list[int]
-    span: float = 0  # the height of its whole subtree
-    top: float = 0  # of that subtree
-    middle: float = 0
-
-    @property
-    def height(self) -> int:
-        return len(self.lines) * LINE + 2 * PAD
-
-
-class _Captions:
-    def __init__(self, description: ModelDescription, language: Language) -> None:
-        self._description, self._say = description, language.say
-        self._notation, self._wording = (
-            Notation(description, True, language),
-            Wording(description, language),
-        )
-
-    def test(self, number: int) -> str:
-        return (
-            self._notation.write(self._description.tree.arrivals[number][1].condition)
-            if number
-            else self._say("all_rows")
-        )
-
-    def outcome(self, number: int, exact: bool) -> str:
-        node = self._description.tree.nodes[number]
-        if self._description.target.classes:
-            return f"{printable(self._wording.outcome(node))} · {node.value[node.outcome]:.0%}"
-        return (
-            repr(node.value[0])
-            if exact and not node.branches
-            else "≈ " + printable(self._wording.outcome(node))
-        )
-
-    def notes(self, number: int, impurity: bool) -> list[str]:
-        node = self._description.tree.nodes[number]
-        rule = "" if node.branches else " · " + self._say("rule", rule=number)
-        rows = self._say("rows", count=f"{node.samples:,}") + rule
-        if not impurity or node.impurity == WITHHELD:
-            return [rows]
-        return [rows, self._say("impurity", value=f"{node.impurity:.3g}")]
-
-
-def as_dot(description: ModelDescription) -> str:
-    def label(*lines: str) -> str:
-        escaped = (
-            line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines
-        )
-        return (
-            '"' + '\\n" + "'.join(escaped) + '"'
-            if len(lines) > 20
-            else '"' + "\\n".join(escaped) + '"'
-        )
-
-    captions = _Captions(description, english())
-    lines = [
-        "digraph tree {",
-        '  rankdir=LR; node [shape=box, style=rounded, fontname="sans-serif"];',
-    ]
-    for number, node in enumerate(description.tree.nodes):
-        test = textwrap.wrap(
-            captions.test(number), 60
-        )  # Graphviz refuses a very long string, hence the + above
-        lines.append(
-            f"  {number} [label={label(*test, captions.outcome(number, True), *captions.notes(number, True))}];"
-        )
-        lines += [f"  {number} -> {branch.child};" for branch in node.branches]
-    return "\n".join([*lines, "}\n"])
 
 
 def as_svg(
@@ -103,128 +39,128 @@ def as_svg(
     leaf: int | None = None,
     most_leaves: int | None = None,
 ) -> str:
-    """With `leaf`, its path is lit. Past `most_leaves`, smaller subtrees are folded into boxes that say so."""
-    language, tree = language or english(), description.tree
-    lit = set() if leaf is None else {0, *(branch.child for _, branch in tree.path(leaf))}
-    boxes = _boxes(
+    """Returns all the pieces of `stream_svg` as one text."""
+    return "".join(stream_svg(description, language, leaf, most_leaves))
+
+
+def stream_svg(
+    description: ModelDescription,
+    language: Language | None = None,
+    leaf: int | None = None,
+    most_leaves: int | None = None,
+) -> Iterator[str]:
+    """Yields an SVG picture of the tree, one node at a time.
+
+    With `leaf`, the path to it is lit. Past `most_leaves`, smaller subtrees are folded into boxes
+    that say so.
+    """
+    language = language or english()
+    tree = description.tree
+    lit = set()
+    if leaf is not None:
+        lit = {ROOT} | {branch.child for _, branch in tree.path(leaf)}
+
+    captions = Captions(
         description,
         language,
-        _opened(description, lit, most_leaves),
-        most_leaves is None,
-        leaf is None,
+        exact_estimates=most_leaves is None,
+        with_impurity=leaf is None,
     )
-    _arrange(boxes)
-    width, height = max(tree.depths[n] for n in boxes) * STEP + WIDTH + 2 * GAP, boxes[0].span + GAP
-    mirrored = language.direction == "rtl"
+    boxes = lay_out(tree, captions, lit, most_leaves)
+    canvas = _Canvas(tree, boxes, language.direction)
 
-    def across(x: float) -> float:
-        return width - x if mirrored else x
+    yield canvas.header(title=description.name)
+    # The lit path is drawn last, so that it lies on top.
+    for number in sorted(boxes, key=lambda number: number in lit):
+        yield canvas.node(number, is_lit=number in lit)
+    yield "</svg>\n"
 
-    parts = []
-    for number in sorted(boxes, key=lit.__contains__):  # the lit path is drawn last, on top
-        box, node, x = boxes[number], tree.nodes[number], GAP + tree.depths[number] * STEP
-        top, left = box.middle - box.height / 2, min(across(x), across(x + WIDTH))
-        classes = (
-            "node"
-            + " lit" * (number in lit)
-            + " folded" * (bool(node.branches) and not box.children)
+
+class _Canvas:
+    """Draws laid-out boxes as SVG elements, mirrored for a right-to-left language."""
+
+    def __init__(self, tree: Tree, boxes: dict[int, Box], direction: str) -> None:
+        self._tree = tree
+        self._boxes = boxes
+        self._direction = direction
+        self._width = max(map(self._start_of, boxes)) + _BOX_WIDTH + GAP
+        self._height = boxes[ROOT].subtree_height + GAP
+
+    def header(self, title: str) -> str:
+        """Returns the opening tag, the title and the style sheet."""
+        return (
+            '<svg xmlns="http://www.w3.org/2000/svg" class="whytree" '
+            f'direction="{self._direction}" width="{self._width}" height="{self._height}" '
+            f'viewBox="0 0 {self._width} {self._height}">'
+            f"<title>{escape(printable(title))}</title>"
+            f"<style>{_STYLE}</style>\n"
         )
-        parts.append(f'<g class="{classes}" data-node="{number}">')
-        if number:
-            start, bend = boxes[tree.arrivals[number][0]].middle, across(x - (STEP - WIDTH) / 2)
-            parts.append(
-                f'<path d="M{across(x - STEP + WIDTH)} {start}H{bend}V{box.middle}H{across(x)}"/>'
-            )
-        parts.append(
-            f'<rect class="box" x="{left}" y="{top}" width="{WIDTH}" height="{box.height}" rx="6"/>'
-        )
+
+    def node(self, number: int, is_lit: bool) -> str:
+        """Draws a node: the edge from its parent, its box and its text."""
+        box = self._boxes[number]
+        node = self._tree.nodes[number]
+        start = self._start_of(number)
+
+        css_classes = "node"
+        if is_lit:
+            css_classes += " lit"
+        if node.branches and not box.children:
+            css_classes += " folded"
+
+        parts = [f'<g class="{css_classes}" data-node="{number}">']
+        if number != ROOT:
+            parent, _ = self._tree.arrivals[number]
+            parts.append(self._edge(self._boxes[parent], box, start))
+        parts.append(self._outline(box, start))
         if not node.branches:
-            colour, edge = (
-                PALETTE[node.outcome % len(PALETTE)],
-                min(across(x + WIDTH - 7), across(x + WIDTH - 3)),
-            )
-            parts.append(
-                f'<rect x="{edge}" y="{top + 4}" width="4" height="{box.height - 8}" rx="2" fill="{colour}"/>'
-            )
-        for row, (style, text) in enumerate(box.lines):
-            y = top + PAD + 11 + row * LINE
-            parts.append(
-                f'<text class="{style}" x="{across(x + PAD)}" y="{y}">{escape(text, False)}</text>'
-            )
+            parts.append(self._stripe(box, start, PALETTE[node.outcome % len(PALETTE)]))
+        parts += self._text_lines(box, start)
         parts.append("</g>\n")
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="whytree" direction="{language.direction}" width="{width}" '
-        f'height="{height}" viewBox="0 0 {width} {height}"><title>{escape(printable(description.name))}</title>'
-        f"<style>{STYLE}</style>\n{''.join(parts)}</svg>\n"
-    )
+        return "".join(parts)
 
+    def _edge(self, parent: Box, box: Box, start: int) -> str:
+        """Draws the line from a parent to a box, with two right-angled bends half way."""
+        from_x = self._x(start - _EDGE_LENGTH)
+        bend_x = self._x(start - _EDGE_LENGTH / 2)
+        return f'<path d="M{from_x} {parent.middle}H{bend_x}V{box.middle}H{self._x(start)}"/>'
 
-def _opened(
-    description: ModelDescription, lit: Collection[int], most_leaves: int | None
-) -> list[int]:
-    """The nodes whose branches are drawn: the lit ones, then those with the most rows."""
-    nodes = description.tree.nodes
-    if most_leaves is None:
-        return list(range(len(nodes)))
-    opened, leaves, waiting = [], 1, [(False, 0, 0)]
-    while waiting:
-        *_, number = heapq.heappop(waiting)
-        branches = nodes[number].branches
-        if branches and (number in lit or leaves + len(branches) - 1 <= most_leaves):
-            opened.append(number)
-            leaves += len(branches) - 1
-            for branch in branches:
-                heapq.heappush(
-                    waiting, (branch.child not in lit, -nodes[branch.child].samples, branch.child)
-                )
-    return opened
-
-
-def _boxes(
-    description: ModelDescription,
-    language: Language,
-    opened: list[int],
-    exact: bool,
-    impurity: bool,
-) -> dict[int, _Box]:
-    nodes, captions = description.tree.nodes, _Captions(description, language)
-    children = {number: [branch.child for branch in nodes[number].branches] for number in opened}
-    below = [1] * len(nodes)
-    for number in reversed(range(len(nodes))):
-        if branches := nodes[number].branches:
-            below[number] = sum(below[branch.child] for branch in branches)
-    boxes = {}
-    for number in sorted([0, *(child for group in children.values() for child in group)]):
-        notes = captions.notes(number, impurity)
-        if nodes[number].branches and number not in children:
-            notes.append(language.say("folded", count=f"{below[number]:,}"))
-        lines = [("test", line) for line in _wrap(captions.test(number))]
-        lines += [("outcome", line) for line in _wrap(captions.outcome(number, exact))]
-        boxes[number] = _Box(lines + [("note", note) for note in notes], children.get(number, []))
-    return boxes
-
-
-def _arrange(boxes: dict[int, _Box]) -> None:
-    for box in reversed(boxes.values()):
-        box.span = max(box.height + GAP, sum(boxes[child].span for child in box.children))
-    for box in boxes.values():
-        top = box.top
-        for child in box.children:
-            boxes[child].top, top = top, top + boxes[child].span
-    for box in reversed(boxes.values()):
-        ends = [boxes[child].middle for child in box.children] or [0]
-        # In a tall subtree a parent stays near its first branch, or the root would be screens away from anything.
-        middle = min((ends[0] + ends[-1]) / 2, box.top + 300)
-        box.middle = min(
-            max(middle, box.top + GAP + box.height / 2), box.top + box.span - box.height / 2
+    def _outline(self, box: Box, start: int) -> str:
+        """Draws a box's rounded rectangle."""
+        left = self._left_side(start, _BOX_WIDTH)
+        return (
+            f'<rect class="box" x="{left}" y="{box.top}" '
+            f'width="{_BOX_WIDTH}" height="{box.height}" rx="6"/>'
         )
 
+    def _stripe(self, box: Box, start: int, colour: str) -> str:
+        """Draws the coloured stripe at the far end of a leaf's box."""
+        stripe_start = start + _BOX_WIDTH - _STRIPE_SIDE_MARGIN - _STRIPE_WIDTH
+        left = self._left_side(stripe_start, _STRIPE_WIDTH)
+        top = box.top + _STRIPE_END_MARGIN
+        height = box.height - 2 * _STRIPE_END_MARGIN
+        return (
+            f'<rect x="{left}" y="{top}" width="{_STRIPE_WIDTH}" height="{height}" '
+            f'rx="2" fill="{colour}"/>'
+        )
 
-def _wrap(text: str) -> list[str]:
-    if text.isascii():
-        return [text] if len(text) <= LETTERS - 1 else textwrap.wrap(text, LETTERS - 1)
-    marks = text.count("\u2068") * 2
-    cells = sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text) - marks
-    lines = textwrap.wrap(text, max(8, (LETTERS - 1) * len(text) // max(cells, 1)))
-    # An isolate that a line break cut in two is opened again on the next line.
-    return ["\u2068" * max(0, line.count("\u2069") - line.count("\u2068")) + line for line in lines]
+    def _text_lines(self, box: Box, start: int) -> Iterator[str]:
+        """Draws the lines of a box's text."""
+        x = self._x(start + PADDING)
+        y = box.top + PADDING + _BASELINE
+        for line in box.lines:
+            text = escape(line.text, quote=False)
+            yield f'<text class="{line.css_class}" x="{x}" y="{y}">{text}</text>'
+            y += LINE_HEIGHT
+
+    def _start_of(self, number: int) -> int:
+        """Returns how far from the root's side of the picture a node's box starts."""
+        return GAP + self._tree.depths[number] * (_BOX_WIDTH + _EDGE_LENGTH)
+
+    def _x(self, distance: float) -> float:
+        """Returns the x coordinate at this distance from the root's side of the picture."""
+        return self._width - distance if self._direction == "rtl" else distance
+
+    def _left_side(self, start: int, width: int) -> float:
+        """Returns the x coordinate of a rectangle's left side, which mirroring makes its end."""
+        return min(self._x(start), self._x(start + width))

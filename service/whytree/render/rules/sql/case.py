@@ -1,49 +1,72 @@
-"""The tree as nested CASE expressions, in which each split is written once."""
+"""Writes the tree as nested CASE expressions, in which each split appears once."""
 
 from collections.abc import Iterator
 
+from whytree.errors import InputError
+from whytree.model.conditions import Term
 from whytree.model.description import ModelDescription
-from whytree.model.tree import Tree
+from whytree.model.tree import ROOT, Tree
 from whytree.render.rules.sql.conditions import ConditionWriter
 from whytree.render.rules.sql.dialects import STANDARD, Dialect
 from whytree.render.rules.sql.literals import literal
 
 
-def as_sql(description: ModelDescription, dialect: Dialect = STANDARD) -> str:
-    """One expression that gives the model's prediction for a row."""
-    nodes = description.tree.nodes
-    nesting = _nesting(description.tree)
-    conditions = ConditionWriter(description, dialect)
+def stream_sql(description: ModelDescription, dialect: Dialect = STANDARD) -> Iterator[str]:
+    """Returns the lines of one SQL expression that gives the model's prediction for a row.
 
-    def outcome(leaf: int) -> str:
-        return literal(description.target.prediction(nodes[leaf]))
+    A model that tests words is refused here, before any line is written.
+    """
+    for condition in description.tree.conditions():
+        if isinstance(condition, Term):
+            problem = f"This model tests the words of {condition.column}, which SQL cannot."
+            raise InputError(f"{problem} Use another format.")
+    return _CaseWriter(description, dialect).lines(ROOT, indent="")
 
-    def case_lines(number: int, indent: str) -> Iterator[str]:
-        yield f"{indent}CASE"
-        while nodes[number].branches:
+
+class _CaseWriter:
+    """Writes a model's subtrees as CASE expressions."""
+
+    def __init__(self, description: ModelDescription, dialect: Dialect) -> None:
+        self._nodes = description.tree.nodes
+        self._target = description.target
+        self._levels = _nesting_levels(description.tree)
+        self._conditions = ConditionWriter(description, dialect)
+
+    def lines(self, number: int, indent: str) -> Iterator[str]:
+        """Yields the lines of the CASE expression for a node's subtree."""
+        yield f"{indent}CASE\n"
+        if not self._nodes[number].branches:  # a tree of one leaf; a CASE must have a WHEN
+            yield f"{indent}  WHEN 1 = 1 THEN {self._prediction(number)}\n"
+            yield f"{indent}END\n"
+            return
+
+        while self._nodes[number].branches:
             # Parsers allow little nesting, so the branch that needs most carries on in this CASE.
-            *tested, remaining = sorted(nodes[number].branches, key=lambda b: nesting[b.child])
+            branches = self._nodes[number].branches
+            *tested, deepest = sorted(branches, key=lambda branch: self._levels[branch.child])
             for branch in tested:
-                when = f"{indent}  WHEN {conditions.test(branch.condition)} THEN"
-                if nodes[branch.child].branches:
-                    yield when
-                    yield from case_lines(branch.child, indent + "    ")
+                when = f"{indent}  WHEN {self._conditions.test(branch.condition)} THEN"
+                if self._nodes[branch.child].branches:
+                    yield f"{when}\n"
+                    yield from self.lines(branch.child, indent + "    ")
                 else:
-                    yield f"{when} {outcome(branch.child)}"
-            number = remaining.child
-        yield f"{indent}  ELSE {outcome(number)}"
-        yield f"{indent}END"
+                    yield f"{when} {self._prediction(branch.child)}\n"
+            number = deepest.child
+        yield f"{indent}  ELSE {self._prediction(number)}\n"
+        yield f"{indent}END\n"
 
-    if not nodes[0].branches:
-        return f"CASE\n  WHEN 1 = 1 THEN {outcome(0)}\nEND\n"
-    return "\n".join(case_lines(0, "")) + "\n"
+    def _prediction(self, leaf: int) -> str:
+        """Returns a leaf's prediction as an SQL literal."""
+        return literal(self._target.prediction(self._nodes[leaf]))
 
 
-def _nesting(tree: Tree) -> list[int]:
-    """How many levels of CASE each node's subtree needs: at most log2 of its leaves."""
+def _nesting_levels(tree: Tree) -> list[int]:
+    """Returns how many levels of CASE each node's subtree needs: at most log2 of its leaves."""
     levels = [0] * len(tree.nodes)
     for number in reversed(range(len(tree.nodes))):
-        below = sorted(levels[branch.child] for branch in tree.nodes[number].branches)
-        if below:
-            levels[number] = max(below[-1], below[-2] + 1)
+        child_levels = sorted(levels[branch.child] for branch in tree.nodes[number].branches)
+        if child_levels:
+            # The deepest child shares this node's CASE, and the others nest inside it.
+            *_, second_deepest, deepest = child_levels
+            levels[number] = max(deepest, second_deepest + 1)
     return levels

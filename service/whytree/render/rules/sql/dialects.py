@@ -1,70 +1,70 @@
 """What differs between databases. A dialect overrides only what its engine does better.
 
-In each method, `cell` is a quoted column name and `sign` is `<=` or `>`. The column's type is not
-known, so what a method writes must compile for every type that could hold such values.
+Each method writes a piece of SQL. `cell` is a quoted column name, and `sign` is `<=` or `>`. The
+column's type is not known, so the SQL must compile for every type that could hold such values.
 """
 
-from whytree.model.columns import DAY
-from whytree.model.values import iso_moment
-from whytree.render.rules.sql.literals import literal
+from whytree.model.conditions import Range, holds
+from whytree.model.values import BLANK_WORDS, iso_moment
+from whytree.render.rules.sql import iso_text
+from whytree.render.rules.sql.literals import if_else, literal, text_list
 
-_FIRST_SECOND = -62_135_596_800  # of the year 1
-_LAST_SECOND = 253_402_300_799  # of the year 9999
+# The engines share no test for a digit, so standard SQL lists the blanks that loaders leave in a
+# column of numbers. The list is in every test, so it is kept short. DuckDB prints a NaN's sign.
+_COMMON_BLANKS = ["", "?", "na", "n/a", "nan", "-nan", "null", "\\n"]
+_LONGEST_BLANK = max(map(len, BLANK_WORDS))  # every ISO date is longer, and so is "infinity"
+_SPARE_CHARACTERS = 100  # room for a number, a date, or the spaces around a category
 
 
 class Dialect:
     """Standard SQL, as far as SQLite, DuckDB and PostgreSQL share it."""
 
     def identifier(self, name: str) -> str:
+        """Quotes a column's name."""
         return '"' + name.replace('"', '""') + '"'
 
     def text(self, cell: str, longest: int = 0) -> str:
-        """The cell as text, never cut short enough to equal one of `longest` characters."""
-        return f"CAST({cell} AS CHAR({longest + 100}))"
-
-    def lowered(self, cell: str) -> str:
-        return f"LOWER(TRIM({self.text(cell)}))"
+        """Casts a cell to text, never cut so short that it equals one of `longest` characters."""
+        return f"CAST({cell} AS CHAR({longest + _SPARE_CHARACTERS}))"
 
     def number(self, cell: str) -> str:
+        """Casts a cell to a double."""
         return f"CAST({cell} AS DOUBLE PRECISION)"
 
     def corrected_number(self, cell: str, widened: float, meant: float) -> str:
-        """Like `number`, but the float32 that a cast turns into `widened` gives `meant`."""
+        """Casts a cell to a double, with `meant` for the float32 that would become `widened`."""
         # Printing a float32 gives the decimal that it means. Where REAL is a double there is
         # nothing to correct, and SQLite would print too few digits.
         real_is_double = "CAST(0.1 AS REAL) = 0.1E0"
-        return _choose(real_is_double, self.number(cell), self.number(self.text(cell)))
+        return if_else(real_is_double, self.number(cell), self.number(self.text(cell)))
+
+    def has_number(self, cell: str) -> str:
+        """Tests that a cell holds a number, and not a blank or NaN."""
+        return f"{self._lower_text(cell)} NOT IN {text_list(_COMMON_BLANKS)}"
+
+    def routes_blanks_unguarded(self, condition: Range) -> bool:
+        """Returns whether comparing `number` treats a blank rightly even without `has_number`."""
+        return False
+
+    def has_date(self, cell: str) -> str:
+        """Tests that a cell holds a date, and not a blank."""
+        return f"LENGTH(TRIM({self.text(cell)})) > {_LONGEST_BLANK}"
 
     def compare_day(self, cell: str, sign: str, day: str) -> str:
-        """Compares the cell's date with an ISO date: as written, or in UTC for a timestamptz."""
-        text = self.lowered(cell)
-        # A timestamptz prints a space and an offset, and reads the literal as an instant.
-        # Text of that form compares by its date, because its space sorts before the T.
-        return (
-            f"CASE WHEN REPLACE({text}, '+', '-') LIKE '__________ %-%'"
-            f" THEN {cell} {sign} '{day}T23:59:59.999999+00:00'"
-            f" ELSE SUBSTR({text}, 1, 10) {sign} '{day}' END"
-        )
+        """Compares a cell's date with an ISO date: as written, or in UTC for a timestamptz."""
+        return iso_text.compare_day(cell, self._lower_text(cell), sign, day)
 
     def compare_time(self, cell: str, sign: str, seconds: float) -> str:
-        """Compares the cell's whole second, in UTC, with one counted from 1970."""
-        # The engines share no date function, so this reads the ISO text that all of them print.
-        text = self.lowered(cell)
-        day = f"SUBSTR({text}, 1, 10)"
-        clock = f"SUBSTR(REPLACE(REPLACE({text}, 'z', ''), ' ', 't'), 1, 19)"
-        cut = iso_moment(seconds).lower()
-        before = iso_moment(max(seconds - DAY, _FIRST_SECOND))[:10]
-        after = iso_moment(min(seconds + DAY, _LAST_SECOND))[:10]
-        # An offset can move a time across the cut only from the cut's own day or one beside it.
-        offset_matters = f"{day} BETWEEN '{before}' AND '{after}' AND {_has_offset(text)}"
-        midnight = f"CASE {day} WHEN '{cut[:10]}' THEN 0 WHEN '{before}' THEN -{DAY} ELSE {DAY} END"
-        in_utc = f"{midnight} + {_seconds_of_day(text)} - {_offset_seconds(text)}"
-        by_seconds = f"{in_utc} {sign} {int(seconds % DAY)}"
-        return _choose(offset_matters, by_seconds, f"{clock} {sign} '{cut}'")
+        """Compares a cell's whole second, in UTC, with one counted from 1970."""
+        return iso_text.compare_time(self._lower_text(cell), sign, seconds)
+
+    def _lower_text(self, cell: str) -> str:
+        """Casts a cell to trimmed text in lower case."""
+        return f"LOWER(TRIM({self.text(cell)}))"
 
 
 class SQLite(Dialect):
-    """Keeps the standard dates: SQLite's own functions round, and refuse an offset such as +05."""
+    """SQLite. It keeps the standard dates: its own functions round, and refuse the offset +05."""
 
     def identifier(self, name: str) -> str:
         # In double quotes, a name that the table lacks is silently taken as a string.
@@ -73,98 +73,105 @@ class SQLite(Dialect):
     def text(self, cell: str, longest: int = 0) -> str:
         return f"CAST({cell} AS TEXT)"
 
+    def number(self, cell: str) -> str:
+        return f"CAST({cell} AS REAL)"
+
     def corrected_number(self, cell: str, widened: float, meant: float) -> str:
         return self.number(cell)  # SQLite has no float32
 
+    def has_number(self, cell: str) -> str:
+        # The comparison converts text that spells a number, and leaves any other text unequal.
+        return f"{cell} = CAST({cell} AS NUMERIC)"
+
+    def routes_blanks_unguarded(self, condition: Range) -> bool:
+        # A cast turns a blank into 0, which does no harm where the two take the same branch.
+        return holds(condition, 0.0) == condition.or_missing
+
 
 class TypedDialect(Dialect):
-    """DuckDB and PostgreSQL, which have types for dates and times and can name a cell's type."""
+    """What DuckDB and PostgreSQL share: types for dates and times, and a name for a cell's type."""
 
-    def __init__(self, type_of: str) -> None:
-        self._type_of = type_of  # the function that names a value's type
+    _TYPE_OF: str  # the function that names a value's type
 
     def text(self, cell: str, longest: int = 0) -> str:
-        return f"CAST({cell} AS TEXT)"
+        return f"{cell}::TEXT"
 
     def corrected_number(self, cell: str, widened: float, meant: float) -> str:
         number = self.number(cell)
         is_float32 = f"{self._type_name(cell)} IN ('real', 'float')"
-        return _choose(f"{is_float32} AND {number} = {literal(widened)}", literal(meant), number)
+        return if_else(f"{is_float32} AND {number} = {literal(widened)}", literal(meant), number)
 
     def compare_day(self, cell: str, sign: str, day: str) -> str:
-        return f"{self.day(cell)} {sign} DATE '{day}'"
+        return f"{self._date(cell)} {sign} DATE '{day}'"
 
     def compare_time(self, cell: str, sign: str, seconds: float) -> str:
-        return f"{self.time(cell)} {sign} TIMESTAMP '{iso_moment(seconds)}'"
+        return f"{self._timestamp(cell)} {sign} TIMESTAMP '{iso_moment(seconds)}'"
 
-    def day(self, cell: str) -> str:
-        """The cell as a DATE: as written, or in UTC for a timestamptz."""
-        return (
-            f"CASE WHEN {self._is_timestamptz(cell)} THEN CAST({_in_utc(cell)} AS DATE)"
-            f" ELSE CAST({self._without_fraction(cell)} AS DATE) END"
-        )
+    def _date(self, cell: str) -> str:
+        """Casts a cell to a DATE: as written, or in UTC for a timestamptz."""
+        in_utc = f"CAST({_in_utc(cell)} AS DATE)"
+        as_written = f"CAST({self._without_fraction(cell)} AS DATE)"
+        return if_else(self._is_timestamptz(cell), in_utc, as_written)
 
-    def time(self, cell: str) -> str:
-        """The cell as a TIMESTAMP in UTC, to the whole second."""
+    def _timestamp(self, cell: str) -> str:
+        """Casts a cell to a TIMESTAMP in UTC, to the whole second."""
         text = self._without_fraction(cell)
         return (
             f"CASE WHEN {self._is_timestamptz(cell)} THEN DATE_TRUNC('second', {_in_utc(cell)})"
-            f" WHEN {_has_offset(self.text(cell))} THEN {_in_utc(text)}"
+            f" WHEN {iso_text.has_offset(self.text(cell))} THEN {_in_utc(text)}"
             f" ELSE CAST({text} AS TIMESTAMP) END"
         )
 
     def _type_name(self, cell: str) -> str:
-        return f"LOWER(CAST({self._type_of}({cell}) AS TEXT))"
+        """Names a cell's type, in lower case."""
+        return f"LOWER({self._TYPE_OF}({cell})::TEXT)"
 
     def _is_timestamptz(self, cell: str) -> str:
+        """Tests that a cell's type is an instant, which prints in the session's time zone."""
         return f"{self._type_name(cell)} = 'timestamp with time zone'"
 
     def _without_fraction(self, cell: str) -> str:
-        """The cell's text with only an offset after its seconds: a cast would round a fraction."""
+        """Cuts all but an offset from after a time's seconds: a cast would round a fraction."""
         ending = "(:[0-9]+)([.][0-9]+)? ?(([+-])|Z|UTC|$)"
         return rf"REGEXP_REPLACE({self.text(cell)}, '{ending}', '\1\4')"
 
 
-def _choose(test: str, then: str, otherwise: str) -> str:
-    return f"CASE WHEN {test} THEN {then} ELSE {otherwise} END"
+class DuckDB(TypedDialect):
+    """DuckDB, whose TRY_CAST gives NULL for a blank."""
+
+    _TYPE_OF = "TYPEOF"
+
+    def number(self, cell: str) -> str:
+        return f"NULLIF(TRY_CAST({cell} AS DOUBLE), 'NaN')"
+
+    def has_number(self, cell: str) -> str:
+        return f"{self.number(cell)} IS NOT NULL"
+
+    def routes_blanks_unguarded(self, condition: Range) -> bool:
+        return True
+
+
+class PostgreSQL(TypedDialect):
+    """PostgreSQL, whose regular expressions can tell a number from a blank."""
+
+    _TYPE_OF = "PG_TYPEOF"
+
+    def number(self, cell: str) -> str:
+        return f"{cell}::FLOAT"
+
+    def has_number(self, cell: str) -> str:
+        return f"{self.text(cell)} ~* '[0-9]|inf'"
 
 
 def _in_utc(moment: str) -> str:
+    """Casts an instant, or text with an offset, to a TIMESTAMP in UTC."""
     return f"CAST({moment} AS TIMESTAMPTZ) AT TIME ZONE 'UTC'"
 
 
-def _has_offset(text: str) -> str:
-    return f"REPLACE({text}, '+', '-') LIKE '%:%-%'"
-
-
-def _seconds_of_day(text: str) -> str:
-    """The whole seconds since midnight on the clock of an ISO time, which may leave seconds out."""
-    hours = _two_digits(text, 12)
-    minutes = _two_digits(text, 15)
-    seconds = f"CASE SUBSTR({text}, 17, 1) WHEN ':' THEN {_two_digits(text, 18)} ELSE 0 END"
-    return f"3600 * {hours} + 60 * {minutes} + {seconds}"
-
-
-def _offset_seconds(text: str) -> str:
-    """The offset that ends an ISO time, as +05, +0530 or +05:30, in seconds."""
-    bare = f"REPLACE({text}, ':', '')"
-    last_two = _two_digits(bare, f"LENGTH({bare}) - 1")
-    two_before = _two_digits(bare, f"LENGTH({bare}) - 3")
-    sign = _choose(f"{text} LIKE '%+%'", "1", "-1")
-    hours_only = f"REPLACE({text}, '+', '-') LIKE '%-__'"
-    size = _choose(hours_only, f"3600 * {last_two}", f"3600 * {two_before} + 60 * {last_two}")
-    return f"{sign} * {size}"
-
-
-def _two_digits(text: str, start: int | str) -> str:
-    return f"CAST(SUBSTR({text}, {start}, 2) AS DECIMAL)"
-
-
 STANDARD = Dialect()
-_POSTGRESQL = TypedDialect(type_of="PG_TYPEOF")
 BY_NAME: dict[str, Dialect] = {
     "sqlite": SQLite(),
-    "duckdb": TypedDialect(type_of="TYPEOF"),
-    "postgresql": _POSTGRESQL,
-    "postgres": _POSTGRESQL,
+    "duckdb": DuckDB(),
+    "postgresql": PostgreSQL(),
+    "postgres": PostgreSQL(),
 }

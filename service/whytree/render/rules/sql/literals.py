@@ -1,4 +1,4 @@
-"""Values as SQL literals."""
+"""Writes values as SQL literals, and the small expressions that every dialect shares."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,7 @@ from whytree.model.description import Label
 
 
 def literal(value: Label) -> str:
+    """Writes a text, a number or a boolean as an SQL literal."""
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
     text = repr(value).upper()
@@ -14,6 +15,20 @@ def literal(value: Label) -> str:
     return text
 
 
-def is_in(expression: str, texts: Iterable[str]) -> str:
-    """The test that an expression is one of these texts, of which there is at least one."""
-    return f"{expression} IN ({', '.join(map(literal, dict.fromkeys(texts)))})"
+def text_list(texts: Iterable[str]) -> str:
+    """Writes texts, of which there is at least one, as the list after an IN."""
+    distinct = dict.fromkeys(texts)
+    return f"({', '.join(map(literal, distinct))})"
+
+
+def if_else(test: str, then: str, otherwise: str) -> str:
+    """Writes the expression that is `then` where the test is true, and `otherwise` elsewhere."""
+    return f"CASE WHEN {test} THEN {then} ELSE {otherwise} END"
+
+
+def only_if(test: str, then: str) -> str:
+    """Writes the expression that is `then` where the test is true, and NULL elsewhere.
+
+    Unlike an AND, this keeps a blank such as 'NA' from a cast that would fail on it.
+    """
+    return f"CASE WHEN {test} THEN {then} END"

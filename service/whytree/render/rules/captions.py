@@ -1,0 +1,58 @@
+"""Writes the text inside a node's box, for both the SVG picture and the Graphviz one."""
+
+from whytree.explain.language import Language
+from whytree.explain.wording import Wording
+from whytree.model.description import ModelDescription
+from whytree.model.tree import ROOT, WITHHELD
+from whytree.render.rules.notation import PictureNotation, printable
+
+
+class Captions:
+    """Writes the captions of one model's nodes, each given by its number, in one language."""
+
+    def __init__(
+        self,
+        description: ModelDescription,
+        language: Language,
+        *,
+        exact_estimates: bool = True,
+        with_impurity: bool = True,
+    ) -> None:
+        self._tree = description.tree
+        self._is_classifier = bool(description.target.classes)
+        self._say = language.say
+        self._notation = PictureNotation(description, language)
+        self._wording = Wording(description, language)
+        self._exact_estimates = exact_estimates
+        self._with_impurity = with_impurity
+
+    def condition(self, number: int) -> str:
+        """Writes the condition that leads to a node."""
+        if number == ROOT:
+            return self._say("all_rows")
+        _, branch = self._tree.arrivals[number]
+        return self._notation.write(branch.condition)
+
+    def outcome(self, number: int) -> str:
+        """Writes a node's class and its probability, or its estimate."""
+        node = self._tree.nodes[number]
+        if self._is_classifier:
+            return f"{printable(self._wording.outcome(node))} · {node.value[node.outcome]:.0%}"
+        if self._exact_estimates and not node.branches:
+            return repr(node.value[0])
+        return f"≈ {printable(self._wording.outcome(node))}"
+
+    def notes(self, number: int) -> list[str]:
+        """Writes a node's small print: its rows, its rule if it is a leaf, and its impurity."""
+        node = self._tree.nodes[number]
+        rows = self._say("rows", count=f"{node.samples:,}")
+        if not node.branches:
+            rows += " · " + self._say("rule", rule=number)
+        notes = [rows]
+        if self._with_impurity and node.impurity != WITHHELD:
+            notes.append(self._say("impurity", value=f"{node.impurity:.3g}"))
+        return notes
+
+    def folded(self, rule_count: int) -> str:
+        """Writes the note that stands for a subtree which is not drawn."""
+        return self._say("folded", count=f"{rule_count:,}")
