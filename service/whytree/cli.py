@@ -28,7 +28,9 @@ app = App(
 # These are imported only when they are named, so `whytree --help` cannot read their docstrings.
 _TRAINING_COMMANDS = {
     "train": "Train a tree on a table, and add it to the model folder as a new version.",
-    "study": "Compare questions, sizes and learners on a table, in the terminal and as HTML.",
+    "study": (
+        "Compare questions, sizes and learners on a table, in the terminal and as an HTML page."
+    ),
     "predict": "Score a table of any length.",
 }
 for _name, _summary in _TRAINING_COMMANDS.items():

@@ -46,7 +46,8 @@ def read_moment(text: str, order: DateOrder | None = None, in_utc: bool = True) 
     if text.casefold() in BLANK_WORDS:
         return math.nan
 
-    text = _EAST_ASIAN_DATE.sub(r"\1-\2-\3", text)
+    if _EAST_ASIAN_DATE.match(text):
+        text = _EAST_ASIAN_DATE.sub(r"\1-\2-\3", text)
     match = _DATE_AND_TIME.fullmatch(text.upper())
     if not match:
         return None
@@ -88,11 +89,12 @@ def _iso_date(match: re.Match[str], order: DateOrder | None) -> str | None:
 
 def _iso_time(match: re.Match[str]) -> str:
     """Returns the matched time of day as HH:MM:SS. A date alone means its midnight."""
-    if match["hour"] is None:
+    hour_text, minute, seconds, am_or_pm = match.group("hour", "minute", "seconds", "am_or_pm")
+    if hour_text is None:
         return "00:00:00"
-    hour = int(match["hour"])
-    if match["am_or_pm"] == "AM":
+    hour = int(hour_text)
+    if am_or_pm == "AM":
         hour = hour % 12
-    elif match["am_or_pm"] == "PM":
+    elif am_or_pm == "PM":
         hour = hour % 12 + 12
-    return f"{hour:02}:{match['minute']}:{match['seconds'] or '00'}"
+    return f"{hour:02}:{minute}:{seconds or '00'}"

@@ -137,12 +137,13 @@ class TypedDialect(Dialect):
 
 
 class DuckDB(TypedDialect):
-    """DuckDB, whose TRY_CAST gives NULL for a blank."""
+    """DuckDB, whose TRY gives NULL where a cast fails on a blank."""
 
     _TYPE_OF = "TYPEOF"
 
     def number(self, cell: str) -> str:
-        return f"NULLIF(TRY_CAST({cell} AS DOUBLE), 'NaN')"
+        # Not TRY_CAST: DuckDB 2.0 hands that to its CSV reader, where it fails on a blank.
+        return f"NULLIF(TRY({cell}::DOUBLE), 'NaN')"
 
     def has_number(self, cell: str) -> str:
         return f"{self.number(cell)} IS NOT NULL"
