@@ -85,7 +85,7 @@ def serve(
     """
     gc.disable()  # collecting during imports frees nothing; the worker turns it back on
     from whytree.explain.language import Languages
-    from whytree.http.server import run as server
+    from whytree.http import server
     from whytree.http.settings import Settings
 
     folder = folder or _default_folder()

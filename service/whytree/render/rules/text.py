@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
-from msgspec import Raw
+from msgspec import Raw, to_builtins
 from msgspec.json import encode
 
 from whytree.explain.language import english
@@ -11,8 +11,8 @@ from whytree.model import values
 from whytree.model.conditions import Condition, as_json
 from whytree.model.description import ModelDescription
 from whytree.model.tree import ROOT
-from whytree.render.answers import prediction
 from whytree.render.rules.notation import Notation, printable
+from whytree.results.predictions import LeafAnswers
 
 
 def as_text(description: ModelDescription) -> str:
@@ -64,13 +64,14 @@ def stream_json(description: ModelDescription) -> Iterator[str]:
         column = description.by_name[condition.column]
         return Raw(encode(as_json(condition, column)))
 
+    answers = LeafAnswers(description)
     yield '{"rules":['
     separator = ""
     for leaf, conditions in description.tree.rules():
         rule = {
             "rule": leaf,
             "conditions": list(map(encoded, conditions)),
-            **prediction(description, leaf),
+            **to_builtins(answers.prediction(leaf)),
             "samples": description.tree.nodes[leaf].samples,
         }
         yield separator + encode(rule).decode()
