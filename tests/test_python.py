@@ -30,7 +30,10 @@ def frame():
 
 def test_results_are_typed_and_behave_as_a_list(model, frame):
     predictions, explanations = model.predict(frame), model.explain(frame, towards="good")
-    assert (type(predictions[0]), type(explanations[0])) == (whytree.Prediction, whytree.Explanation)
+    assert (type(predictions[0]), type(explanations[0])) == (
+        whytree.Prediction,
+        whytree.Explanation,
+    )
     for results in (predictions, explanations):
         assert (results[-1], results[5:50:7]) == (list(results)[-1], list(results)[5:50:7])
         assert "... 197 more" in repr(results)
@@ -56,7 +59,9 @@ def test_numpy_and_pandas_values_mean_what_they_say():
         {"x": "0.1", "d": np.datetime64("2024-01-01"), "c": True},
         {"x": np.float64(0.1), "d": datetime(2024, 1, 1, tzinfo=UTC), "c": np.str_("true")},
     ]
-    typed = pd.DataFrame(spellings[:1]).astype({"x": "Float32", "d": "datetime64[s]", "c": "category"})
+    typed = pd.DataFrame(spellings[:1]).astype(
+        {"x": "Float32", "d": "datetime64[s]", "c": "category"}
+    )
     narrow = pl.DataFrame({"x": np.float32([0.1]), "d": [date(2024, 1, 1)], "c": [True]})
     for form in (spellings, pd.DataFrame(spellings), typed, narrow):
         assert set(model.predict(form).labels) == {"0.1 2024-01-01 True"}
@@ -71,7 +76,10 @@ def test_numpy_and_pandas_values_mean_what_they_say():
     ("make", "message"),
     [
         (lambda frame: frame.rename(columns={"Job": "job"}), 'Job is absent. The frame has "job"'),
-        (lambda frame: frame.assign(Amount=[1] * 199 + ["lots"]), "Row 199: Amount must be a number"),
+        (
+            lambda frame: frame.assign(Amount=[1] * 199 + ["lots"]),
+            "Row 199: Amount must be a number",
+        ),
         (lambda frame: frame.assign(Amount=[1] * 199 + [np.inf]), "Row 199: Amount"),
         (lambda frame: pd.concat([frame, frame.Job], axis=1), "two columns of one name"),
         (lambda frame: frame.iloc[0].to_dict(), "a list of dicts"),

@@ -10,9 +10,9 @@ import pytest
 from tests.live import live, numbered, steady_load
 from tests.support import DEMO_MODEL, ROOT, publish, serving, wait_until, whytree
 from whytree.errors import StalledError
-from whytree.serving.logs import JsonFormatter
 from whytree.http.transport import body
 from whytree.http.transport.failures import refusal
+from whytree.serving.logs import JsonFormatter
 from whytree.serving.metrics import Metrics
 from whytree.serving.resources import Resources
 from whytree.store import repository

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from tests.support import DEMO_MODEL, publish, serving, train
 from whytree.encoding.floats import as_written
 from whytree.errors import WhytreeError
-from whytree.explain.language import Languages
 from whytree.http.v2.infer import infer
 from whytree.http.v2.request import read_request
 from whytree.http.v2.strings import read_strings

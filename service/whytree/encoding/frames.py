@@ -55,7 +55,9 @@ def _read_series(column: Column, series: nw.Series[Any]) -> Floats | FactorizedC
             return numbers
         return FactorizedCells.of_array(numbers)
     values = series.to_list()
-    if series.dtype == nw.Object or series.dtype.is_nested():  # may be unhashable, or mix 1 and True
+    if (
+        series.dtype == nw.Object or series.dtype.is_nested()
+    ):  # may be unhashable, or mix 1 and True
         return FactorizedCells.of([as_cell(column.name, value) for value in values])
     distinct, positions = factorize(values)
     return FactorizedCells([as_cell(column.name, value) for value in distinct], positions)

@@ -64,7 +64,9 @@ class MoveFinder:
         return []
 
 
-def _move_to_typical(column: CategoryColumn | OrderedColumn, candidates: list[float]) -> Move | None:
+def _move_to_typical(
+    column: CategoryColumn | OrderedColumn, candidates: list[float]
+) -> Move | None:
     """Returns the move to the most typical candidate, for a value that has no neighbours."""
     if not candidates or column.change in ("up", "down"):  # the move would have no direction
         return None

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from whytree.errors import InputError, quoted
-from whytree.serving.served_model import RequestOptions, ServedModel
-from whytree.serving.live.registry import Registry
 from whytree.http.transport.request import AnyRequest
+from whytree.serving.live.registry import Registry
+from whytree.serving.served_model import RequestOptions, ServedModel
 
 OPTIONS = {
     "describe": ("version",),
@@ -63,7 +63,9 @@ def read_version(text: str) -> int:
     return int(text)
 
 
-async def find_model(registry: Registry, request: AnyRequest, route: str = "describe") -> ServedModel:
+async def find_model(
+    registry: Registry, request: AnyRequest, route: str = "describe"
+) -> ServedModel:
     """Returns the model and version that a request's path and query name."""
     version = read_query(request.scope["query_string"], route).version
     if "version" in request.path_params:

@@ -5,9 +5,8 @@ from typing import Any, TypeVar
 
 import narwhals as nw
 
-from whytree.encoding.cells import Cells
+from whytree.encoding.cells import Cells, rows_counted_from
 from whytree.encoding.frames import as_frame, read_frame
-from whytree.encoding.cells import rows_counted_from
 from whytree.explain.explanations import Explainer
 from whytree.model.description import ModelDescription
 from whytree.render.table import ResultColumns

@@ -13,7 +13,6 @@ from whytree.explain.changes import ChangeFinder
 from whytree.explain.explanations import Explainer, Explanations
 from whytree.explain.language import Languages
 from whytree.inference.runtime import LeafFinder
-from whytree.model.columns import Floats, Indexes
 from whytree.model.description import Label
 from whytree.model.values import as_text
 from whytree.render.rules.formats import render_rules
@@ -114,7 +113,9 @@ class Model:
         """Returns the explainer for a language's code, or for the model's own language."""
         return self._explainer(self.languages.choose(lang or self.description.language))
 
-    def change_finder(self, towards: Label | None, vary: str | Sequence[str]) -> ChangeFinder | None:
+    def change_finder(
+        self, towards: Label | None, vary: str | Sequence[str]
+    ) -> ChangeFinder | None:
         """Returns the search for changes that lead to an outcome, if one is asked for."""
         columns = (vary,) if isinstance(vary, str) else tuple(vary)
         if towards is not None:
@@ -138,7 +139,9 @@ class Model:
     def __repr__(self) -> str:
         description = self.description
         rule_count = len(description.tree.leaves)
-        return f"<whytree model {description.name!r}: {description.target.name}, {rule_count} rules>"
+        return (
+            f"<whytree model {description.name!r}: {description.target.name}, {rule_count} rules>"
+        )
 
     def _repr_html_(self) -> str:
         """Shows the tree in a notebook."""

@@ -28,7 +28,9 @@ class BatchSpeller:
         columns = explainer.feature_columns
         first_branches = (node.branches[0] for node in description.tree.nodes if node.branches)
         tested = {description.features[subject(branch.condition)] for branch in first_branches}
-        self._named = sorted(f for f in tested if isinstance(columns[f], CategoryColumn | DateColumn))
+        self._named = sorted(
+            f for f in tested if isinstance(columns[f], CategoryColumn | DateColumn)
+        )
         numeric = sorted(tested.difference(self._named))
 
         self._features = np.array(numeric + self._named, np.intp)

@@ -22,7 +22,9 @@ class ResultColumns:
     def __init__(self, description: ModelDescription, explainer: Explainer | None) -> None:
         self._target = description.target
         self._sentences = {}
-        self.rows_at_once = 1 + CELLS_AT_ONCE // (len(description.features) + len(self._target.keys))
+        self.rows_at_once = 1 + CELLS_AT_ONCE // (
+            len(description.features) + len(self._target.keys)
+        )
         if explainer:
             self._sentences["reasons"] = TemplateRenderer(explainer, _reasons, str.encode)
             self._sentences["summary"] = TemplateRenderer(explainer, _summary, str.encode)

@@ -22,7 +22,9 @@ from whytree_training.files.table import Table
 from whytree_training.options import Reading
 
 
-def run(model_path: Path, table: Path, reading: Reading, explain: bool, output: Path | None) -> None:
+def run(
+    model_path: Path, table: Path, reading: Reading, explain: bool, output: Path | None
+) -> None:
     """Writes the table with its results to `output`, or to standard output."""
     model = whytree.load(model_path)
     if output and output.exists() and table.exists() and output.samefile(table):

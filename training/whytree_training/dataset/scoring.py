@@ -7,14 +7,12 @@ import polars as pl
 from msgspec.structs import replace
 
 from whytree.encoding.cells import ColumnCells, FactorizedCells
-from whytree.encoding.encoder import EncodedRows, Encoder
 from whytree.errors import InputError, quoted
 from whytree.model.columns import Column, DateColumn, Floats, NumberColumn
 from whytree.model.description import ModelDescription
 from whytree.model.values import DateOrder, DecimalMark
 from whytree_training.dataset.cells import factorize, numbers
 from whytree_training.dataset.conventions import date_order, decimal_marks
-from whytree_training.dataset.kinds import Cells, take
 from whytree_training.files.table import Table
 from whytree_training.options import Reading
 

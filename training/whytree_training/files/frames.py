@@ -8,9 +8,14 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from whytree.errors import WhytreeError
 from whytree.encoding.records import plain_value
-from whytree_training.files.python_values import real_number_flags, stored_type, text_series, typed_series
+from whytree.errors import WhytreeError
+from whytree_training.files.python_values import (
+    real_number_flags,
+    stored_type,
+    text_series,
+    typed_series,
+)
 from whytree_training.files.table import THE_FRAME, Table, name_columns
 
 

@@ -1,11 +1,9 @@
 """Makes a column from Python values of any mix of types, as records and object columns hold."""
 
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from typing import Any
 
 import msgspec
-import numpy as np
 import polars as pl
 
 from whytree.model.values import as_text

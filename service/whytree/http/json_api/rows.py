@@ -89,7 +89,9 @@ class JsonDoor:
             return self._predictions.render
         model = self._served.model
         explanations = self._explanations(model.explainer(options.language))
-        return partial(explanations.render, changes=model.change_finder(options.towards, options.vary))
+        return partial(
+            explanations.render, changes=model.change_finder(options.towards, options.vary)
+        )
 
     def _make_batcher(self, options: RequestOptions) -> TickBatcher[bytes]:
         render = self._renderer(options)

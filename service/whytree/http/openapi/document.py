@@ -6,7 +6,15 @@ from urllib.parse import quote
 
 from whytree.http.access import PROBES
 from whytree.http.openapi import schemas
-from whytree.http.openapi.schemas import BOOLEAN, INTEGER, OBJECT, STRING, Schema, list_of, object_of
+from whytree.http.openapi.schemas import (
+    BOOLEAN,
+    INTEGER,
+    OBJECT,
+    STRING,
+    Schema,
+    list_of,
+    object_of,
+)
 from whytree.http.query import OPTIONS
 from whytree.http.v2.tensors import input_datatype
 from whytree.render.rules.formats import DIALECTS, FORMATS
@@ -46,9 +54,13 @@ def openapi_document(registry: Registry, guarded: bool) -> Schema:
 
 
 def _server_paths() -> Schema:
-    model = object_of({"name": STRING, "task": STRING, "live": INTEGER, "versions": list_of(INTEGER)})
+    model = object_of(
+        {"name": STRING, "task": STRING, "live": INTEGER, "versions": list_of(INTEGER)}
+    )
     operations = {
-        "/models": _operation("Every model with its versions", object_of({"models": list_of(model)})),
+        "/models": _operation(
+            "Every model with its versions", object_of({"models": list_of(model)})
+        ),
         "/v2": _operation("Server metadata", object_of({"name": STRING, "version": STRING})),
         "/v2/health/live": _operation("Liveness probe", object_of({"live": BOOLEAN})),
         "/v2/health/ready": _operation("Readiness probe", object_of({"ready": BOOLEAN})),

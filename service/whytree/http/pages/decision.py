@@ -71,7 +71,9 @@ def decide(served: ServedModel, form: Form, language_code: str) -> Decision:
     """Returns the decision for a form. Raises InputError for a field that cannot be read."""
     description = served.description
     explainer = served.model.explainer(language_code)
-    record = {column.name: _cell(column, form.values[column.name]) for column in description.columns}
+    record = {
+        column.name: _cell(column, form.values[column.name]) for column in description.columns
+    }
     cells = RowCells(read_record(description.columns, record))
     # The example is nobody's decision, so it is not observed.
     predictions = served.model.predict(cells) if form.is_example else served.predict(cells, False)
@@ -114,7 +116,9 @@ def _changes(
         return None
     changes = []
     for goal in goals:
-        (explanation,) = Explanations(predictions, explainer, served.model.change_finder(goal, vary))
+        (explanation,) = Explanations(
+            predictions, explainer, served.model.change_finder(goal, vary)
+        )
         changes += explanation.changes or []
     return changes
 

@@ -39,7 +39,9 @@ _HEADERS = {
 }
 
 
-def page_routes(registry: Registry, documents: Documents, key: Key | None) -> list[HTTPRouteHandler]:
+def page_routes(
+    registry: Registry, documents: Documents, key: Key | None
+) -> list[HTTPRouteHandler]:
     """Returns the handlers for /, /docs, /openapi.json, /page.js and /sign-in."""
     make_schema = partial(openapi_document, registry, guarded=key is not None)
 

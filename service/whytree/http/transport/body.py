@@ -7,8 +7,8 @@ from time import monotonic
 from typing import Any
 
 from whytree.errors import LimitError, MalformedError, StalledError, quoted
-from whytree.serving.limits import INLINE_BODY, MAX_BODY
 from whytree.serving.budget import Reservation
+from whytree.serving.limits import INLINE_BODY, MAX_BODY
 from whytree.serving.resources import Resources
 
 STALL_SECONDS = 10  # without a byte

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from whytree.http.transport.connection import DROP_CLIENT
 from whytree.http.transport.answer import Answer, Headers
-from whytree.serving.limits import STREAMING_BYTES
+from whytree.http.transport.connection import DROP_CLIENT
 from whytree.serving.budget import Reservation, Stall
+from whytree.serving.limits import STREAMING_BYTES
 from whytree.serving.resources import Lane
 
 
