@@ -39,7 +39,7 @@ def as_csv(rows, **dialect):
 
 
 def train(table, target="y", config=None, **options):
-    """Trains on a file, on CSV text or on records; on every row and with CART unless told otherwise."""
+    """Trains on a file, CSV text or records; on every row and with CART by default."""
     with tempfile.TemporaryDirectory() as folder:
         if not isinstance(table, Path):
             text, table = (

@@ -126,7 +126,8 @@ import gc, logging, signal, sys
 def state():
     handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
     collector = gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()
-    return handlers, collector, logging.root.handlers[:], logging.root.level, sys.getswitchinterval()
+    logs = logging.root.handlers[:], logging.root.level
+    return handlers, collector, logs, sys.getswitchinterval()
 before = state()
 import whytree
 model = whytree.load(sys.argv[1])

@@ -1,4 +1,4 @@
-"""The promise: prediction, path, reasons, printed rules, SQL and the plain ONNX graph never disagree."""
+"""The promise: prediction, path, reasons, rules, SQL and the plain ONNX graph never disagree."""
 
 import sqlite3
 from datetime import date

@@ -21,8 +21,8 @@ UPGRADE = (
 
 def post(route, rows, headers=""):
     body = json.dumps({"instances": rows})
-    head = f"POST /models/credit/{route} HTTP/1.1\r\nHost: localhost\r\n{headers}Content-Length: {len(body)}"
-    return f"{head}\r\n\r\n{body}".encode()
+    head = f"POST /models/credit/{route} HTTP/1.1\r\nHost: localhost\r\n{headers}"
+    return f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode()
 
 
 def connect(server):

@@ -61,7 +61,10 @@ def test_a_huge_answer_takes_little_memory(models, case, clients):
 @linux_only
 def test_explaining_a_file_takes_little_memory(models, tmp_path):
     (tmp_path / "t.csv").write_text("c\n" + "category 7\n" * 1500)
-    report_peak = "import whytree.cli\ntry: whytree.cli.main()\nfinally: print(open('/proc/self/status').read())"
+    report_peak = (
+        "import whytree.cli\ntry: whytree.cli.main()\n"
+        "finally: print(open('/proc/self/status').read())"
+    )
     command = ["predict", models / "categories", "t.csv", "--explain", "--output", "out.csv"]
     status = subprocess.check_output(
         [sys.executable, "-c", report_peak, *command], cwd=tmp_path, text=True

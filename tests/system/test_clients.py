@@ -58,7 +58,10 @@ def test_schemathesis_finds_no_fault(tmp_path):
     publish(
         tmp_path, "words", train("t,y\nlate again,1.5\nfine,2.5\nlate,9\n", text=["t"], max_depth=2)
     )
-    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    checks = (
+        "not_a_server_error,status_code_conformance,"
+        "content_type_conformance,response_schema_conformance"
+    )
     with serving(tmp_path) as server:
         command = [
             Path(sys.executable).with_name("schemathesis"),

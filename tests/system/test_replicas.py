@@ -11,8 +11,11 @@ pytestmark = pytest.mark.system
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr crit; events {}
 http {
-  access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-  upstream whytree { server 127.0.0.1:%d max_fails=0; server 127.0.0.1:%d max_fails=0; keepalive 8; }
+  access_log off; client_body_temp_path .; proxy_temp_path .;
+  fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+  upstream whytree {
+    server 127.0.0.1:%d max_fails=0; server 127.0.0.1:%d max_fails=0; keepalive 8;
+  }
   server {
     listen 127.0.0.1:%d;
     location / {

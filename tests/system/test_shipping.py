@@ -1,4 +1,4 @@
-"""Installs as users do, and checks the container and the manifests without an engine or a cluster."""
+"""Installs as users do, and checks the container and the manifests without a cluster."""
 
 import json
 import re

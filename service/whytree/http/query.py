@@ -74,7 +74,7 @@ async def find_model(
 
 
 def _refuse_option(name: str, route: str) -> None:
-    """Raises InputError for an option that a route does not have, naming the nearest that it has."""
+    """Raises InputError for an option that a route lacks, naming the nearest that it has."""
     options = OPTIONS[route]
     is_page = route == "page"
     likeness = 0.75 if is_page else 0.5

@@ -1,4 +1,4 @@
-"""Answers all the small requests of one event-loop tick together. Nobody waits for a batch to fill."""
+"""Answers the small requests of one event-loop tick together. None waits for a batch to fill."""
 
 import asyncio
 from collections.abc import Callable

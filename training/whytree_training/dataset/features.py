@@ -85,16 +85,16 @@ class TableEncoder:
         self.columns = columns
         self.kept = kept
         self._textbook = textbook
-        self.columns_: list[Column] = []  # as `fit` describes them
+        self.described_columns: list[Column] = []  # as `fit` describes them
         self._pools: dict[int, Indexes] = {}
 
     def fit(self, cells: Sequence[Cells]) -> Self:
         """Learns each column's description, and which categories to pool."""
-        self.columns_ = []
+        self.described_columns = []
         self._pools = {}
         for position, (column, values) in enumerate(zip(self.columns, cells, strict=True)):
             described = describe(column, values)
-            self.columns_.append(described)
+            self.described_columns.append(described)
             if isinstance(described, CategoryColumn) and described.name not in self.kept:
                 assert isinstance(values, FactorizedCells)
                 pool = _categories_to_pool(described, values, self._textbook)
@@ -107,7 +107,9 @@ class TableEncoder:
         row_count = _count_rows(cells[0])
         dense = np.zeros((row_count, len(cells)), order="F")
         word_blocks = [sparse.csc_array((row_count, 0))]
-        for position, (column, values) in enumerate(zip(self.columns_, cells, strict=True)):
+        for position, (column, values) in enumerate(
+            zip(self.described_columns, cells, strict=True)
+        ):
             if not isinstance(values, FactorizedCells):
                 dense[:, position] = values
             elif isinstance(column, TextColumn):
@@ -120,7 +122,7 @@ class TableEncoder:
             dense[is_pooled, position] = pool[0]
 
         words = sparse.hstack(word_blocks, format="csc")
-        sizes = [_count_unordered_categories(column) for column in self.columns_]
+        sizes = [_count_unordered_categories(column) for column in self.described_columns]
         return Features(dense, words, sizes, self._pools)
 
     def fit_transform(self, cells: Sequence[Cells]) -> Features:
@@ -132,7 +134,7 @@ class TableEncoder:
         """Each feature's precision, as a number of decimal places."""
         of_columns = []
         of_words = []
-        for column in self.columns_:
+        for column in self.described_columns:
             of_columns.append(column.decimals if isinstance(column, OrderedColumn) else 0)
             if isinstance(column, TextColumn):
                 word_decimals = TFIDF_DECIMALS if column.idf else 0

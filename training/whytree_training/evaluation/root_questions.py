@@ -40,7 +40,7 @@ class RootQuestions:
         self._encoder = encoder
         self._x = x
         self._objective = objective
-        self._column_of_feature = [column for column, _ in features(encoder.columns_)]
+        self._column_of_feature = [column for column, _ in features(encoder.described_columns)]
 
     def best_by_column(self) -> list[tuple[Question, float]]:
         """Returns each column's best question and its gain on all the rows, best first."""
@@ -80,7 +80,7 @@ class RootQuestions:
         root = TrainingNode(0, np.zeros(1), 0, replace(split), children)  # refit changes its split
         classes = self._objective.classes
         refit(root, self._x, self._data.y, classes, self._encoder.decimals, "entropy", taught=False)
-        columns = tuple(self._encoder.columns_)
+        columns = tuple(self._encoder.described_columns)
         tree = as_tree(root, columns, self._objective)
         return ModelDescription(
             name="", target=self._data.target, columns=columns, tree=tree, algorithm=""

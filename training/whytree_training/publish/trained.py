@@ -43,7 +43,7 @@ def train_model(data: Dataset, options: Options, name: str) -> Trained:
     encoder = TableEncoder(data.columns, data.kept, textbook=options.algorithm != "auto")
     x = encoder.fit_transform(training.cells)
     fitted = fit(x, training.y, objective, options, encoder.decimals)
-    tree = as_tree(fitted.root, encoder.columns_, fitted.objective)
+    tree = as_tree(fitted.root, encoder.described_columns, fitted.objective)
 
     parts = {"training": ScoredRows(training, x, fitted.predict(x))}
     if held_out:
@@ -54,7 +54,7 @@ def train_model(data: Dataset, options: Options, name: str) -> Trained:
     description = ModelDescription(
         name=name,
         target=data.target,
-        columns=without_untested_words(encoder.columns_, tree),
+        columns=without_untested_words(encoder.described_columns, tree),
         tree=tree,
         algorithm=fitted.algorithm,
         language=data.language,

@@ -11,7 +11,8 @@ from whytree.http.transport.answer import Answer
 from whytree.http.transport.documents import Documents
 from whytree.http.transport.request import AnyRequest
 from whytree.render.overview import overview
-from whytree.render.rules.formats import FORMATS
+from whytree.render.rules.formats import FORMATS, stream_rules
+from whytree.serving.limits import CHUNK_BYTES
 from whytree.serving.live.registry import Registry
 from whytree.serving.served_model import ServedModel
 
@@ -52,9 +53,9 @@ def catalog_routes(registry: Registry, documents: Documents) -> list[HTTPRouteHa
 
 
 def _rules(served: ServedModel, format: str, dialect: str | None) -> Answer:
-    text = served.model.rules(format, dialect)
+    pieces = stream_rules(served.description, format, dialect)
     media_type = FORMATS[format].media_type
     if media_type.startswith("text/"):
         media_type += "; charset=utf-8"
     headers = [(b"content-type", media_type.encode()), (b"x-content-type-options", b"nosniff")]
-    return Answer.of(text.encode(), headers)
+    return Answer(map(str.encode, pieces), CHUNK_BYTES, headers)

@@ -1,4 +1,4 @@
-"""Answers that are made whole, such as the rules and the pages, sent within the memory budget."""
+"""Sends the answers that have no rows, such as rules and pages, within the memory budget."""
 
 import asyncio
 from collections.abc import Callable
