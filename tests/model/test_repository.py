@@ -42,7 +42,7 @@ def test_runs_at_once_get_different_versions_without_hard_links(tmp_path, monkey
     assert sorted(versions) == list(range(1, 25))
     contents = [repository.version_file(folder, version).read_bytes() for version in versions]
     assert contents == [b"%d" % n for n in range(24)]
-    assert (repository.live_version(folder), repository.once_live(folder)) == (1, [1])
+    assert (repository.live_version(folder), repository.fallback_versions(folder)) == (1, [1])
     assert not list(tmp_path.rglob(".draft-*"))
 
 
@@ -80,7 +80,7 @@ def test_names_stay_inside_the_folder(tmp_path, name):
 def test_a_version_that_was_rolled_back_is_no_stand_in(tmp_path):
     for version in (1, 2, 3, 2, 4):
         repository.promote(tmp_path, version)
-    assert repository.once_live(tmp_path) == [4, 2, 1]
+    assert repository.fallback_versions(tmp_path) == [4, 2, 1]
 
 
 def test_a_rollback_by_hand_is_recorded_at_the_next_promotion(tmp_path):
@@ -88,4 +88,4 @@ def test_a_rollback_by_hand_is_recorded_at_the_next_promotion(tmp_path):
         repository.promote(tmp_path, add(tmp_path))
     (tmp_path / "live").write_text("1")
     repository.promote(tmp_path, add(tmp_path))
-    assert repository.once_live(tmp_path) == [4, 1]
+    assert repository.fallback_versions(tmp_path) == [4, 1]

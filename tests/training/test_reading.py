@@ -78,7 +78,9 @@ def test_nothing_is_published_if_the_service_reads_a_cell_otherwise(monkeypatch,
 
 
 def test_nothing_is_published_if_requests_read_categories_otherwise(monkeypatch):
-    monkeypatch.setattr(encoder._Codes, "__getitem__", lambda self, cell: 0.0, raising=False)
+    monkeypatch.setattr(
+        encoder._CategoryCodes, "__getitem__", lambda self, cell: 0.0, raising=False
+    )
     with pytest.raises(WhytreeError, match=r'Row 3, column "c".*"b".*nothing was published'):
         train("c,y\na,1\nb,2\n")
 

@@ -8,7 +8,7 @@ from whytree.errors import InputError, quoted
 from whytree.explain.moves import Move, MoveFinder
 from whytree.explain.wording import Wording
 from whytree.model.columns import TextColumn
-from whytree.model.conditions import Condition, both, holds, subject
+from whytree.model.conditions import Condition, intersection, holds, subject
 from whytree.model.description import ModelDescription, Target
 from whytree.model.tree import Node, Tree
 from whytree.model.values import fold, read_number
@@ -69,7 +69,9 @@ class ChangeFinder:
         for branch in branches:
             if not self._leads_to_goal[branch.child]:
                 continue
-            limit = both(limits[name], branch.condition) if name in limits else branch.condition
+            limit = (
+                intersection(limits[name], branch.condition) if name in limits else branch.condition
+            )
             narrowed = limits | {name: limit} if name in self._varied else limits
             if holds(limit, value):
                 yield move_count, distance, branch.child, narrowed, moves

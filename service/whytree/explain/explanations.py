@@ -11,7 +11,7 @@ from whytree.explain.cache import SizedCache
 from whytree.explain.changes import ChangeFinder
 from whytree.explain.language import Language
 from whytree.explain.outlines import SHOWN_PLACEHOLDER, make_outline
-from whytree.explain.reasons import State
+from whytree.explain.reasons import ValueState
 from whytree.explain.wording import Wording, is_grouped, show_number
 from whytree.model.columns import CategoryColumn, DateColumn
 from whytree.model.values import Cell
@@ -25,7 +25,7 @@ _EXPONENT_FROM = 1e16  # JSON writes smaller whole numbers in full
 class SpeltValue(NamedTuple):
     """A row's value for one feature."""
 
-    state: State
+    state: ValueState
     exact: Cell  # as a request would give it
     shown: str  # as a person reads it
 
@@ -67,16 +67,18 @@ class Explainer:
         """Returns an encoded value as it is written in a reason. The sentence adds any unit."""
         column = self.feature_columns[feature]
         if value != value:
-            return SpeltValue(State.BLANK, None, "")
+            return SpeltValue(ValueState.BLANK, None, "")
         if column.name in unseen:
             text = unseen[column.name]
-            return SpeltValue(State.UNSEEN, text, self.wording.isolate(text))
+            return SpeltValue(ValueState.UNSEEN, text, self.wording.isolate(text))
         if isinstance(column, CategoryColumn | DateColumn):
-            return SpeltValue(State.KNOWN, column.write(value), self.wording.value(column, value))
+            return SpeltValue(
+                ValueState.KNOWN, column.write(value), self.wording.value(column, value)
+            )
         number = int(value) if value.is_integer() and abs(value) < _EXPONENT_FROM else value
         if abs(value) >= GROUPED_FROM and is_grouped(column):
-            return SpeltValue(State.KNOWN, number, show_number(value))
-        return SpeltValue(State.KNOWN, number, encode(number).decode())
+            return SpeltValue(ValueState.KNOWN, number, show_number(value))
+        return SpeltValue(ValueState.KNOWN, number, encode(number).decode())
 
 
 class Explanations(Sequence[Explanation]):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from whytree.explain.reasons import State, clauses, ranked_reasons, summary
+from whytree.explain.reasons import ValueState, clauses, ranked_reasons, summary
 from whytree.explain.wording import Wording
 from whytree.model.conditions import Condition, as_json, subject
 from whytree.model.description import ModelDescription
@@ -42,7 +42,7 @@ def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Out
     supporting_clauses = []
     for position, (condition, effect) in enumerate(ranked_reasons(description, leaf)):
         feature = description.features[subject(condition)]
-        state = states[position] if states else State.KNOWN
+        state = states[position] if states else ValueState.KNOWN
         full, brief = clauses(wording, condition, state, f"{_MARK}~{feature};")
         reason = Reason(
             condition=state_condition(description, condition),

@@ -20,7 +20,7 @@ FEW_CASES = 20  # the summary warns of a leaf with fewer training rows
 _LEAD_DECIMALS = 12  # unrounded, 0.6 - 0.4 would fall just short of 0.2
 
 
-class State(IntEnum):
+class ValueState(IntEnum):
     """Whether a row's value is an ordinary one, a blank, or a category new to the model."""
 
     KNOWN = 0
@@ -67,8 +67,8 @@ def clauses(wording: Wording, condition: Condition, state: int, value: str) -> t
     if isinstance(column, NumberColumn):
         value = wording.amount(value, column.unit)
 
-    if state != State.KNOWN:
-        phrase = "blank" if state == State.BLANK else "unseen"
+    if state != ValueState.KNOWN:
+        phrase = "blank" if state == ValueState.BLANK else "unseen"
         clause = wording.say(phrase, column=title, value=value)
         return clause, clause
     if isinstance(condition, Term) and isinstance(column, TextColumn):

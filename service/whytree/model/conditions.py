@@ -89,7 +89,7 @@ def holds(condition: Condition, value: float | str | None) -> bool:
     return high_enough and low_enough
 
 
-def both(first: Condition, second: Condition) -> Condition:
+def intersection(first: Condition, second: Condition) -> Condition:
     """Returns the single condition that holds exactly when two conditions on one subject do."""
     if isinstance(first, Term) and isinstance(second, Term):
         above, at_most = _tighter_bounds(first, second)

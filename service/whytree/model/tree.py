@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from whytree.model.conditions import Condition, Subject, both, holds, subject
+from whytree.model.conditions import Condition, Subject, intersection, holds, subject
 
 ROOT = 0  # the number of the root node
 MAX_DEPTH = 2_000  # onnxruntime recurses through a tree while loading it
@@ -121,5 +121,5 @@ def _add_condition(rule: _Rule, condition: Condition) -> None:
     """Adds a condition to a rule, merging it with an earlier one on the same subject."""
     tested = subject(condition)
     if tested in rule:
-        condition = both(rule[tested], condition)
+        condition = intersection(rule[tested], condition)
     rule[tested] = condition

@@ -7,7 +7,7 @@ from msgspec.json import encode
 
 from whytree.encoding.encoder import EncodedRows
 from whytree.explain.explanations import GROUPED_FROM, Explainer
-from whytree.explain.reasons import State
+from whytree.explain.reasons import ValueState
 from whytree.explain.wording import is_grouped, show_number
 from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats
 from whytree.model.conditions import subject
@@ -52,7 +52,9 @@ class BatchSpeller:
         blank = np.isnan(values)
         if not rows.unseen and not blank.any():
             return ()
-        states = State.BLANK.value * blank + State.UNSEEN.value * (values == self._unseen_codes)
+        states = ValueState.BLANK.value * blank + ValueState.UNSEEN.value * (
+            values == self._unseen_codes
+        )
         unusual = np.flatnonzero(states.any(axis=1))
         return zip(unusual.tolist(), states[unusual].tolist(), strict=True)
 

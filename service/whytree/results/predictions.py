@@ -80,7 +80,8 @@ class Predictions(Sequence[Prediction]):
         if not classes:
             return self._answers.values[self.leaves, 0]
         dtype = object if isinstance(classes[0], str) else None
-        return np.array(classes, dtype).take(self.outcomes)
+        labels: np.ndarray = np.array(classes, dtype)[self.outcomes]
+        return labels
 
     @property
     def probabilities(self) -> Floats:

@@ -50,7 +50,7 @@ def live_version(folder: Path) -> int | None:
     return int(text)
 
 
-def once_live(folder: Path) -> list[int]:
+def fallback_versions(folder: Path) -> list[int]:
     """Returns the versions that were live and not rolled back, latest first.
 
     Only these can safely stand in for a live version that fails to load.

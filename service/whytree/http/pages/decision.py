@@ -6,7 +6,7 @@ from typing import NamedTuple
 from whytree.encoding.cells import RowCells
 from whytree.encoding.records import read_record
 from whytree.explain.explanations import Explainer, Explanations
-from whytree.explain.reasons import State
+from whytree.explain.reasons import ValueState
 from whytree.model.columns import Column, NumberColumn, TextColumn
 from whytree.model.description import ModelDescription
 from whytree.model.values import Cell, as_text, read_number
@@ -129,7 +129,7 @@ def _details(predictions: Predictions, explainer: Explainer, form: Form) -> list
     unseen = predictions.rows.unseen.get(0, {})
     details = []
     for feature, column in enumerate(explainer.description.columns):
-        is_known = explainer.spell(feature, row[feature], unseen).state == State.KNOWN
+        is_known = explainer.spell(feature, row[feature], unseen).state == ValueState.KNOWN
         if is_known and not isinstance(column, TextColumn):
             details.append((column.title, explainer.wording.value(column, row[feature])))
         else:

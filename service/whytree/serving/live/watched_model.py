@@ -87,7 +87,7 @@ class WatchedModel:
 
     def _serve_stand_in(self, has_live_file: bool) -> None:
         newest_first = sorted(self.files, reverse=True)
-        stand_ins = repository.once_live(self._folder) if has_live_file else newest_first
+        stand_ins = repository.fallback_versions(self._folder) if has_live_file else newest_first
         for version in stand_ins:
             if version in self.files and self._settle_on(version):
                 return
