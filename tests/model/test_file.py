@@ -37,8 +37,8 @@ def test_damaged_files_are_refused(damaged):
 
 def test_a_newer_format_says_to_upgrade():
     model = onnx.load_from_string(GOOD)
-    model.metadata_props[0].value = "2"
-    with pytest.raises(ModelFileError, match=r"format 2.*upgrade"):
+    model.metadata_props[0].value = "3"
+    with pytest.raises(ModelFileError, match=r"format 3.*upgrade"):
         Model(model.SerializeToString())
 
 

@@ -14,7 +14,9 @@ from whytree.errors import WhytreeError
 
 Algorithm = Literal["auto", "cart", "c45", "id3"]
 Pruning = Literal["cost-complexity", "reduced-error", "pessimistic", "none"]
-Metric = Literal["accuracy", "f1", "balanced-accuracy", "cost", "r2", "mae", "rmse"]
+Metric = Literal[
+    "accuracy", "f1", "balanced-accuracy", "auc", "log-loss", "cost", "r2", "mae", "rmse"
+]
 
 # The headings of --help, in order.
 TARGET = Parameter(group=Group.create_ordered("What to predict"))
@@ -58,6 +60,10 @@ class Options(Reading):
     """The column to predict."""
     task: Annotated[Literal["classification", "regression"] | None, TARGET] = None
     """Inferred from the target unless given."""
+    positive: Annotated[str | None, TARGET] = None
+    """Of two classes, the one that the cut-off, precision and recall speak of; else the rarer."""
+    threshold: Annotated[float | None, TARGET] = None
+    """Predict the positive class when its probability is at least this."""
     algorithm: Annotated[Algorithm, LEARNING] = "auto"
     """auto cross-validates a few learners and sizes."""
     criterion: Annotated[Literal["gini", "entropy"] | None, LEARNING] = None
@@ -102,6 +108,10 @@ class Options(Reading):
             if value is not None and not minimum <= value < math.inf:
                 flag = "--" + name.replace("_", "-")
                 raise WhytreeError(f"{flag} must be at least {minimum}, got {value}.")
+        if self.threshold is not None and not 0 < self.threshold < 1:
+            raise WhytreeError(
+                f"--threshold is a probability between 0 and 1, got {self.threshold:g}."
+            )
         if self.seed >= SEED_LIMIT:
             raise WhytreeError(f"--seed must be below {SEED_LIMIT}.")
         if not 0 <= self.holdout < 1:

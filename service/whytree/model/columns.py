@@ -35,6 +35,7 @@ from whytree.model.words import pieces, words_of_piece
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 Direction = Literal["any", "up", "down"]
+Monotone = Literal["up", "down"]
 TextWeights = Literal["presence", "count", "tfidf"]
 
 UNSEEN = -1.0  # the code of a category that training never saw
@@ -52,6 +53,9 @@ class _Column(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True, 
     label: str = ""  # the owner's words for it
     optional: bool = False  # training records left the key out, so requests may too
     change: Direction | None = None  # how a suggested change may move it
+    code: str = ""  # the owner's stable code for a reason about it
+    monotone: Monotone | None = None  # the only way that the answer moves as its value rises
+    never_blank: bool = False  # every training row had a value; format 1 does not say
 
     @property
     def title(self) -> str:
@@ -78,6 +82,8 @@ class NumberColumn(_Column, frozen=True, kw_only=True, tag="number"):
     mark: DecimalMark = "."
     unit: str = ""
     symbol: str = ""  # the currency or percent sign that the table's cells had
+    minimum: float | None = None  # the owner's limits: a row outside them is refused
+    maximum: float | None = None
 
     @property
     def expected(self) -> str:

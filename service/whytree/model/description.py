@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 from msgspec import Struct
 
@@ -25,6 +26,12 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     unit: str = ""
     names: dict[str, str] = {}  # the owner's words for classes
     decimals: int = 0
+    # With two classes: the position of the one that a cut-off, precision and recall speak of.
+    positive: int | None = None
+    threshold: float | None = None  # that class is predicted when it is at least this likely
+    # The share of new rows that a leaf's `spread` is made to hold. Without it, the spread is the
+    # 10th to the 90th percentile of the leaf's training rows.
+    coverage: float | None = None
 
     @property
     def title(self) -> str:
@@ -51,6 +58,25 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
         return self.classes[node.outcome] if self.classes else node.value[0]
 
 
+class Provenance(Struct, frozen=True, kw_only=True):
+    """Where a model came from."""
+
+    created: str  # an ISO time in UTC
+    table: str | None  # the file's name, or None for a frame
+    sha256: str | None  # of the table file's bytes
+    rows: int
+    options: dict[str, Any]  # those that differ from the defaults
+    whytree: str  # the version
+
+
+class Distribution(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How a column's training values fell into bins, for measuring drift."""
+
+    edges: tuple[float, ...] = ()  # between the bins of numbers, dates or texts' lengths
+    categories: tuple[str, ...] = ()  # those with a bin of their own; the rest share the next
+    shares: tuple[float, ...]  # of the rows in each bin, with the blanks last
+
+
 class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
     """A model's target, columns and tree, and how well it scored."""
 
@@ -62,6 +88,10 @@ class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
     language: str = "en"
     scores: dict[str, dict[str, float]] = {}  # "training" and "held_out", each by metric
     importance: dict[str, float] = {}  # by column
+    intervals: dict[str, dict[str, tuple[float, float]]] = {}  # 95%, laid out as `scores` are
+    distributions: dict[str, Distribution] = {}  # of the training rows, by column
+    protected: tuple[str, ...] = ()  # columns that were not learned from, to compare results by
+    provenance: Provenance | None = None
 
     @cached_property
     def by_name(self) -> dict[str, Column]:

@@ -15,7 +15,8 @@ from whytree.errors import ModelFileError
 from whytree.model.description import ModelDescription
 from whytree.store.validation import check_description, check_operator
 
-FORMAT = 1
+FORMAT = 2
+_READABLE_FORMATS = ("1", "2")  # format 2 only adds to format 1
 OPSETS = {"": 21, "ai.onnx.ml": 5}
 IR_VERSION = 10
 
@@ -91,7 +92,7 @@ def _verified_description_json(model: onnx.ModelProto) -> str:
         raise ModelFileError(
             "it has no whytree metadata; it is half copied or was written by another tool"
         )
-    if metadata[_FORMAT_KEY] != str(FORMAT):
+    if metadata[_FORMAT_KEY] not in _READABLE_FORMATS:
         found = metadata[_FORMAT_KEY][:_LONGEST_FORMAT_SHOWN]
         raise ModelFileError(
             f"it has format {found}, newer than the format {FORMAT} known here; upgrade whytree"

@@ -36,6 +36,12 @@ class Features:
     sizes: list[int]  # how many categories each column has; 0 where values are ordered
     # By column, the categories that learners see as one. The first one's code stands for them all.
     pools: dict[int, Indexes] = field(default_factory=dict)
+    # By column, 1 where the answer may only rise as the value does, and -1 where it may only fall.
+    monotone: dict[int, int] = field(default_factory=dict)
+    # By row, where there are any: its weight, and what every split of the rows must respect.
+    weights: Floats | None = None  # with a mean of 1 over the training rows
+    groups: Indexes | None = None  # rows of one group stay on one side
+    times: Floats | None = None  # the scored side is the later one
 
     @classmethod
     def of(cls, matrix: Floats) -> "Features":
@@ -49,7 +55,14 @@ class Features:
         return len(self.dense)
 
     def __getitem__(self, rows: Indexes) -> "Features":
-        return replace(self, dense=np.asfortranarray(self.dense[rows]), words=self.words[rows])
+        return replace(
+            self,
+            dense=np.asfortranarray(self.dense[rows]),
+            words=self.words[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )
 
     @property
     def column_count(self) -> int:
@@ -123,7 +136,12 @@ class TableEncoder:
 
         words = sparse.hstack(word_blocks, format="csc")
         sizes = [_count_unordered_categories(column) for column in self.described_columns]
-        return Features(dense, words, sizes, self._pools)
+        monotone = {
+            position: 1 if column.monotone == "up" else -1
+            for position, column in enumerate(self.described_columns)
+            if column.monotone
+        }
+        return Features(dense, words, sizes, self._pools, monotone)
 
     def fit_transform(self, cells: Sequence[Cells]) -> Features:
         """Learns from the training rows, and returns their features."""
