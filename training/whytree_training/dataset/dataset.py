@@ -16,7 +16,7 @@ from whytree_training.dataset.footer import without_footer
 from whytree_training.dataset.kinds import Cells, take
 from whytree_training.dataset.originals import Original, sample_originals
 from whytree_training.dataset.roles import ColumnRoles, assign_roles
-from whytree_training.dataset.target import read_target
+from whytree_training.dataset.target import read_target, with_positive
 from whytree_training.files.reading import read_table
 from whytree_training.files.table import MOST_COLUMNS_LISTED, Table
 from whytree_training.options import Options
@@ -149,7 +149,7 @@ def _assemble(
         raise WhytreeError(
             "--text-weights does not apply: no column is text. Name one with --text."
         )
-    target = configure_target(target, config.target)
+    target = with_positive(configure_target(target, config.target), y, options.positive)
     return Dataset(
         columns=columns,
         cells=list(typed.cells.values()),

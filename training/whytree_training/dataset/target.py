@@ -4,11 +4,12 @@ import re
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.columns import CategoryColumn, Floats
 from whytree.model.description import Label, Target
-from whytree.model.values import DecimalMark, as_text, plain, read_number, tidy
+from whytree.model.values import DecimalMark, as_text, fold, plain, read_number, tidy
 from whytree_training.dataset.cells import factorize
 from whytree_training.dataset.describe import decimals, describe_categories
 from whytree_training.dataset.kinds import is_empty
@@ -46,6 +47,37 @@ def read_target(
             f"the limit is {MAX_CLASSES:,} classes. Check --target and --task."
         )
     return Target(name=name, classes=tuple(classes)), y
+
+
+def with_positive(target: Target, y: Floats, named: str | None) -> Target:
+    """Returns a target of two classes with its positive one: that named, or else the rarer."""
+    if len(target.classes) != 2:
+        if named is not None:
+            found = f"has {len(target.classes)}" if target.classes else "is a number"
+            raise WhytreeError(f"--positive needs two classes, but {target.name} {found}.")
+        return target
+    if named is None:
+        first_rows, second_rows = np.bincount(y.astype(np.intp), minlength=2)
+        return replace(target, positive=int(second_rows <= first_rows))
+    position = class_position(target, named)
+    if position is None:
+        raise WhytreeError(
+            f"--positive names {quoted(named)}, which {target.name} does not have. "
+            f"Its classes are {', '.join(target.keys)}."
+        )
+    return replace(target, positive=position)
+
+
+def class_position(target: Target, text: str) -> int | None:
+    """Returns the position of the class that is written so, allowing for case and 1.0 for 1."""
+    spelling = tidy(text)
+    if spelling in target.keys:
+        return target.keys.index(spelling)
+    number = read_number(spelling, ".")
+    for position, label in enumerate(target.classes):
+        if fold(as_text(label)) == fold(spelling) or label == number:
+            return position
+    return None
 
 
 def _numbers_or_none(
