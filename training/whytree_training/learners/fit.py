@@ -1,6 +1,7 @@
 """Trains one tree as the user's options ask: grows it, prunes it and finishes it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from whytree.errors import WhytreeError
@@ -31,6 +32,13 @@ class Fitted(NamedTuple):
     root: TrainingNode
     algorithm: str
     objective: Objective
+    coverage: float | None  # the share of new rows that a leaf's spread is made to hold
+    notices: list[str]  # what the user should know of how the tree decides
+
+    @property
+    def threshold(self) -> float | None:
+        """The cut-off of two classes, or None where the tree predicts its likeliest class."""
+        return self.objective.cutoff(self.root.node_values())
 
     def predict(self, x: Features) -> Floats:
         """Returns each row's prediction: a class code, or a number."""
@@ -51,6 +59,9 @@ def check(options: Options, objective: Objective) -> None:
         raise WhytreeError("--prune pessimistic does not apply to regression.")
     if options.ccp_alpha is not None and settings.pruning_method(options) != "cost-complexity":
         raise WhytreeError(f"--ccp-alpha does not apply to --prune {options.prune}.")
+    for flag, value in (("--threshold", options.threshold), ("--positive", options.positive)):
+        if value is not None and objective.classes != 2:
+            raise WhytreeError(f"{flag} applies only to a target of two classes. Leave it out.")
     if options.max_depth is not None and options.max_depth > MAX_DEPTH:
         raise WhytreeError(f"--max-depth can be at most {MAX_DEPTH:,}.")
 
@@ -61,6 +72,8 @@ def fit(
 ) -> Fitted:
     """Trains a tree. `decimals` is each feature's precision, to which thresholds are rounded."""
     check(options, objective)
+    if options.threshold is not None:
+        objective = replace(objective, threshold=options.threshold)
     if options.metric is None or _cross_validates_size(options, len(y)):
         return _fit_once(x, y, objective, options, decimals)
 
@@ -118,7 +131,7 @@ def _fit_once(
         refresh()
     if options.algorithm == "auto":
         protect_small_leaves(root, x, y, objective, taught, refresh)
-    return Fitted(root, learner.name, objective)
+    return Fitted(root, learner.name, objective, coverage=None, notices=[])
 
 
 def _grow_and_prune(

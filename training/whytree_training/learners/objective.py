@@ -24,6 +24,8 @@ class Objective:
     metric: Metric = "r2"
     costs: Floats | None = None  # by true class, then by predicted class
     rarest: int = 0  # with two classes, F1 is this one's
+    positive: int = 0  # with two classes, the one that the cut-off speaks of
+    threshold: float | None = None  # that class is predicted from this probability, whatever costs
 
     @classmethod
     def of(cls, data: Dataset, metric: Metric | None) -> "Objective":
@@ -36,12 +38,16 @@ class Objective:
         if metric == "cost" and data.costs is None:
             raise WhytreeError("--metric cost needs costs or class_weights in --config.")
         rarest = 0 if is_regression else _rarest_class(data.y, classes)
-        return cls(classes, metric, data.costs, rarest)
+        positive = rarest if data.target.positive is None else data.target.positive
+        return cls(classes, metric, data.costs, rarest, positive)
 
     def decide(self, values: Floats) -> Floats:
         """Returns the prediction for each row of node values: a class code, or a number."""
         if not self.classes:
             return values[:, 0]
+        if self.threshold is not None:
+            is_positive = values[:, self.positive] >= self.threshold
+            return np.where(is_positive, self.positive, 1.0 - self.positive)
         if self.costs is None:
             return np.asarray(values.argmax(axis=1), float)
         return np.asarray(self.expected_costs(values).argmin(axis=1), float)
@@ -49,6 +55,23 @@ class Objective:
     def decide_one(self, value: Floats) -> float:
         """Returns the prediction for one node's value."""
         return float(self.decide(value[np.newaxis])[0])
+
+    def cutoff(self, values: Floats) -> float | None:
+        """Returns the cut-off that gives these node values their predictions, if one is in use."""
+        if self.threshold is not None or self.costs is None or self.classes != 2:
+            return self.threshold
+        negative = 1 - self.positive
+        false_alarm = self.costs[negative, self.positive] - self.costs[negative, negative]
+        miss = self.costs[self.positive, negative] - self.costs[self.positive, self.positive]
+        if false_alarm <= 0 or miss <= 0:  # one class is always as cheap
+            return None
+        break_even = false_alarm / (false_alarm + miss)
+        # A node right at that point goes by the order of the classes, so the cut-off steps aside.
+        probabilities = values[:, self.positive]
+        is_positive = self.decide(values) == self.positive
+        lowest = np.nextafter(probabilities[~is_positive].max(initial=0), 1)
+        highest = probabilities[is_positive].min(initial=1)
+        return float(np.clip(break_even, lowest, highest))
 
     def expected_costs(self, probabilities: Floats) -> Floats:
         """Returns the expected cost of predicting each class. By default a mistake costs 1."""

@@ -22,6 +22,8 @@ def decision_rules(objective: Objective, y: Floats) -> list[Objective]:
     """Returns the objective with each cost matrix worth trying, the unchanged one first."""
     if objective.metric not in ("f1", "balanced-accuracy") or objective.costs is not None:
         return [objective]
+    if objective.threshold is not None:
+        return [objective]
     # These metrics reward predicting a rare class before it is the likeliest one.
     counts = np.bincount(y.astype(np.intp), minlength=objective.classes).clip(1)
     rarity = len(y) / objective.classes / counts
