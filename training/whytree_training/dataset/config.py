@@ -1,5 +1,6 @@
-"""Reads the --config file, and applies its labels, units, orders and costs."""
+"""Reads the --config file, and applies its labels, units, orders, limits and costs."""
 
+import math
 import tomllib
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from whytree.model.columns import (
     Column,
     Direction,
     Floats,
+    Monotone,
     NumberColumn,
     TextColumn,
 )
@@ -30,10 +32,15 @@ class TargetConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class ColumnConfig(TargetConfig, frozen=True):
-    """A `[columns.NAME]` table: also its categories' order, and how its value may change."""
+    """A `[columns.NAME]` table: also its categories' order, how it may change, and its limits."""
 
     order: list[str | int | float | bool] = []
     change: Direction | None = None
+    monotone: Monotone | None = None
+    min: float | None = None
+    max: float | None = None
+    code: str = ""
+    protected: bool = False
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
@@ -57,17 +64,36 @@ def read_config(path: Path | None) -> Config:
 
 
 def configure_column(column: Column, config: ColumnConfig) -> Column:
-    """Returns the column with the config's label, unit, names, order and direction of change."""
-    problem = _mismatch(column, config)
+    """Returns the column with the config's words, order, direction of change, code and limits."""
+    problem = _mismatch(column, config) or _unusable_limit(column, config)
     if problem:
         raise WhytreeError(f"The config gives {column.name} {problem}.")
-    column = replace(column, label=config.label, change=config.change)
+    column = replace(
+        column, label=config.label, change=config.change, code=config.code, monotone=config.monotone
+    )
     if isinstance(column, CategoryColumn):
         order = tuple(map(as_text, config.order))
         return replace(column, names=config.names, categories=order, ordered=bool(order))
     if isinstance(column, NumberColumn):
-        return replace(column, unit=config.unit or column.symbol)
+        unit = config.unit or column.symbol
+        return replace(column, unit=unit, minimum=config.min, maximum=config.max)
     return column
+
+
+def check_within_limits(column: NumberColumn, values: Floats) -> None:
+    """Raises if a value is outside the column's min and max, since serving would refuse its row."""
+    if column.minimum is not None and (values < column.minimum).any():
+        value = np.nanmin(values)
+        limit = f"below the config's min of {as_text(column.minimum)}"
+    elif column.maximum is not None and (values > column.maximum).any():
+        value = np.nanmax(values)
+        limit = f"above the config's max of {as_text(column.maximum)}"
+    else:
+        return
+    raise WhytreeError(
+        f"A row has {column.name} {as_text(float(value))}, which is {limit}. "
+        "Correct or remove such rows, or widen the limit."
+    )
 
 
 def configure_target(target: Target, config: TargetConfig) -> Target:
@@ -101,6 +127,22 @@ def _mismatch(column: Column, config: ColumnConfig) -> str | None:
         return "a direction of change, but no order"
     if config.change and isinstance(column, TextColumn):
         return "a direction of change, but it is text"
+    return None
+
+
+def _unusable_limit(column: Column, config: ColumnConfig) -> str | None:
+    """Returns the limit that this column cannot have, if any, with the remedy."""
+    if config.monotone and isinstance(column, TextColumn):
+        return "a monotone limit, but it is text. Only numbers, dates and ordered categories rise"
+    if config.monotone and isinstance(column, CategoryColumn) and not config.order:
+        return "a monotone limit, but no order. List its categories in `order`, lowest first"
+    bounds = [bound for bound in (config.min, config.max) if bound is not None]
+    if bounds and not isinstance(column, NumberColumn):
+        return "a min or max, but it is not a column of numbers"
+    if not all(map(math.isfinite, bounds)):
+        return "a min or max that is not a finite number. Leave it out to set no limit"
+    if bounds != sorted(bounds):
+        return f"a min of {as_text(config.min)}, which is above its max of {as_text(config.max)}"
     return None
 
 

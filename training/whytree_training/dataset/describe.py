@@ -17,6 +17,8 @@ from whytree.model.columns import (
     TextColumn,
 )
 from whytree.model.values import fold, tidy
+from whytree.model.words import words
+from whytree_training.dataset.config import check_within_limits
 from whytree_training.dataset.identifiers import rare_below
 from whytree_training.dataset.kinds import Cells
 from whytree_training.dataset.vocabulary import describe_text
@@ -39,7 +41,9 @@ def describe(column: Column, cells: Cells) -> Column:
         return describe_categories(column, cells)
     if isinstance(column, TextColumn):
         assert isinstance(cells, FactorizedCells)
-        return describe_text(column, cells)
+        texts = (str(cells.distinct[position]) for position in np.unique(cells.positions))
+        never_blank = all(words(text) for text in texts)
+        return replace(describe_text(column, cells), never_blank=never_blank)
     assert not isinstance(cells, FactorizedCells)
     return _describe_range(column, cells)
 
@@ -47,11 +51,13 @@ def describe(column: Column, cells: Cells) -> Column:
 def _describe_range(column: NumberColumn | DateColumn, values: Floats) -> Column:
     """Returns the column with its least, greatest and median value, and its precision."""
     present = values[~np.isnan(values)]
+    column = replace(column, never_blank=len(present) == len(values))
     if not len(present):
         return column
     median = float(np.quantile(present, 0.5, method="lower"))
     column = replace(column, low=float(present.min()), high=float(present.max()), typical=median)
     if isinstance(column, NumberColumn):
+        check_within_limits(column, present)
         return replace(column, decimals=decimals(present))
     return column
 
@@ -101,6 +107,7 @@ def describe_categories(
         categories=tuple(categories),
         typical=None if commonest in rare else commonest,
         rare=tuple(rare),
+        never_blank=rows_by_category.total() == len(cells.positions),
         names=_display_names(column.names, categories),
         spellings={spelling: category_of[spelling] for spelling in other_spellings},
     )
