@@ -25,8 +25,11 @@ class WeightedRows(NamedTuple):
 
     @classmethod
     def whole_table(cls, x: Features) -> "WeightedRows":
-        """Returns every row, with a weight of 1."""
-        return cls(np.arange(len(x)), np.ones(len(x)))
+        """Returns every row that weighs anything, with its own weight or else 1."""
+        if x.weights is None:
+            return cls(np.arange(len(x)), np.ones(len(x)))
+        rows = np.flatnonzero(x.weights)
+        return cls(rows, x.weights[rows])
 
     @classmethod
     def concatenate(cls, parts: list["WeightedRows"]) -> "WeightedRows":

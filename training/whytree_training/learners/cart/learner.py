@@ -34,15 +34,19 @@ class Cart:
     seed: int = 0
 
     def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
-        """Grows a tree and returns its root."""
+        """Grows a tree within `x.monotone`, on rows weighted by `x.weights`; returns its root."""
         targets = target_matrix(y, classes)
         if not classes:
             return self.grow_least_squares(x, targets)
 
         encoder = RankEncoder(x, targets)
-        model = DecisionTreeClassifier(criterion=self.criterion, **self._sklearn_parameters())
+        model = DecisionTreeClassifier(
+            criterion=self.criterion,
+            monotonic_cst=encoder.directions(x),
+            **self._sklearn_parameters(),
+        )
         with quietly():  # scikit-learn warns when most rows have a class of their own
-            model.fit(encoder.transform(x), y.astype(int))
+            model.fit(encoder.transform(x), y.astype(int), sample_weight=x.weights)
         values = np.zeros((model.tree_.node_count, classes))
         values[:, model.classes_] = model.tree_.value[:, 0]  # these rows may lack some classes
         return self._convert(model.tree_, encoder, values, model.tree_.impurity)
@@ -50,23 +54,26 @@ class Cart:
     def grow_least_squares(self, x: Features, targets: Floats) -> TrainingNode:
         """Grows a tree by squared error, on a column of numbers or on class probabilities.
 
-        On probabilities, squared error equals the Gini criterion.
+        On probabilities, squared error equals the Gini criterion. `x.monotone` speaks of the
+        last column of `targets`.
         """
         # scikit-learn's sums of squares lose the differences between targets near 1e9 or 1e-9.
         centre = targets.mean(axis=0)
         scale = float(targets.std(axis=0).max()) or 1.0
         scaled = (targets - centre) / scale
         output_count = targets.shape[1]
-        if output_count == 2:  # of two probabilities, the first gives the second
-            scaled = scaled[:, :1]
+        if output_count == 2:  # of two probabilities, the second gives the first
+            scaled = scaled[:, 1:]
 
         encoder = RankEncoder(x, targets)
-        model = DecisionTreeRegressor(**self._sklearn_parameters())
-        tree = model.fit(encoder.transform(x), scaled).tree_
+        model = DecisionTreeRegressor(
+            monotonic_cst=encoder.directions(x), **self._sklearn_parameters()
+        )
+        tree = model.fit(encoder.transform(x), scaled, sample_weight=x.weights).tree_
 
         scaled_values = tree.value[:, :, 0]
         if output_count == 2:
-            scaled_values = np.hstack([scaled_values, -scaled_values])
+            scaled_values = np.hstack([-scaled_values, scaled_values])
         values = scaled_values * scale + centre
         impurities = np.maximum(tree.impurity, 0) * scale**2 * output_count
         return self._convert(tree, encoder, values, impurities)

@@ -74,6 +74,13 @@ class RankEncoder:
         matrix.indptr = matrix.indptr.astype(np.int32)
         return matrix
 
+    def directions(self, x: Features) -> list[int] | None:
+        """Returns `x.monotone` for each column of the matrix, as scikit-learn's `monotonic_cst`."""
+        if not x.monotone:
+            return None
+        of_rankings = [x.monotone.get(ranking.feature, 0) for ranking in self._rankings]
+        return of_rankings + [0] * x.word_count
+
     def sum_by_column(self, amounts: Floats) -> np.ndarray:
         """Adds up an amount for each ranking, such as its importance, into one for each column."""
         features = [ranking.feature for ranking in self._rankings]
@@ -113,10 +120,10 @@ def _category_rankings(x: Features, feature: int, targets: Floats) -> list[_Cate
     """Returns the orders of a column's categories to try. A missing value is one more category."""
     missing_code = x.sizes[feature]
     codes = np.nan_to_num(x.values(feature), nan=missing_code).astype(np.intp)
-    counts = np.bincount(codes, minlength=missing_code + 1)
+    counts = np.bincount(codes, x.weights, missing_code + 1)
     orders = _one_against_rest_orders(counts)
     if np.count_nonzero(counts) > 3:  # with fewer, every split sets one against the rest
-        orders += _target_orders(codes, counts, targets)
+        orders += _target_orders(codes, counts, targets, x.weights)
     return [_CategoryRanking(feature, ranks[:-1], missing_rank=ranks[-1]) for ranks in orders]
 
 
@@ -128,13 +135,17 @@ def _one_against_rest_orders(counts: np.ndarray) -> list[Floats]:
     return [(np.arange(len(counts)) == code).astype(float) for code in commonest]
 
 
-def _target_orders(codes: np.ndarray, counts: np.ndarray, targets: Floats) -> list[Floats]:
+def _target_orders(
+    codes: np.ndarray, counts: np.ndarray, targets: Floats, weights: Floats | None
+) -> list[Floats]:
     """Returns the categories' ranks by mean target, so that one cut finds the best set of them."""
-    table_means = targets.mean(axis=0)
+    table_means = np.average(targets, axis=0, weights=weights)
     order_count = MAX_CLASS_ORDERS if len(table_means) > 2 else 1
     orders = []
     for output in np.argsort(-table_means, kind="stable")[:order_count]:
         deviations = targets[:, output] - table_means[output]
+        if weights is not None:
+            deviations = deviations * weights
         mean_deviations = np.bincount(codes, deviations, len(counts)) / (counts + PRIOR_ROWS)
         _, ranks = np.unique(mean_deviations, return_inverse=True)
         orders.append(ranks.astype(float))

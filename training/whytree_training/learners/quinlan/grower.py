@@ -2,12 +2,13 @@
 
 import heapq
 import itertools
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from whytree.model.columns import Floats
+from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.features import Features
 from whytree_training.learners.base import Limits
 from whytree_training.learners.impurity import entropy
@@ -67,18 +68,19 @@ class Grower:
         if not classes:
             self._target_scale = float(y.std()) or 1.0
             scanned_y = (y - y.mean()) / self._target_scale
+        all_rows = WeightedRows.whole_table(x)
         column_kinds = [CATEGORY if size else ORDERED for size in x.sizes]
         self._settings = ScanSettings(
             kinds=np.array(column_kinds + [WORD] * x.word_count),
             y=scanned_y,
-            n_log_n_table=make_n_log_n_table(len(x)),
+            n_log_n_table=make_n_log_n_table(math.ceil(all_rows.weights.sum())),
             leaf_rows=float(limits.leaf_rows),
             regression=not classes,
             c45=c45,
         )
 
         self._values_by_rank: list[Floats] = []  # by feature
-        self._root_rows = _NodeRows(WeightedRows.whole_table(x), self._sort_features())
+        self._root_rows = _NodeRows(all_rows, self._sort_features(all_rows.rows))
         self._queue: list[_PlannedSplit] = []
         self._arrivals = itertools.count()
         # Each node in turn writes its rows here, for the compiled loops to look up.
@@ -114,7 +116,7 @@ class Grower:
             questions.append((scores.gains[feature] * self._target_scale**2, split))
         return questions
 
-    def _sort_features(self) -> Entries:
+    def _sort_features(self, all_rows: Indexes) -> Entries:
         """Returns the whole table's entries, and records the value that each rank stands for."""
         rows_by_feature = []
         ranks_by_feature = []
@@ -123,7 +125,7 @@ class Grower:
             if kind == CATEGORY and not self._c45:  # ID3 gives blanks a branch of their own
                 values = np.nan_to_num(values, nan=self._x.sizes[feature])
             has_entry = values > 0 if kind == WORD else ~np.isnan(values)
-            rows = np.flatnonzero(has_entry)
+            rows = all_rows[has_entry[all_rows]]
             rows = rows[np.argsort(values[rows])]
 
             sorted_values = values[rows]
@@ -171,11 +173,14 @@ class Grower:
             shares = counts / weight
             return TrainingNode(weight, shares, entropy(shares)), np.concatenate(([weight], counts))
 
-        # Only C4.5 shares rows, and it does no regression, so every weight here is 1.
-        variance = float((y - y[0]).var())  # exactly 0 for equal targets, however large
+        weights = weighted.weights
+        weight = float(weights.sum())
+        offsets = y - y[0]  # exactly 0 for equal targets, however large
+        mean_offset = weights @ offsets / weight
+        variance = float(weights @ (offsets - mean_offset) ** 2 / weight)
         scaled = self._settings.y[weighted.rows]
-        totals = np.array([len(y), scaled.sum(), scaled @ scaled])
-        return TrainingNode(len(y), np.array([y.mean()]), variance), totals
+        totals = np.array([weight, weights @ scaled, weights @ scaled**2])
+        return TrainingNode(weight, np.array([y[0] + mean_offset]), variance), totals
 
     def _score_features(self, node_rows: _NodeRows, totals: Floats) -> FeatureScores:
         """Returns each feature's best split of these rows."""

@@ -38,6 +38,7 @@ def counts_toward_average_gain(x: Features) -> np.ndarray:
 
     Columns with very many categories would raise the average, so they count only if all are such.
     """
-    has_few_categories = np.array(x.sizes) < MANY_CATEGORIES_PER_ROW * len(x)
+    row_count = len(x) if x.weights is None else x.weights.sum()
+    has_few_categories = np.array(x.sizes) < MANY_CATEGORIES_PER_ROW * row_count
     is_counted = np.append(has_few_categories, np.ones(x.word_count, bool))
     return is_counted if is_counted.any() else np.ones_like(is_counted)
