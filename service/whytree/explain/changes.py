@@ -8,7 +8,7 @@ from whytree.errors import InputError, quoted
 from whytree.explain.moves import Move, MoveFinder
 from whytree.explain.wording import Wording
 from whytree.model.columns import TextColumn
-from whytree.model.conditions import Condition, intersection, holds, subject
+from whytree.model.conditions import Condition, holds, intersection, subject
 from whytree.model.description import ModelDescription, Target
 from whytree.model.tree import Node, Tree
 from whytree.model.values import fold, read_number

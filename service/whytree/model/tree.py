@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from whytree.model.conditions import Condition, Subject, intersection, holds, subject
+from whytree.model.conditions import Condition, Subject, holds, intersection, subject
 
 ROOT = 0  # the number of the root node
 MAX_DEPTH = 2_000  # onnxruntime recurses through a tree while loading it

@@ -87,7 +87,8 @@ class Predictions(Sequence[Prediction]):
     def probabilities(self) -> Floats:
         """A row for each row, and a column for each class. Regression has no columns."""
         class_count = len(self._answers.description.target.classes)
-        return self._answers.values.take(self.leaves, axis=0)[:, :class_count]
+        values: Floats = self._answers.values.take(self.leaves, axis=0)
+        return values[:, :class_count]
 
     @property
     def nbytes(self) -> int:
