@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -108,7 +109,7 @@ def describe_categories(
         typical=None if commonest in rare else commonest,
         rare=tuple(rare),
         never_blank=rows_by_category.total() == len(cells.positions),
-        names=_display_names(column.names, categories),
+        names=display_names(column.names, categories),
         spellings={spelling: category_of[spelling] for spelling in other_spellings},
     )
     return _with_all_spellings(column, cells)
@@ -156,7 +157,7 @@ def _match_to_order(column: CategoryColumn, seen: list[str]) -> dict[str, list[s
     return {value: found or [value] for value, found in spellings.items()}
 
 
-def _display_names(configured: dict[str, str], categories: list[str]) -> dict[str, str]:
+def display_names(configured: dict[str, str], categories: Sequence[str]) -> dict[str, str]:
     """Returns the config's name for each category that has one, allowing for case."""
     by_folded = {fold(category): shown for category, shown in configured.items()}
     return {

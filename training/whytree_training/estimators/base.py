@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from whytree.errors import WhytreeError
 from whytree.model.columns import Floats, Indexes, TextWeights
-from whytree.model.description import Target
+from whytree.model.description import Label, Target
 from whytree.model.values import DateOrder, tidy
 from whytree.results.predictions import Predictions
 from whytree_training.dataset.dataset import build_dataset_for_target
@@ -45,6 +45,8 @@ class TreeEstimator(BaseEstimator):
     ccp_alpha: float | None = None
     prune: Pruning | None = None
     metric: Metric | None = None
+    positive: Label | None = None
+    threshold: float | None = None
     random_state: int | np.random.RandomState | None = 0
     ignore: Sequence[str] | None = None
     keep: Sequence[str] | None = None

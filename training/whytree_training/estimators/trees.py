@@ -29,7 +29,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Returns each row's class: the likeliest, unless `metric` or costs favour another."""
+        """Returns each row's class: the likeliest, unless `threshold`, `metric` or costs decide."""
         outcomes = self._predictions(X).outcomes
         return self.classes_[outcomes]
 

@@ -4,10 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from whytree.explain.language import Languages
+from whytree.model.description import Label
 from whytree.store import repository
 from whytree_training.evaluation.report import model_report
-from whytree_training.importers.own_estimators import convert_own_estimator, find_own_estimator
+from whytree_training.importers.own_estimators import (
+    convert_own_estimator,
+    find_own_estimator,
+    refuse_settings,
+)
 from whytree_training.importers.scikit_learn.pipeline import convert_pipeline
+from whytree_training.keywords import options_from_keywords
 
 
 def export(
@@ -18,6 +24,9 @@ def export(
     models: str | Path = "models",
     target: str | None = None,
     promote: bool = False,
+    positive: Label | None = None,
+    threshold: float | None = None,
+    config: str | Path | None = None,
 ) -> Path:
     """Publishes a fitted tree as a model's next version, and returns the path of its model.onnx.
 
@@ -32,17 +41,24 @@ def export(
         target: What to call the predicted column. Unless given, "target", or the name of the `y`
             that a `TreeClassifier` or `TreeRegressor` was fitted on.
         promote: Whether to make this version live. A model's first version always is.
+        positive: Of a scikit-learn tree's two classes, the one that a cut-off speaks of.
+        threshold: Predict that class from this probability. Unless given, the tree's own
+            decisions are kept.
+        config: A TOML file of labels, units, reason codes and limits, for a scikit-learn tree.
 
     Raises:
         WhytreeError: If anything cannot be reproduced exactly.
     """
     folder = repository.model_folder(Path(models), name)
     estimator = find_own_estimator(pipeline)
+    settings = {"positive": positive, "threshold": threshold, "config": config}
     if estimator is None:
-        file, description = convert_pipeline(pipeline, sample, name, target or "target")
+        options = options_from_keywords({"target": target or "target", **settings})
+        file, description = convert_pipeline(pipeline, sample, name, options)
     else:
+        refuse_settings(estimator, settings)
         file, description = convert_own_estimator(estimator, sample, name, target)
-        Languages(Path(models)).choose(description.language)  # raises if it could not be served
+    Languages(Path(models)).choose(description.language)  # raises if it could not be served
     files = {repository.MODEL_FILE: file, "report.html": model_report(description, [])}
     version = repository.publish(folder, files)
     if promote:

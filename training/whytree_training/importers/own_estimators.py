@@ -31,6 +31,16 @@ def find_own_estimator(fitted: Any) -> TreeEstimator | None:
     return estimator
 
 
+def refuse_settings(estimator: TreeEstimator, settings: dict[str, Any]) -> None:
+    """Raises if any is given: the estimator's tree and scores already rest on its own."""
+    for name, value in settings.items():
+        if value is not None:
+            raise WhytreeError(
+                f"A {type(estimator).__name__} is exported as it was fitted. "
+                f"Give `{name}` to the estimator instead, and fit it again."
+            )
+
+
 def convert_own_estimator(
     estimator: TreeEstimator, sample: Any, name: str, target: str | None
 ) -> tuple[bytes, ModelDescription]:

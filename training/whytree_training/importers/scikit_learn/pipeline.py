@@ -4,11 +4,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from whytree.errors import WhytreeError
 from whytree.model.description import ModelDescription, Target
+from whytree_training.dataset.config import configure_target, read_config
+from whytree_training.dataset.target import with_positive
+from whytree_training.importers import settings
 from whytree_training.importers.scikit_learn.boundaries import boundary_rows
 from whytree_training.importers.scikit_learn.columns import describe_used_columns
 from whytree_training.importers.scikit_learn.sample import Sample, object_array
@@ -16,7 +20,7 @@ from whytree_training.importers.scikit_learn.splits import SplitProber
 from whytree_training.importers.scikit_learn.steps import ColumnTracer
 from whytree_training.learners.cart.learner import from_sklearn
 from whytree_training.learners.node import Cut, Split, TrainingNode
-from whytree_training.learners.objective import Objective
+from whytree_training.options import Options
 from whytree_training.publish.check import ExpectedLeaves, checked_file
 from whytree_training.publish.importance import impurity_importance
 from whytree_training.publish.tree import as_tree
@@ -27,10 +31,15 @@ NamedSteps = list[tuple[str, Any]]
 
 
 def convert_pipeline(
-    pipeline: Any, rows: Any, name: str, target: str
+    pipeline: Any, rows: Any, name: str, options: Options
 ) -> tuple[bytes, ModelDescription]:
-    """Returns a pipeline's checked model file, and its description."""
+    """Returns a pipeline's checked model file, and its description.
+
+    Of the options, `target`, `positive`, `threshold` and `config` apply.
+    """
+    config = read_config(options.config)
     sample = Sample(rows, getattr(pipeline, "feature_names_in_", ()))
+    settings.check_column_names(config, sample.names)
     steps, estimator = _split_pipeline(pipeline)
     transform = partial(_apply_steps, steps)
     try:
@@ -45,17 +54,22 @@ def convert_pipeline(
     nodes = _training_nodes(estimator, prober.splits(used_columns))
     root = nodes[0]
 
-    columns = tuple(used.column for used in used_columns)
-    classes = tuple(object_array(list(getattr(estimator, "classes_", ()))))
-    decimals = 0 if classes else UNKNOWN_TARGET_DECIMALS
-    tree = as_tree(root, columns, Objective(len(classes)))
+    columns = tuple(
+        settings.configured_column(used.column, used.cells, config) for used in used_columns
+    )
+    target = configure_target(_describe_target(estimator, root, options), config.target)
+    objective = settings.decision_rule(target, config, options.threshold)
+    settings.check_monotone(root, columns, objective)
+    tree = as_tree(root, columns, objective)
     description = ModelDescription(
         name=name,
-        target=Target(name=target, classes=classes, decimals=decimals),
+        target=replace(target, threshold=objective.cutoff(root.node_values())),
         columns=columns,
         tree=tree,
         algorithm="scikit-learn",
+        language=config.language,
         importance=impurity_importance(columns, tree),
+        protected=settings.protected_columns(config),
     )
 
     our_numbers = _our_node_numbers(nodes)
@@ -69,6 +83,18 @@ def convert_pipeline(
     ]
     file, _ = checked_file(description, checks)
     return file, description
+
+
+def _describe_target(estimator: Any, root: TrainingNode, options: Options) -> Target:
+    """Returns the estimator's target. Of two classes, the rarer is positive unless one is named.
+
+    A weighted tree does not say which is rarer, so its second class is taken.
+    """
+    classes = tuple(object_array(list(getattr(estimator, "classes_", ()))))
+    decimals = 0 if classes else UNKNOWN_TARGET_DECIMALS
+    target = Target(name=options.target, classes=classes, decimals=decimals)
+    y = np.repeat(np.arange(len(root.counts), dtype=float), np.array(root.counts, int))
+    return with_positive(target, y, options.positive)
 
 
 def _split_pipeline(pipeline: Any) -> tuple[NamedSteps, Any]:
