@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from whytree.errors import WhytreeError
 from whytree.model.description import ModelDescription, Target
 from whytree_training.dataset.config import configure_target, read_config
+from whytree_training.dataset.distribution import distributions
 from whytree_training.dataset.target import with_positive
 from whytree_training.importers import settings
 from whytree_training.importers.scikit_learn.boundaries import boundary_rows
@@ -57,6 +58,7 @@ def convert_pipeline(
     columns = tuple(
         settings.configured_column(used.column, used.cells, config) for used in used_columns
     )
+    sample_cells = [used.cells for used in used_columns]
     target = configure_target(_describe_target(estimator, root, options), config.target)
     objective = settings.decision_rule(target, config, options.threshold)
     settings.check_monotone(root, columns, objective)
@@ -69,11 +71,11 @@ def convert_pipeline(
         algorithm="scikit-learn",
         language=config.language,
         importance=impurity_importance(columns, tree),
+        distributions=distributions(columns, sample_cells),
         protected=settings.protected_columns(config),
     )
 
     our_numbers = _our_node_numbers(nodes)
-    sample_cells = [used.cells for used in used_columns]
     boundary = boundary_rows(root, sample, used_columns)
     boundary_features = np.ascontiguousarray(prober.tree_inputs(boundary.for_pipeline))
     boundary_leaves = estimator.tree_.apply(boundary_features)
