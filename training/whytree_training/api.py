@@ -23,6 +23,7 @@ def train(
     name: str | None = None,
     models: str | os.PathLike[str] = "models",
     promote: bool = False,
+    test: Any = None,
     **options: Any,
 ) -> Path:
     """Trains a tree, saves it as a model's next version, and returns the path of its model.onnx.
@@ -36,11 +37,17 @@ def train(
         name: The model's name. Unless given, the file's name, or for a frame the target's.
         models: The model folder.
         promote: Whether to make this version live. A model's first version always is.
+        test: Another table to score on, in any form that `table` may have.
         options: Those of `whytree train`, such as `max_leaves=32` or `ignore=["id", "name"]`.
 
     Raises:
         WhytreeError: If the table or an option is wrong. The message names the remedy.
     """
+    test_table = None
+    if isinstance(test, str | os.PathLike):
+        options["test"] = test
+    elif test is not None:
+        test_table = table_from_frame(test)
     checked = options_from_keywords({"target": target, **options}, ["name", "models", "promote"])
     if not isinstance(name, str | None):
         raise WhytreeError(f"name must be a string, got {quoted(name)}.")
@@ -63,6 +70,7 @@ def train(
         models=checked_path("models", models),
         promote=promote,
         progress=progress,
+        test_table=test_table,
     )
     progress.notify(*version.summary())
     return version.model_file

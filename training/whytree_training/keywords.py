@@ -10,9 +10,11 @@ import msgspec
 import numpy as np
 
 from whytree.errors import WhytreeError, quoted
+from whytree.model.values import as_text
 from whytree_training.options import Options
 
 _TYPES = get_type_hints(Options)
+_COLUMN_OPTIONS = ("target", "time", "group", "weight")
 _TYPE_NAMES = {int: "a whole number", float: "a number", str: "a string"}
 
 
@@ -41,8 +43,10 @@ def _checked_value(name: str, value: Any) -> Any:
     expected = _without_none(_TYPES[name])
     if isinstance(value, np.generic):
         value = value.item()
-    if name == "target":
+    if name in _COLUMN_OPTIONS:
         return _column_name(name, value)
+    if name == "positive" and isinstance(value, int | float):  # a class may be a number or a bool
+        return as_text(value)
     if expected == list[str]:
         is_several = isinstance(value, Iterable) and not isinstance(value, str)
         return [_column_name(name, column) for column in (value if is_several else [value])]

@@ -8,8 +8,10 @@ from typing import Protocol
 from whytree.explain.language import Languages
 from whytree.store import repository
 from whytree_training.dataset.dataset import build_dataset, load
+from whytree_training.dataset.separate_test import read_test
 from whytree_training.evaluation.findings import warnings_about
 from whytree_training.evaluation.report import training_report
+from whytree_training.evaluation.summary import score_lines
 from whytree_training.files.table import Table
 from whytree_training.options import Options
 from whytree_training.publish.trained import Trained, train_model
@@ -52,7 +54,7 @@ class NewVersion:
         else:
             status = f"Version {self.live_number} is still live."
         return [
-            _score_line(self.trained),
+            *score_lines(self.trained),
             f"Tree: {size} ({description.algorithm})",
             f"Wrote {self.model_file} and {REPORT_FILE}",
             status,
@@ -67,42 +69,36 @@ def train_new_version(
     models: Path,
     promote: bool,
     progress: Progress,
+    test_table: Table | None = None,
 ) -> NewVersion:
-    """Trains on a file or a table, and saves the model and its report under `models`."""
+    """Trains on a file or a table, and saves the model and its report under `models`.
+
+    `test_table` stands in for `options.test`, where that is not a file.
+    """
     folder = repository.model_folder(models, name)
     with progress.step("Reading the table"):
         data = load(table, options) if isinstance(table, Path) else build_dataset(table, options)
+        test_source = test_table or options.test
+        test = read_test(test_source, data, options) if test_source else None
+    notices = data.notices + (test.notices if test else [])
     Languages(models).choose(data.language)  # an unknown language fails before the slow part
-    progress.notify(*data.overview(), *data.notices)
+    progress.notify(*data.overview(), *notices)
 
     progress.notify(f"Training with --algorithm {options.algorithm}...")
     with progress.step("Growing, pruning and checking the tree"):
-        trained = train_model(data, options, name)
+        trained = train_model(data, options, name, test, score_latest=True)
 
     with progress.step("Writing the report"):
         warnings = warnings_about(trained)
-        if options.holdout and not trained.held_out:
+        if options.held_out_share and not trained.held_out:
             warnings.append(
                 "The table is too small to hold that share of its rows out, "
                 "so it was trained whole."
             )
-        report = training_report(trained, data.notices + warnings)
+        report = training_report(trained, notices + warnings)
     progress.notify(*warnings)
 
     number = repository.publish(folder, {repository.MODEL_FILE: trained.file, REPORT_FILE: report})
     if promote:
         repository.promote(folder, number)
     return NewVersion(trained, folder, number, repository.live_version(folder))
-
-
-def _score_line(trained: Trained) -> str:
-    """Returns the scores on the held-out rows, or on the training rows if none were held out."""
-    all_scores = trained.model.description.scores
-    if trained.held_out:
-        heading = f"Held-out score on {len(trained.held_out.data.y):,} rows"
-        scores = all_scores["held_out"]
-    else:
-        heading = f"Training score on {len(trained.training.data.y):,} rows"
-        scores = all_scores["training"]
-    listed = ", ".join(f"{metric} {score:.4g}" for metric, score in scores.items())
-    return f"{heading}: {listed}"

@@ -23,9 +23,11 @@ TARGET = Parameter(group=Group.create_ordered("What to predict"))
 OUTPUT = Parameter(group=Group.create_ordered("Where to save it"))
 COLUMNS = Parameter(group=Group.create_ordered("Columns"))
 SIZE = Parameter(group=Group.create_ordered("Size of the tree"))
-LEARNING = Parameter(group=Group.create_ordered("Learning and scoring"))
+LEARNING = Parameter(group=Group.create_ordered("Learning"))
+SCORING = Parameter(group=Group.create_ordered("Scoring"))
 READING = Parameter(group=Group.create_ordered("Reading the table"))
 
+DEFAULT_HOLDOUT = 0.2
 SEED_LIMIT = 2**32
 _MINIMUMS = {
     "max_depth": 0,
@@ -82,8 +84,16 @@ class Options(Reading):
     """The strength of cost-complexity pruning; cross-validated unless given."""
     prune: Annotated[Pruning | None, SIZE] = None
     """How to cut the grown tree back."""
-    holdout: Annotated[float, LEARNING] = 0.2
-    """The share of rows that is scored and never trained on."""
+    holdout: Annotated[float | None, SCORING] = None
+    """The share of rows that is scored and never trained on; 0.2 unless given."""
+    test: Annotated[Path | None, SCORING] = None
+    """Another table to score on, in place of held-out rows."""
+    time: Annotated[str | None, SCORING] = None
+    """A column of dates or numbers. The latest rows are held out."""
+    group: Annotated[str | None, SCORING] = None
+    """A column, such as a customer's id, whose equal rows stay on one side of every split."""
+    weight: Annotated[str | None, LEARNING] = None
+    """A column that says how much each row counts, in learning and in scores."""
     metric: Annotated[Metric | None, LEARNING] = None
     """The score to choose the tree by."""
     seed: Annotated[int, LEARNING] = 0
@@ -92,6 +102,8 @@ class Options(Reading):
     """A TOML file of labels, units, costs and what may change."""
     ignore: Annotated[list[str], COLUMNS] = field(default_factory=list)
     """A column to leave out. Repeatable."""
+    protected: Annotated[list[str], COLUMNS] = field(default_factory=list)
+    """A column not to learn from, but to compare results by. Repeatable."""
     keep: Annotated[list[str], COLUMNS] = field(default_factory=list)
     """A column to learn from even though it looks like an identifier. Repeatable."""
     categorical: Annotated[list[str], COLUMNS] = field(default_factory=list)
@@ -101,8 +113,13 @@ class Options(Reading):
     text_weights: Annotated[Literal["presence", "count", "tfidf"] | None, COLUMNS] = None
     """What a word's weight is; presence unless given."""
 
+    @property
+    def held_out_share(self) -> float:
+        """The share of rows to hold out where there is no test table."""
+        return DEFAULT_HOLDOUT if self.holdout is None else self.holdout
+
     def __post_init__(self) -> None:
-        """Refuses a number that is out of its option's range."""
+        """Refuses a number that is out of its option's range, and options that clash."""
         for name, minimum in _MINIMUMS.items():
             value = getattr(self, name)
             if value is not None and not minimum <= value < math.inf:
@@ -114,7 +131,12 @@ class Options(Reading):
             )
         if self.seed >= SEED_LIMIT:
             raise WhytreeError(f"--seed must be below {SEED_LIMIT}.")
-        if not 0 <= self.holdout < 1:
+        if not 0 <= self.held_out_share < 1:
             raise WhytreeError(
                 f"--holdout is a share from 0 to below 1, such as 0.2; got {self.holdout:g}."
+            )
+        if self.time is not None and self.group is not None:
+            raise WhytreeError(
+                "--time and --group cannot both hold, since a group may have early and late rows. "
+                "Leave out one, or split the table yourself and pass a part as --test."
             )

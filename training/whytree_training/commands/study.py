@@ -12,6 +12,7 @@ from whytree.store.writing import STANDARD_OUTPUT, through_link, write_whole, wr
 from whytree.templates import render
 from whytree_training.commands.console import notify
 from whytree_training.dataset.dataset import load
+from whytree_training.dataset.separate_test import read_test
 from whytree_training.evaluation.study import MOST_ROWS, Section, Study
 from whytree_training.options import Options
 
@@ -24,14 +25,15 @@ def run(table: Path, options: Options, name: str, output: Path) -> None:
     row_count = len(data.y)
     if row_count < FEWEST_ROWS:
         raise WhytreeError(f"{table} has {row_count} rows; a study needs at least {FEWEST_ROWS}.")
-    notices = data.overview() + data.notices
+    test = read_test(options.test, data, options) if options.test else None
+    notices = data.overview() + data.notices + (test.notices if test else [])
     if row_count > MOST_ROWS:
         notices.append(f"The study uses a random {MOST_ROWS:,} of the rows.")
     notify(*notices)
 
     standard_output = Console(markup=False, highlight=False, emoji=False)
     sections = []
-    for section in Study(data, options).sections():
+    for section in Study(data, options, test).sections():
         _print_section(standard_output, section)
         sections.append(section)
 

@@ -1,21 +1,28 @@
 """A table made ready to learn from: typed columns, a target, and notices of what was decided."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from whytree.encoding.cells import FactorizedCells
 from whytree.errors import WhytreeError
 from whytree.model.columns import Column, Floats, Indexes, NumberColumn, TextColumn
 from whytree.model.description import Target
-from whytree.model.values import as_text, tidy
+from whytree.model.values import DecimalMark, tidy
 from whytree_training.dataset.config import Config, configure_target, error_costs, read_config
 from whytree_training.dataset.conventions import decimal_marks
 from whytree_training.dataset.feature_columns import TypedColumns, type_columns
+from whytree_training.dataset.features import Features
 from whytree_training.dataset.footer import without_footer
 from whytree_training.dataset.kinds import Cells, take
 from whytree_training.dataset.originals import Original, sample_originals
+from whytree_training.dataset.repeats import groups_of_copies
 from whytree_training.dataset.roles import ColumnRoles, assign_roles
+from whytree_training.dataset.rows import CountedRows, counted_rows
+from whytree_training.dataset.side_columns import read_groups, read_protected, read_times
+from whytree_training.dataset.splitting import held_out_share
 from whytree_training.dataset.target import read_target, with_positive
 from whytree_training.files.reading import read_table
 from whytree_training.files.table import MOST_COLUMNS_LISTED, Table
@@ -44,10 +51,36 @@ class Dataset:
     """Columns that the user vouched for, so that rules may name their rare values."""
     originals: list[Original]
     """Some of each column's cells as the table has them, from any rows."""
+    weights: Floats | None = None
+    """How much each row counts, in proportion to the others."""
+    groups: Indexes | None = None
+    """Rows with the same number stay on one side of every split."""
+    times: Floats | None = None
+    """The scored side of every split is the later one."""
+    protected: dict[str, FactorizedCells] = field(default_factory=dict)
+    """For each protected column, the name of each row's group."""
+    path: Path | None = None
+    """The file that the rows came from."""
 
     def take(self, rows: Indexes) -> "Dataset":
         """Returns the dataset with only the rows at these positions."""
-        return replace(self, cells=[take(cells, rows) for cells in self.cells], y=self.y[rows])
+        return replace(
+            self,
+            cells=[take(cells, rows) for cells in self.cells],
+            y=self.y[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+            protected={
+                name: FactorizedCells(cells.distinct, cells.positions[rows])
+                for name, cells in self.protected.items()
+            },
+        )
+
+    def annotate(self, x: Features) -> Features:
+        """Returns these rows' features with their weights, groups and times."""
+        weights = None if self.weights is None else self.weights / self.weights.mean()
+        return replace(x, weights=weights, groups=self.groups, times=self.times)
 
     def overview(self) -> list[str]:
         """Returns lines that tell the user the target, and each column's kind."""
@@ -62,11 +95,15 @@ class Dataset:
         ]
         if with_commas:
             lines.append(f"Read with a decimal comma: {listed(with_commas, MOST_COLUMNS_LISTED)}")
+        if self.protected:
+            protected = listed(list(self.protected), MOST_COLUMNS_LISTED)
+            lines.append(f"Protected columns, not learned from: {protected}")
         return lines
 
     def hold_out(self, share: float, seed: int) -> tuple["Dataset", "Dataset | None"]:
         """Returns the rows to train on, and the rows to score if there are enough to spare."""
-        held_out = stratified_share(self.y, bool(self.target.classes), share, seed)
+        by_class = bool(self.target.classes)
+        held_out = held_out_share(self.y, by_class, share, seed, self.groups, self.times)
         if len(self.y) < MIN_ROWS_TO_HOLD_OUT or not held_out.any():
             return self, None
         return self.take(np.flatnonzero(~held_out)), self.take(np.flatnonzero(held_out))
@@ -85,19 +122,20 @@ def build_dataset(table: Table, options: Options) -> Dataset:
     marks = decimal_marks(table, roles.inferred, options)
 
     all_rows, notices = without_footer(table, marks)
-    is_categorical = header in roles.categorical
-    target, y = read_target(all_rows, header, marks.get(header, "."), options.task, is_categorical)
+    read = partial(
+        read_target,
+        header=header,
+        mark=marks.get(header, "."),
+        task=options.task,
+        categorical=header in roles.categorical,
+    )
+    rows = counted_rows(all_rows, read, roles.weight, marks)
 
-    table = all_rows
-    has_target = ~np.isnan(y)
-    if not has_target.all():
-        notices += _no_target_notices(all_rows.keep(np.flatnonzero(~has_target)), target)
-        table = all_rows.keep(np.flatnonzero(has_target))
-        y = y[has_target]
-
-    typed = type_columns(table, roles, marks, options, all_rows)
-    typed = replace(typed, notices=notices + typed.notices)
-    return _assemble(table, typed, target, y, roles, config, options)
+    typed = type_columns(rows.table, roles, marks, options, all_rows)
+    typed = replace(typed, notices=notices + rows.notices + typed.notices)
+    data = _assemble(rows, typed, roles, config, options)
+    data = _with_side_columns(data, rows.table, roles, marks, options)
+    return replace(data, notices=data.notices + _copies_notices(data, roles))
 
 
 def build_dataset_for_target(table: Table, options: Options, target: Target, y: Floats) -> Dataset:
@@ -109,7 +147,8 @@ def build_dataset_for_target(table: Table, options: Options, target: Target, y: 
     roles = assign_roles(table, options, config, target_header=None)
     marks = decimal_marks(table, roles.inferred, options)
     typed = type_columns(table, roles, marks, options, all_rows=table)
-    return _assemble(table, typed, target, y, roles, config, options)
+    data = _assemble(CountedRows(table, target, y, None, []), typed, roles, config, options)
+    return _with_side_columns(data, table, roles, marks, options)
 
 
 def stratified_share(y: Floats, by_class: bool, share: float, seed: int) -> np.ndarray:
@@ -132,15 +171,11 @@ def listed(names: list[str], most: int) -> str:
 
 
 def _assemble(
-    table: Table,
-    typed: TypedColumns,
-    target: Target,
-    y: Floats,
-    roles: ColumnRoles,
-    config: Config,
-    options: Options,
+    rows: CountedRows, typed: TypedColumns, roles: ColumnRoles, config: Config, options: Options
 ) -> Dataset:
     """Joins the typed columns and the target, once it is sure that there is something to learn."""
+    table = rows.table
+    target = rows.target
     columns = list(typed.columns.values())
     if not columns:
         problem = f"{table.source} has no column to learn {target.name} from."
@@ -149,27 +184,51 @@ def _assemble(
         raise WhytreeError(
             "--text-weights does not apply: no column is text. Name one with --text."
         )
-    target = with_positive(configure_target(target, config.target), y, options.positive)
+    target = configure_target(target, config.target)
     return Dataset(
         columns=columns,
         cells=list(typed.cells.values()),
-        target=target,
-        y=y,
+        target=with_positive(target, rows.y, options.positive, rows.weights),
+        y=rows.y,
         costs=error_costs(target, config),
         language=config.language,
         notices=typed.notices,
         kept=frozenset(map(tidy, roles.kept)),
         originals=sample_originals(table, typed.cells),
+        weights=rows.weights,
+        path=table.path,
     )
 
 
-def _no_target_notices(left_out: Table, target: Target) -> list[str]:
-    """Returns the notice about rows with no target, unless they were all empty anyway."""
-    count = sum(any(tidy(as_text(cell)) for cell in row) for row in left_out.frame.iter_rows())
-    if not count:
+def _with_side_columns(
+    data: Dataset, table: Table, roles: ColumnRoles, marks: dict[str, DecimalMark], options: Options
+) -> Dataset:
+    """Returns the dataset with its protected columns, and with what its splits must respect."""
+    order = options.date_order
+    protected = {
+        tidy(header): read_protected(
+            table, header, marks.get(header, "."), order, header in roles.categorical
+        )
+        for header in roles.protected
+    }
+    data = replace(data, protected=protected)
+    if roles.time is not None:
+        return replace(data, times=read_times(table, roles.time, marks.get(roles.time, "."), order))
+    if roles.group is not None:
+        return replace(data, groups=read_groups(table, roles.group))
+    return replace(data, groups=groups_of_copies(data.columns, data.cells))
+
+
+def _copies_notices(data: Dataset, roles: ColumnRoles) -> list[str]:
+    """Returns the notice that rows are grouped although the user named no group, if they are."""
+    if data.groups is None or roles.group is not None:
         return []
-    noun = "row" if count == 1 else "rows"
-    return [f"Left out {count:,} {noun} with no {target.name} (the target)."]
+    count = len(data.groups) - len(np.unique(data.groups))
+    subject = "1 row repeats" if count == 1 else f"{count:,} rows repeat"
+    return [
+        f"{subject} another's inputs, which is too many for chance. "
+        "Equal rows stay on one side of every split."
+    ]
 
 
 def _task_summary(target: Target) -> str:

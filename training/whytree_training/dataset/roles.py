@@ -2,11 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
 
 from whytree.errors import WhytreeError, quoted
 from whytree_training.dataset.config import ColumnConfig, Config
 from whytree_training.files.table import Table
 from whytree_training.options import Options
+
+# The options that may name the same column. Any other two clash.
+_COMPATIBLE = [
+    {"--target", "--categorical"},
+    {"--ignore", "--text"},
+    {"--ignore", "--categorical"},
+    {"--keep", "--text"},
+    {"--keep", "--categorical"},
+    {"--time", "--ignore"},
+    {"--time", "--keep"},
+    {"--weight", "--ignore"},
+    {"--group", "--protected", "--ignore", "--categorical"},
+]
 
 
 @dataclass(frozen=True)
@@ -14,7 +28,7 @@ class ColumnRoles:
     """The table's headers, by the role that the user gave them."""
 
     features: list[str]
-    """Every column but the target and the ignored ones, in the table's order."""
+    """The columns to learn from, in the table's order."""
     text: set[str]
     categorical: set[str]
     kept: set[str]
@@ -22,6 +36,10 @@ class ColumnRoles:
     inferred: list[str]
     """Columns whose kind is left to their cells. The target may be one."""
     configs: dict[str, ColumnConfig]
+    time: str | None
+    group: str | None
+    weight: str | None
+    protected: list[str]
 
 
 def assign_roles(
@@ -29,28 +47,54 @@ def assign_roles(
 ) -> ColumnRoles:
     """Finds each column that the user named, and refuses one that has two roles."""
 
-    def headers(names: Iterable[str], option: str) -> set[str]:
-        return {table.find(name, f"for {option}") for name in names}
-
-    ignored = headers(options.ignore, "--ignore")
-    text = headers(options.text, "--text")
-    categorical = headers(options.categorical, "--categorical")
-    kept = headers(options.keep, "--keep")
-
-    clashes = (text & categorical) | (kept & ignored)
-    if target_header is not None and target_header in ignored | text | kept:
-        clashes.add(target_header)
-    if clashes:
-        raise WhytreeError(f"Column {quoted(min(clashes))} is given two roles. Choose one.")
+    def headers(names: Iterable[str | None], option: str) -> set[str]:
+        return {table.find(name, f"for {option}") for name in names if name is not None}
 
     configs = {table.find(name, "for the config"): entry for name, entry in config.columns.items()}
+    protected = headers(options.protected, "--protected")
+    protected |= {header for header, entry in configs.items() if entry.protected}
+    named = {
+        "--target": set() if target_header is None else {target_header},
+        "--ignore": headers(options.ignore, "--ignore"),
+        "--text": headers(options.text, "--text"),
+        "--categorical": headers(options.categorical, "--categorical"),
+        "--keep": headers(options.keep, "--keep"),
+        "--time": headers([options.time], "--time"),
+        "--group": headers([options.group], "--group"),
+        "--weight": headers([options.weight], "--weight"),
+        "--protected": protected,
+    }
+    _refuse_clashes(named)
+
+    categorical = named["--categorical"]
     categorical |= {header for header, entry in configs.items() if entry.order or entry.names}
-    used = [header for header in table.frame.columns if header not in ignored]
-    return ColumnRoles(
-        features=[header for header in used if header != target_header],
-        text=text,
-        categorical=categorical,
-        kept=kept | categorical,
-        inferred=[header for header in used if header not in text and header not in categorical],
-        configs=configs,
+    unread = (
+        (named["--ignore"] | named["--group"]) - named["--time"] - named["--weight"] - protected
     )
+    not_inferred = unread | named["--text"] | categorical
+    not_learned = named["--target"] | named["--ignore"] | named["--group"] | named["--weight"]
+    not_learned |= protected
+    in_order = table.frame.columns
+    return ColumnRoles(
+        features=[header for header in in_order if header not in not_learned],
+        text=named["--text"],
+        categorical=categorical,
+        kept=named["--keep"] | categorical,
+        inferred=[header for header in in_order if header not in not_inferred],
+        configs=configs,
+        time=min(named["--time"], default=None),
+        group=min(named["--group"], default=None),
+        weight=min(named["--weight"], default=None),
+        protected=[header for header in in_order if header in protected],
+    )
+
+
+def _refuse_clashes(named: dict[str, set[str]]) -> None:
+    """Raises if two options that do not go together name the same column."""
+    for first, second in combinations(named, 2):
+        shared = named[first] & named[second]
+        if shared and not any({first, second} <= options for options in _COMPATIBLE):
+            raise WhytreeError(
+                f"Column {quoted(min(shared))} is given two roles, {first} and {second}. "
+                "Choose one."
+            )

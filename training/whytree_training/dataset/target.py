@@ -7,10 +7,10 @@ import polars as pl
 from msgspec.structs import replace
 
 from whytree.errors import WhytreeError, quoted
-from whytree.model.columns import CategoryColumn, Floats
+from whytree.model.columns import CategoryColumn, Floats, NumberColumn
 from whytree.model.description import Label, Target
-from whytree.model.values import DecimalMark, as_text, fold, plain, read_number, tidy
-from whytree_training.dataset.cells import factorize
+from whytree.model.values import BLANK_WORDS, DecimalMark, as_text, fold, plain, read_number, tidy
+from whytree_training.dataset.cells import factorize, numbers
 from whytree_training.dataset.describe import decimals, describe_categories
 from whytree_training.dataset.kinds import is_empty
 from whytree_training.dataset.number_columns import as_numbers
@@ -49,7 +49,40 @@ def read_target(
     return Target(name=name, classes=tuple(classes)), y
 
 
-def with_positive(target: Target, y: Floats, named: str | None) -> Target:
+def read_known_target(
+    table: Table, header: str, mark: DecimalMark, target: Target
+) -> tuple[Target, Floats]:
+    """Does as `read_target` for a target whose task and classes are known, and refuses others."""
+    series = table.with_decimal_mark(header, mark)
+    if target.classes:
+        cells = factorize(series)
+        positions = [_known_class(target, str(cell), mark) for cell in cells.distinct]
+        y = np.array(positions, float)[cells.positions]
+        expected = f"one of the training table's classes ({', '.join(target.keys)})"
+    else:
+        y = numbers(series, NumberColumn(name=target.name, mark=mark))
+        expected = "a number below 1e150"
+    wrong_rows = np.flatnonzero(np.abs(y) > LARGEST_TARGET)
+    if len(wrong_rows):
+        row = int(wrong_rows[0])
+        problem = f"{quoted(series[row])} is not {expected}."
+        raise table.error(row, header, f"{problem} Correct the cell, or remove the row.")
+    if is_empty(y):
+        raise WhytreeError(f"{table.source} has no rows with a value in {quoted(target.name)}.")
+    return target, y
+
+
+def _known_class(target: Target, text: str, mark: DecimalMark) -> float:
+    """Returns a cell's position among the classes, NaN for a blank, or infinity for any other."""
+    position = class_position(target, text, mark)
+    if position is not None:
+        return position
+    return np.nan if fold(text) in BLANK_WORDS else np.inf
+
+
+def with_positive(
+    target: Target, y: Floats, named: str | None, weights: Floats | None = None
+) -> Target:
     """Returns a target of two classes with its positive one: that named, or else the rarer."""
     if len(target.classes) != 2:
         if named is not None:
@@ -57,7 +90,7 @@ def with_positive(target: Target, y: Floats, named: str | None) -> Target:
             raise WhytreeError(f"--positive needs two classes, but {target.name} {found}.")
         return target
     if named is None:
-        first_rows, second_rows = np.bincount(y.astype(np.intp), minlength=2)
+        first_rows, second_rows = np.bincount(y.astype(np.intp), weights, minlength=2)
         return replace(target, positive=int(second_rows <= first_rows))
     position = class_position(target, named)
     if position is None:
@@ -68,12 +101,12 @@ def with_positive(target: Target, y: Floats, named: str | None) -> Target:
     return replace(target, positive=position)
 
 
-def class_position(target: Target, text: str) -> int | None:
+def class_position(target: Target, text: str, mark: DecimalMark = ".") -> int | None:
     """Returns the position of the class that is written so, allowing for case and 1.0 for 1."""
     spelling = tidy(text)
     if spelling in target.keys:
         return target.keys.index(spelling)
-    number = read_number(spelling, ".")
+    number = read_number(spelling, mark)
     for position, label in enumerate(target.classes):
         if fold(as_text(label)) == fold(spelling) or label == number:
             return position

@@ -1,6 +1,10 @@
-"""Scores a tree beside two simple models: a linear one and a constant."""
+"""Two simple models to compare a trained one with: a linear one and a constant.
+
+They learn from the same weighted rows, and decide by the same costs and cut-off rule.
+"""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -8,53 +12,91 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
+from whytree_training.dataset.splitting import folds
 from whytree_training.evaluation.sampling import SAMPLE_ROWS, sample_rows
+from whytree_training.learners.cutoff import choose_cutoff
+from whytree_training.learners.objective import Objective
+from whytree_training.publish.scoring import answers_for
 from whytree_training.publish.trained import ScoredRows, Trained
+from whytree_training.scores import Answers
 
 LOGISTIC_ITERATIONS = 200
 LARGEST_NUMBER = 1e150  # the square of a larger one could overflow
+CUTOFF_FOLDS = 3
 
 
-def baseline_scores(trained: Trained, scored: ScoredRows) -> dict[str, dict[str, float]]:
-    """Returns the scores of the tree, of a linear model and of a constant, on the same rows."""
-    predictions = {
-        "This tree": scored.predicted,
-        "Linear model": _predict_linear(trained, scored.x),
-        "Constant": _predict_constant(trained, scored.x),
-    }
-    return {
-        name: trained.objective.scores(scored.data.y, predicted)
-        for name, predicted in predictions.items()
-    }
-
-
-def _predict_constant(trained: Trained, x: Features) -> Floats:
-    """Returns for every row what a tree of one leaf would predict."""
-    objective = trained.objective
-    y = trained.training.data.y
-    if objective.classes:
-        leaf_value = np.bincount(y.astype(np.intp), minlength=objective.classes) / len(y)
-    else:
-        leaf_value = y.mean(keepdims=True)
-    return np.full(len(x), objective.decide(leaf_value[None])[0])
-
-
-def _predict_linear(trained: Trained, x: Features) -> Floats:
-    """Returns the predictions of a logistic or ridge model, fitted on some training rows."""
+def linear_answers(trained: Trained, scored: ScoredRows) -> Answers:
+    """Returns the answers of a logistic or ridge model, fitted on some of the training rows."""
     rows = sample_rows(len(trained.training.x))
-    training_y = trained.training.data.y[rows]
-    if len(np.unique(training_y)) <= 1:
-        return _predict_constant(trained, x)
-    training_x = trained.training.x[rows]
-    is_classifier = bool(trained.objective.classes)
-    model = LogisticRegression(max_iter=LOGISTIC_ITERATIONS) if is_classifier else Ridge()
+    x = trained.training.x[rows]
+    y = trained.training.data.y[rows]
+    rule = trained.decision_rule
+    if _chooses_cutoff(trained):
+        rule = replace(rule, threshold=_linear_cutoff(x, y, rule))
+    values = _linear_values(x, y, rule.classes, scored.x)
+    return answers_for(scored.data, rule.decide(values), values)
+
+
+def constant_answers(trained: Trained, scored: ScoredRows) -> Answers:
+    """Returns the answers of a model that gives every row the training rows' average."""
+    training = trained.training
+    rule = trained.objective if _chooses_cutoff(trained) else trained.decision_rule
+    values = _constant_values(training.x, training.data.y, rule.classes, len(scored.x))
+    predicted = np.full(len(values), rule.decide_one(values[0]))
+    return answers_for(scored.data, predicted, values)
+
+
+def _chooses_cutoff(trained: Trained) -> bool:
+    """Returns whether the cut-off was left to `choose_cutoff`, so that each model has its own."""
+    options = trained.options
+    return (
+        options.algorithm == "auto"
+        and trained.objective.classes == 2
+        and trained.objective.costs is None
+        and options.threshold is None
+        and options.metric in (None, "auc", "log-loss")
+    )
+
+
+def _linear_cutoff(x: Features, y: Floats, rule: Objective) -> float | None:
+    """Returns the cut-off for the linear model's out-of-fold probabilities."""
+    all_folds = folds(y, True, 0, CUTOFF_FOLDS, x.groups, x.times)
+    if len(all_folds[0].training) == 0:
+        return None
+    values = [_linear_values(x[fit], y[fit], rule.classes, x[rows]) for fit, rows in all_folds]
+    scored = np.concatenate([fold.validation for fold in all_folds])
+    weights = None if x.weights is None else x.weights[scored]
+    probabilities = np.concatenate(values)[:, rule.positive]
+    return choose_cutoff(y[scored] == rule.positive, probabilities, weights)
+
+
+def _constant_values(x: Features, y: Floats, classes: int, row_count: int) -> Floats:
+    """Returns the classes' shares, or the mean, for each of this many rows."""
+    if classes:
+        totals = np.bincount(y.astype(np.intp), x.weights, minlength=classes)
+        value = totals / totals.sum()
+    else:
+        value = np.array([np.average(y, weights=x.weights)])
+    return np.broadcast_to(value, (row_count, len(value)))
+
+
+def _linear_values(x: Features, y: Floats, classes: int, scored_x: Features) -> Floats:
+    """Fits a linear model, and returns each scored row's probabilities, or its estimate alone."""
+    if len(np.unique(y)) <= 1:
+        return _constant_values(x, y, classes, len(scored_x))
+    model = LogisticRegression(max_iter=LOGISTIC_ITERATIONS) if classes else Ridge()
     # A fit that has not converged is still enough to compare with.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        model.fit(_design_matrix(training_x, training_x), training_y)
+        model.fit(_design_matrix(x, x), y, sample_weight=x.weights)
 
-    batches = np.array_split(np.arange(len(x)), 1 + len(x) // SAMPLE_ROWS)
-    predictions = [model.predict(_design_matrix(x[batch], training_x)) for batch in batches]
-    return np.concatenate(predictions)
+    values = np.zeros((len(scored_x), classes or 1))
+    for batch in np.array_split(np.arange(len(values)), 1 + len(values) // SAMPLE_ROWS):
+        matrix = _design_matrix(scored_x[batch], x)
+        if classes:
+            values[np.ix_(batch, model.classes_.astype(np.intp))] = model.predict_proba(matrix)
+        else:
+            values[batch, 0] = model.predict(matrix)
+    return values
 
 
 def _design_matrix(x: Features, training_x: Features) -> sparse.csr_array:

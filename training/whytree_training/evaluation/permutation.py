@@ -4,31 +4,37 @@ import numpy as np
 
 from whytree.encoding.encoder import EncodedRows
 from whytree.model.columns import Floats
-from whytree_training.dataset.kinds import take
+from whytree.model.description import Target
 from whytree_training.evaluation.sampling import sample_rows
-from whytree_training.learners.objective import Objective
+from whytree_training.publish.scoring import answers_for, decisions
 from whytree_training.publish.trained import ScoredRows, Trained
+from whytree_training.scores.metrics import CLASSIFICATION_METRICS, REGRESSION_METRICS
 
 SHUFFLED_ROWS = 5_000
 SHUFFLES = 5
 
 
+def permutation_metric(target: Target) -> str:
+    """Returns the score that shuffling is measured by."""
+    if not target.classes:
+        return "r2"
+    # Under a cut-off, a shuffle can raise the accuracy.
+    return "accuracy" if target.threshold in (None, 0.5) else "auc"
+
+
 def permutation_importance(trained: Trained, scored: ScoredRows) -> dict[str, float]:
-    """Returns the accuracy or R² that is lost by shuffling each column that the tree uses."""
+    """Returns the score that is lost by shuffling each column that the model uses."""
     model = trained.model
     description = model.description
-    objective = Objective(trained.objective.classes)
-    metric = "accuracy" if objective.classes else "r2"
-
-    rows = sample_rows(len(scored.data.y), SHUFFLED_ROWS)
-    cells = [take(column, rows) for column in scored.data.cells]
-    x = model.encoder.encode_columns(cells, len(rows)).matrix
-    y = scored.data.y[rows]
+    metrics = CLASSIFICATION_METRICS | REGRESSION_METRICS
+    measure = metrics[permutation_metric(description.target)]
+    data = scored.data.take(sample_rows(len(scored.data.y), SHUFFLED_ROWS))
+    x = model.encoder.encode_columns(data.cells, len(data.y)).matrix
 
     def score(matrix: Floats) -> float:
         predictions = model.predict_encoded(EncodedRows(matrix, unseen={}))
-        predicted = predictions.outcomes if objective.classes else predictions.labels
-        return objective.scores(y, predicted.astype(float))[metric]
+        found = measure(answers_for(data, decisions(predictions, data), predictions.probabilities))
+        return found.value if found else 0  # rows of one class have no AUC to lose
 
     random = np.random.default_rng(0)
     unshuffled_score = score(x)

@@ -47,14 +47,19 @@ class _Axis:
 
 
 def line_plot(labels: Sequence[object], series: dict[str, list[float]], x_title: str) -> Markup:
-    """Returns a plot with a line for each series, over evenly spaced labels."""
+    """Returns a plot with a line for each series, over evenly spaced labels. NaN is skipped."""
     xs = np.linspace(LEFT + LINE_MARGIN, RIGHT - LINE_MARGIN, len(labels))
-    y_axis = _Axis(_round_ticks(np.concatenate(list(series.values()))), BOTTOM, TOP)
+    all_values = np.concatenate(list(series.values()))
+    known = all_values[~np.isnan(all_values)]
+    if not len(known):
+        return Markup()
+    y_axis = _Axis(_round_ticks(known), BOTTOM, TOP)
     elements = _grid(y_axis)
     elements += [_text(x, TICK_LABEL_Y, label) for x, label in zip(xs, labels, strict=True)]
     for index, (name, values) in enumerate(series.items()):
         colour = PALETTE[index]
-        points = [(x, y_axis.pixel(value)) for x, value in zip(xs, values, strict=True)]
+        pairs = zip(xs, values, strict=True)
+        points = [(x, y_axis.pixel(value)) for x, value in pairs if not np.isnan(value)]
         elements += _line_with_dots(points, colour)
         legend_x = LEFT + LEGEND_SPACING * index
         elements.append(_text(legend_x, LEGEND_Y, f"● {name}", "start", colour))

@@ -10,42 +10,50 @@ from whytree.model.tree import WITHHELD
 from whytree.render.rules.picture import as_svg
 from whytree.render.rules.text import as_text
 from whytree.templates import render
-from whytree_training.evaluation.baselines import baseline_scores
-from whytree_training.evaluation.permutation import permutation_importance
+from whytree_training.evaluation.baselines import constant_answers, linear_answers
+from whytree_training.evaluation.permutation import permutation_importance, permutation_metric
 from whytree_training.evaluation.plots import predicted_against_actual
+from whytree_training.evaluation.protected import format_result, protected_results
+from whytree_training.evaluation.summary import (
+    latest_note,
+    latest_title,
+    result_names,
+    scoring_notes,
+)
 from whytree_training.publish.trained import Trained
+from whytree_training.scores import METRIC_TITLES, RESULT_TITLES, Answers, scores
 
 MOST_DRAWN_LEAVES = 600
 MOST_LISTED_RULES = 5_000
 MOST_CLASSES_IN_CONFUSION_MATRIX = 60
-METRIC_NAMES = {
-    "f1": "F1",
-    "r2": "R²",
-    "mae": "MAE",
-    "rmse": "RMSE",
-    "balanced-accuracy": "balanced accuracy",
-}
 
 
 def training_report(trained: Trained, notices: list[str]) -> bytes:
     """Returns the full report, scored on the held-out rows or else on the training rows."""
     description = trained.model.description
-    objective = trained.objective
+    class_count = len(description.target.classes)
     scored = trained.held_out or trained.training
     evaluation: dict[str, Any] = {
         "scored_rows": len(scored.data.y),
-        "baselines": baseline_scores(trained, scored),
+        "scoring_notes": scoring_notes(trained),
+        "baselines": {
+            "Linear model": scores(linear_answers(trained, scored)),
+            "Constant": scores(constant_answers(trained, scored)),
+        },
+        "groups": protected_results(scored),
         "permutation": permutation_importance(trained, scored),
+        "permutation_metric": permutation_metric(description.target),
     }
-    if not objective.classes:
+    if trained.latest:
+        evaluation["latest_title"] = latest_title(trained.latest)
+        evaluation["latest_note"] = latest_note(trained.latest)
+    if not class_count:
         rows = _rows_to_plot(trained)
         if len(rows):
             actual = scored.data.y[rows]
             evaluation["scatter"] = predicted_against_actual(actual, scored.predicted[rows])
-    elif objective.classes <= MOST_CLASSES_IN_CONFUSION_MATRIX:
-        evaluation["confusion"] = objective.confusion(scored.data.y, scored.predicted).tolist()
-    if objective.classes == 2:
-        evaluation["f1_class"] = description.target.keys[objective.rarest]
+    elif class_count <= MOST_CLASSES_IN_CONFUSION_MATRIX:
+        evaluation["confusion"] = _confusion(scored.answers)
     return model_report(description, notices, **evaluation)
 
 
@@ -59,10 +67,20 @@ def model_report(description: ModelDescription, notices: list[str], **evaluation
         notices=notices,
         rules=as_text(description) if rules_fit_on_page else None,
         picture=as_svg(description, most_leaves=MOST_DRAWN_LEAVES),
-        metric_names=METRIC_NAMES,
+        metric_titles=METRIC_TITLES,
+        result_titles=RESULT_TITLES,
+        result_names=result_names,
+        format_result=format_result,
         **evaluation,
     )
     return page.encode()
+
+
+def _confusion(answers: Answers) -> list[list[int]]:
+    """Returns the counts of rows by true class, then by predicted class."""
+    counts = np.zeros((answers.class_count, answers.class_count), int)
+    np.add.at(counts, (answers.true_classes, answers.predicted_classes), 1)
+    return [row.tolist() for row in counts]
 
 
 def _rows_to_plot(trained: Trained) -> Indexes:

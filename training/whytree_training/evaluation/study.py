@@ -1,5 +1,6 @@
 """Runs the experiments of `whytree study`, which help to understand a table before training."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,15 +11,21 @@ import numpy as np
 
 from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.dataset import Dataset
-from whytree_training.dataset.features import TableEncoder
+from whytree_training.dataset.features import Features, TableEncoder
+from whytree_training.dataset.splitting import Fold, folds
 from whytree_training.evaluation.plots import line_plot
 from whytree_training.evaluation.root_questions import RootQuestions
-from whytree_training.learners.fit import check, fit
+from whytree_training.learners.fit import Fitted, check, fit
 from whytree_training.learners.objective import Objective
-from whytree_training.learners.validation import folds, in_parallel
+from whytree_training.learners.validation import in_parallel
 from whytree_training.options import Options
+from whytree_training.publish.scoring import answers_for
+from whytree_training.scores import scores
 
 MOST_ROWS = 20_000
+FOLDS = 5
+FOLDS_OF_LARGE_TABLE = 3
+LARGE_TABLE_ROWS = 10_000
 DEPTHS = (1, 2, 3, 4, 6, 8, 12, 20)
 ROWS_PER_LEAF = (1, 2, 5, 10, 20, 50, 100)
 LEARNING_CURVE_SHARES = (0.1, 0.25, 0.5, 0.75, 1)
@@ -42,7 +49,10 @@ class Section:
 
 
 def _format_cell(cell: object) -> str:
-    return f"{cell:,.4f}" if isinstance(cell, float) else str(cell)
+    """Returns a cell as text. NaN is a score that the rows do not define."""
+    if not isinstance(cell, float):
+        return str(cell)
+    return "-" if math.isnan(cell) else f"{cell:,.4f}"
 
 
 class _FoldResult(NamedTuple):
@@ -50,6 +60,7 @@ class _FoldResult(NamedTuple):
 
     training_score: float
     test_predictions: Floats
+    test_probabilities: Floats
     leaves: int
 
 
@@ -64,7 +75,8 @@ class _TrialResult(NamedTuple):
 class Study:
     """The experiments on one dataset, which all use the same rows, folds and metric."""
 
-    def __init__(self, data: Dataset, options: Options) -> None:
+    def __init__(self, data: Dataset, options: Options, test: Dataset | None = None) -> None:
+        """Trees are scored on `test`, or else by cross-validation."""
         self._objective = Objective.of(data, options.metric)
         # Here the metric scores every learner, so none may refuse it.
         self._options = replace(options, metric=None)
@@ -73,9 +85,12 @@ class Study:
             shuffled = np.random.default_rng(options.seed).permutation(len(data.y))
             data = data.take(shuffled[:MOST_ROWS])
         self._encoder = TableEncoder(data.columns, data.kept, textbook=options.algorithm != "auto")
-        self._x = self._encoder.fit_transform(data.cells)
-        self._y = data.y
-        self._folds = folds(data.y, bool(self._objective.classes), options.seed)
+        self._data = data
+        self._x = data.annotate(self._encoder.fit_transform(data.cells))
+        self._scored = test or data
+        self._scored_x = self._encoder.transform(test.cells) if test else self._x
+        self._scored_title = "test" if test else "cross-validated"
+        self._folds = _folds(data, test, options.seed)
         self._questions = RootQuestions(data, self._encoder, self._x, self._objective)
         # `auto` chooses its own size, so the experiments on size use CART in its place.
         self._algorithm = "cart" if options.algorithm == "auto" else options.algorithm
@@ -183,11 +198,16 @@ class Study:
     ) -> Section:
         """Returns a section with a row of scores for each value of the `varied` setting."""
         metric = self._objective.metric
-        headings = [varied, f"Training {metric}", f"Cross-validated {metric}", "Leaves"]
+        headings = [
+            varied,
+            f"Training {metric}",
+            f"{self._scored_title.capitalize()} {metric}",
+            "Leaves",
+        ]
         rows = [(setting, *result) for setting, result in results.items()]
         series = {
             "training": [result.training_score for result in results.values()],
-            "cross-validated": [result.cross_validated_score for result in results.values()],
+            self._scored_title: [result.cross_validated_score for result in results.values()],
         }
         plot = line_plot(list(results), series, varied.lower()) if plotted else ""
         return Section(title, note, headings, rows, plot)
@@ -202,9 +222,12 @@ class Study:
 
         test_rows = np.concatenate([rows for _, rows in self._folds])
         predictions = np.concatenate([result.test_predictions for result in results])
+        probabilities = np.concatenate([result.test_probabilities for result in results])
         return _TrialResult(
             training_score=float(np.mean([result.training_score for result in results])),
-            cross_validated_score=self._score(test_rows, predictions),
+            cross_validated_score=self._score(
+                self._scored.take(test_rows), predictions, probabilities
+            ),
             leaves=round(np.mean([result.leaves for result in results])),
         )
 
@@ -214,14 +237,32 @@ class Study:
         """Fits a tree on a random share of a fold's training rows, and predicts its test rows."""
         row_count = max(1, int(share * len(training_rows)))
         rows = np.random.default_rng(options.seed).permutation(training_rows)[:row_count]
-        x = self._x[rows]
-        fitted = fit(x, self._y[rows], self._objective, options, self._encoder.decimals)
+        training = self._data.take(rows)
+        x = training.annotate(self._x[rows])
+        fitted = fit(x, training.y, self._objective, options, self._encoder.decimals)
+        test_predictions, test_probabilities = _answer(fitted, self._scored_x[test_rows])
         return _FoldResult(
-            training_score=self._score(rows, fitted.predict(x)),
-            test_predictions=fitted.predict(self._x[test_rows]),
+            training_score=self._score(training, *_answer(fitted, x)),
+            test_predictions=test_predictions,
+            test_probabilities=test_probabilities,
             leaves=fitted.root.count_leaves(),
         )
 
-    def _score(self, rows: Indexes, predictions: Floats) -> float:
-        """Returns the study's metric for these rows' predictions."""
-        return self._objective.scores(self._y[rows], predictions)[self._objective.metric]
+    def _score(self, data: Dataset, predictions: Floats, probabilities: Floats) -> float:
+        """Returns the study's metric for these rows' answers, or NaN if they do not define it."""
+        found = scores(answers_for(data, predictions, probabilities))
+        return found.get(self._objective.metric, math.nan)
+
+
+def _folds(data: Dataset, test: Dataset | None, seed: int) -> list[Fold]:
+    """Returns the folds of the data, or one that fits on all of it and scores all of `test`."""
+    if test:
+        return [Fold(np.arange(len(data.y)), np.arange(len(test.y)))]
+    count = FOLDS if len(data.y) <= LARGE_TABLE_ROWS else FOLDS_OF_LARGE_TABLE
+    return folds(data.y, bool(data.target.classes), seed, count, data.groups, data.times)
+
+
+def _answer(fitted: Fitted, x: Features) -> tuple[Floats, Floats]:
+    """Returns each row's prediction, and the value of its leaf."""
+    values = fitted.root.predict(x)
+    return fitted.objective.decide(values), values

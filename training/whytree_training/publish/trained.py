@@ -1,27 +1,50 @@
 """Trains a model on a dataset: encodes it, fits a tree, scores it and makes the checked file."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec.structs
+import numpy as np
 
 from whytree.inference.model import Model
-from whytree.model.columns import Floats
+from whytree.model.columns import DateColumn, Floats
 from whytree.model.description import ModelDescription
-from whytree_training.dataset.dataset import Dataset
+from whytree.model.values import as_text
+from whytree_training.dataset.dataset import MIN_ROWS_TO_HOLD_OUT, Dataset
+from whytree_training.dataset.distribution import distributions
 from whytree_training.dataset.features import Features, TableEncoder
-from whytree_training.learners.fit import fit
+from whytree_training.dataset.splitting import held_out_share
+from whytree_training.learners.fit import Fitted, fit
 from whytree_training.learners.objective import Objective
-from whytree_training.options import Options
+from whytree_training.options import DEFAULT_HOLDOUT, Options
 from whytree_training.publish.check import ExpectedLeaves, check_reading, checked_file
 from whytree_training.publish.importance import impurity_importance
+from whytree_training.publish.provenance import given_options, provenance
+from whytree_training.publish.scoring import model_answers, with_description, with_scores
 from whytree_training.publish.tree import as_tree, without_untested_words
+from whytree_training.scores import Answers
 
 
 @dataclass(frozen=True)
 class ScoredRows:
-    """The training rows or the held-out rows, with their features and the tree's predictions."""
+    """The training rows or the held-out rows, with their features and the model's answers."""
 
     data: Dataset
     x: Features
-    predicted: Floats
+    answers: Answers
+
+    @property
+    def predicted(self) -> Floats:
+        """Each row's class, as a position, or its estimate."""
+        return self.answers.predicted
+
+
+class LatestRows(NamedTuple):
+    """The latest rows by a date, as answered by a model that was trained on the earlier ones."""
+
+    column: str
+    start: str  # the first of their dates
+    answers: Answers
 
 
 @dataclass(frozen=True)
@@ -30,45 +53,140 @@ class Trained:
 
     file: bytes
     model: Model
-    objective: Objective
-    reweighted: bool  # rare classes are favoured, for the sake of the metric
+    options: Options
+    objective: Objective  # as the user asked for it
+    decision_rule: Objective  # as training settled it
+    notices: list[str]  # the learner's
     training: ScoredRows
     held_out: ScoredRows | None
+    is_tested_apart: bool  # the held-out rows are another table's
+    latest: LatestRows | None
+
+    @property
+    def reweighted(self) -> bool:
+        """Whether rare classes are favoured, for the sake of the metric."""
+        return self.decision_rule.costs is not self.objective.costs
 
 
-def train_model(data: Dataset, options: Options, name: str) -> Trained:
-    """Fits a tree to the dataset, and returns it as a checked model. Nothing is written to disk."""
+class _Learned(NamedTuple):
+    """A checked model that has no scores yet."""
+
+    file: bytes
+    model: Model
+    fitted: Fitted
+    encoder: TableEncoder
+    x: Features
+
+
+def train_model(
+    data: Dataset,
+    options: Options,
+    name: str,
+    test: Dataset | None = None,
+    score_latest: bool = False,
+) -> Trained:
+    """Fits a tree to the dataset, and returns it as a checked model. Nothing is written to disk.
+
+    It is scored on `test`, or else on held-out rows. With `score_latest`, a model that tests a
+    date is also scored on the latest rows, unless they are the held-out ones already.
+    """
+    origin = provenance(data.path, len(data.y), given_options(options))
     objective = Objective.of(data, options.metric)
-    training, held_out = data.hold_out(options.holdout, options.seed)
+    training, held_out = data.hold_out(0 if test else options.held_out_share, options.seed)
+    learned = _learn(training, objective, options, name, also_checked=held_out)
+    check_reading(learned.model, data.originals)
+
+    parts = {"training": ScoredRows(training, learned.x, model_answers(learned.model, training))}
+    scored = test or held_out
+    if scored:
+        x = learned.encoder.transform(scored.cells)
+        parts["held_out"] = ScoredRows(scored, x, model_answers(learned.model, scored))
+    answers = {part: rows.answers for part, rows in parts.items()}
+    latest = None
+    if score_latest and data.times is None:
+        latest = _score_latest(data, learned.model.description, objective, options)
+    if latest:
+        answers["latest"] = latest.answers
+
+    description = msgspec.structs.replace(
+        with_scores(learned.model.description, answers),
+        distributions=distributions(learned.model.description.columns, training.cells),
+        protected=tuple(data.protected),
+        provenance=origin,
+    )
+    file = with_description(learned.file, description)
+    return Trained(
+        file=file,
+        model=Model(file),
+        options=options,
+        objective=objective,
+        decision_rule=learned.fitted.objective,
+        notices=learned.fitted.notices,
+        training=parts["training"],
+        held_out=parts.get("held_out"),
+        is_tested_apart=test is not None,
+        latest=latest,
+    )
+
+
+def _learn(
+    data: Dataset,
+    objective: Objective,
+    options: Options,
+    name: str,
+    also_checked: Dataset | None = None,
+) -> _Learned:
+    """Fits a tree to all these rows, and checks that its file answers as it does."""
     encoder = TableEncoder(data.columns, data.kept, textbook=options.algorithm != "auto")
-    x = encoder.fit_transform(training.cells)
-    fitted = fit(x, training.y, objective, options, encoder.decimals)
+    x = data.annotate(encoder.fit_transform(data.cells))
+    fitted = fit(x, data.y, objective, options, encoder.decimals)
     tree = as_tree(fitted.root, encoder.described_columns, fitted.objective)
-
-    parts = {"training": ScoredRows(training, x, fitted.predict(x))}
-    if held_out:
-        held_out_x = encoder.transform(held_out.cells)
-        parts["held_out"] = ScoredRows(held_out, held_out_x, fitted.predict(held_out_x))
-    scores = {label: objective.scores(part.data.y, part.predicted) for label, part in parts.items()}
-
+    target = msgspec.structs.replace(
+        data.target, threshold=fitted.threshold, coverage=fitted.coverage
+    )
     description = ModelDescription(
         name=name,
-        target=data.target,
+        target=target,
         columns=without_untested_words(encoder.described_columns, tree),
         tree=tree,
         algorithm=fitted.algorithm,
         language=data.language,
-        scores=scores,
         importance=impurity_importance(data.columns, tree),
     )
-    checks = [ExpectedLeaves(part.data.cells, fitted.root.apply(part.x)) for part in parts.values()]
+    checks = [ExpectedLeaves(data.cells, fitted.root.apply(x))]
+    if also_checked:
+        leaves = fitted.root.apply(encoder.transform(also_checked.cells))
+        checks.append(ExpectedLeaves(also_checked.cells, leaves))
     file, model = checked_file(description, checks)
-    check_reading(model, data.originals)
-    return Trained(
-        file=file,
-        model=model,
-        objective=objective,
-        reweighted=fitted.objective is not objective,
-        training=parts["training"],
-        held_out=parts.get("held_out"),
-    )
+    return _Learned(file, model, fitted, encoder, x)
+
+
+def _score_latest(
+    data: Dataset, description: ModelDescription, objective: Objective, options: Options
+) -> LatestRows | None:
+    """Trains again without the latest rows by the model's main date, and answers for those."""
+    column = _main_date(description)
+    if column is None:
+        return None
+    dates = data.cells[description.columns.index(column)]
+    assert isinstance(dates, np.ndarray)
+    dated_rows = np.flatnonzero(~np.isnan(dates))
+    dates = dates[dated_rows]
+    if len(dates) < MIN_ROWS_TO_HOLD_OUT or dates.min() == dates.max():
+        return None
+    is_latest = held_out_share(data.y[dated_rows], False, DEFAULT_HOLDOUT, 0, times=dates)
+    earlier = _learn(data.take(dated_rows[~is_latest]), objective, options, description.name)
+    answers = model_answers(earlier.model, data.take(dated_rows[is_latest]))
+    start = as_text(column.write(float(dates[is_latest].min())))
+    return LatestRows(column.name, start, answers)
+
+
+def _main_date(description: ModelDescription) -> DateColumn | None:
+    """Returns the most important of the date columns that the model tests, if it tests any."""
+    tested = {condition.column for condition in description.tree.conditions()}
+    dates = [
+        column
+        for column in description.columns
+        if isinstance(column, DateColumn) and column.name in tested
+    ]
+    return max(dates, key=lambda column: description.importance[column.name], default=None)

@@ -1,0 +1,117 @@
+"""Reads the columns that weigh, order, group or compare the rows."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from whytree.encoding.cells import FactorizedCells
+from whytree.errors import WhytreeError, quoted
+from whytree.model.columns import (
+    CategoryColumn,
+    DateColumn,
+    Floats,
+    Indexes,
+    NumberColumn,
+)
+from whytree.model.values import DateOrder, DecimalMark, as_text, fold, tidy
+from whytree_training.dataset.cells import factorize, numbers
+from whytree_training.dataset.describe import describe_categories
+from whytree_training.dataset.distribution import band_edges
+from whytree_training.dataset.kinds import infer_column
+from whytree_training.files.table import Table
+
+MOST_UNBANDED_VALUES = 8
+BANDS = 4
+BLANK_GROUP = "(blank)"
+
+
+def read_weights(table: Table, header: str, mark: DecimalMark) -> Floats:
+    """Returns each row's weight, with NaN for a blank. Any other must be a number of at least 0."""
+    weights = numbers(table.with_decimal_mark(header, mark), NumberColumn(name=header, mark=mark))
+    wrong_rows = np.flatnonzero(np.isinf(weights) | (weights < 0))
+    if len(wrong_rows):
+        row = int(wrong_rows[0])
+        cell = quoted(table.frame[header][row])
+        raise table.error(row, header, f"a weight must be a number of at least 0, got {cell}.")
+    return weights
+
+
+def read_times(table: Table, header: str, mark: DecimalMark, order: DateOrder | None) -> Floats:
+    """Returns each row's time, as a number. None may be blank, and some must be later."""
+    _, times = infer_column(table, header, mark, order)
+    if isinstance(times, FactorizedCells):
+        raise WhytreeError(
+            f"--time needs a column of dates or numbers, but {quoted(header)} has "
+            f"{quoted(table.frame[header][0])}. Write dates as 2024-12-31."
+        )
+    refuse_blanks(table, header, np.isnan(times), "--time")
+    if times.min() == times.max():
+        raise WhytreeError(
+            f"Every row has the same {quoted(header)}, so none is later. Leave out --time."
+        )
+    return times
+
+
+def read_groups(table: Table, header: str) -> Indexes:
+    """Returns each row's group, as a number. None may be blank, and there must be two."""
+    cells = factorize(table.frame[header])
+    spellings = FactorizedCells.of([fold(str(cell)) for cell in cells.distinct])
+    is_blank = np.array([not spelling for spelling in spellings.cells()])
+    refuse_blanks(table, header, is_blank[cells.positions], "--group")
+    if len(spellings.distinct) < 2:
+        raise WhytreeError(
+            f"Every row has the same {quoted(header)}, so no group can be scored apart. "
+            "Leave out --group."
+        )
+    return spellings.positions[cells.positions]
+
+
+def refuse_blanks(table: Table, header: str, is_blank: np.ndarray, option: str) -> None:
+    """Raises an error at the first blank of a column that an option needs in every row."""
+    if is_blank.any():
+        problem = f"it is blank, but {option} needs a value in every row."
+        raise table.error(int(is_blank.argmax()), header, f"{problem} Fill it or remove the row.")
+
+
+def read_protected(
+    table: Table, header: str, mark: DecimalMark, order: DateOrder | None, categorical: bool
+) -> FactorizedCells:
+    """Returns the name of each row's group: its category, or its band of numbers or dates."""
+    if not categorical:
+        column, values = infer_column(table, header, mark, order)
+        if isinstance(column, NumberColumn | DateColumn):
+            assert not isinstance(values, FactorizedCells)
+            return _with_blanks(*_bands(column, values))
+    cells = factorize(table.frame[header])
+    described = describe_categories(CategoryColumn(name=tidy(header)), cells)
+    return _with_blanks(list(described.categories), cells.read(described))
+
+
+def _bands(column: NumberColumn | DateColumn, values: Floats) -> tuple[list[str], Floats]:
+    """Returns the names of a few values, or of bands of many, and each row's position or NaN."""
+    present = values[~np.isnan(values)]
+    distinct = np.unique(present)
+    edges = band_edges(present, BANDS)
+    if len(distinct) <= MOST_UNBANDED_VALUES or not edges:
+        ends = distinct
+        names = [as_text(column.write(value)) for value in distinct.tolist()]
+    else:
+        ends = np.unique([_plain_edge(edge, distinct) for edge in edges if edge >= distinct[0]])
+        written = [as_text(column.write(end)) for end in ends.tolist()]
+        between = [f"over {start}, up to {end}" for start, end in pairwise(written)]
+        names = [f"up to {written[0]}", *between, f"over {written[-1]}"]
+    return names, np.where(np.isnan(values), np.nan, np.searchsorted(ends, values))
+
+
+def _plain_edge(edge: float, distinct: Floats) -> float:
+    """Returns an edge that parts these sorted values in the same way, and is short to write."""
+    if (distinct % 1 == 0).all():
+        return float(np.floor(edge))
+    is_just_below_a_value = np.nextafter(edge, np.inf) in distinct
+    return float(distinct[distinct <= edge][-1]) if is_just_below_a_value else edge
+
+
+def _with_blanks(names: list[str], positions: Floats) -> FactorizedCells:
+    """Returns the groups, with one more for the rows whose position is NaN."""
+    filled = np.nan_to_num(positions, nan=len(names)).astype(np.intp)
+    return FactorizedCells([*names, BLANK_GROUP], filled)

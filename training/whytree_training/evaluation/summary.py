@@ -1,0 +1,105 @@
+"""Words a trained model's scores as lines of text."""
+
+from whytree.model.description import ModelDescription, Target
+from whytree_training.evaluation.protected import format_result, protected_results
+from whytree_training.publish.trained import LatestRows, Trained
+from whytree_training.scores import RESULT_TITLES, GroupResults
+
+RANKING_METRICS = ("auc", "average-precision", "log-loss")
+CLASS_METRICS = ("precision", "recall")
+
+
+def score_lines(trained: Trained) -> list[str]:
+    """Returns the scores on the held-out rows, or else the training rows, and those by group."""
+    description = trained.model.description
+    scored = trained.held_out or trained.training
+    part, title = ("held_out", "Held-out") if trained.held_out else ("training", "Training")
+    lines = [
+        f"{title} score on {len(scored.data.y):,} rows: {_main_scores(description, part)}",
+        *_interval_lines(description, part),
+        *(f"  {sentence}" for sentence in scoring_notes(trained)),
+    ]
+    if trained.latest:
+        lines.append(f"{latest_title(trained.latest)}: {_main_scores(description, 'latest')}")
+        lines += _interval_lines(description, "latest")
+        lines.append(f"  {latest_note(trained.latest)}")
+    for column, results in protected_results(scored).items():
+        lines.append(f"Results by {column}, on the {title.lower()} rows:")
+        lines += _group_lines(results)
+    return lines
+
+
+def scoring_notes(trained: Trained) -> list[str]:
+    """Returns sentences on which rows were scored, how they count, and which class is positive."""
+    options = trained.options
+    notes = []
+    if trained.is_tested_apart:
+        notes.append("The held-out rows are those of the test table.")
+    elif trained.held_out and options.time:
+        notes.append(f"The held-out rows are the latest by {options.time}.")
+    elif trained.held_out and options.group:
+        notes.append(f"No {options.group} has both training and held-out rows.")
+    if options.weight:
+        notes.append(f"Scores and rates are weighted by {options.weight}.")
+    return notes + _positive_notes(trained.model.description.target)
+
+
+def latest_title(latest: LatestRows) -> str:
+    """Returns the heading of the scores on the latest rows."""
+    return f"Score on the latest {len(latest.answers.y):,} rows"
+
+
+def latest_note(latest: LatestRows) -> str:
+    """Returns what the scores on the latest rows are, and what to do about them."""
+    return (
+        f"These have {latest.column} from {latest.start}, and were answered by a tree trained on "
+        f"earlier rows. To predict later rows, trust this score, and train with --time."
+    )
+
+
+def _positive_notes(target: Target) -> list[str]:
+    """Returns a sentence on the positive class and its cut-off, if there are two classes."""
+    if target.positive is None:
+        return []
+    positive = f"The positive class is {target.keys[target.positive]}"
+    if target.threshold is None:
+        return [f"{positive}, predicted where it is the likelier."]
+    return [f"{positive}, predicted at a probability of {target.threshold:.4g} or more."]
+
+
+def _main_scores(description: ModelDescription, part: str) -> str:
+    """Returns the scores of a part's decisions, without intervals."""
+    scores = description.scores[part]
+    shown = [metric for metric in scores if metric not in RANKING_METRICS + CLASS_METRICS]
+    return ", ".join(f"{metric} {scores[metric]:.4g}" for metric in shown)
+
+
+def _interval_lines(description: ModelDescription, part: str) -> list[str]:
+    """Returns a line for each of a part's scores, with its 95% interval if it has one."""
+    intervals = description.intervals.get(part, {})
+    rows = [["", "score", "95% interval"]]
+    for metric, score in description.scores[part].items():
+        span = " to ".join(f"{end:.3g}" for end in intervals.get(metric, ()))
+        rows.append([metric, f"{score:.4g}", span])
+    return _aligned(rows)
+
+
+def _group_lines(results: GroupResults) -> list[str]:
+    """Returns a table with a line for each group."""
+    names = result_names(results)
+    rows = [["", *(RESULT_TITLES[name] for name in names)]]
+    for group, found in results.items():
+        rows.append([group, *(format_result(name, found.get(name)) for name in names)])
+    return _aligned(rows)
+
+
+def result_names(results: GroupResults) -> list[str]:
+    """Returns the names of the results that any group has."""
+    return [name for name in RESULT_TITLES if any(name in found for found in results.values())]
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    """Returns a table's rows as indented lines, with each column padded to one width."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    padded = [map(str.ljust, row, widths) for row in rows]
+    return ["  " + "  ".join(cells).rstrip() for cells in padded]
