@@ -32,6 +32,9 @@ _TRAINING_COMMANDS = {
         "Compare questions, sizes and learners on a table, in the terminal and as an HTML page."
     ),
     "predict": "Score a table of any length.",
+    "evaluate": (
+        "Judge a version on a new table: scores, drift, results by group and changed decisions."
+    ),
 }
 for _name, _summary in _TRAINING_COMMANDS.items():
     app.command(f"whytree_training.commands.cli:{_name}", name=_name, help=_summary)
@@ -177,10 +180,11 @@ def _flush_standard_output() -> None:
     with writing(STANDARD_OUTPUT):
         try:
             sys.stdout.flush()
-        except OSError:
+        except OSError as error:
             # Or Python would try again as it exits, and print a traceback.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise
+            if not isinstance(error, BrokenPipeError):  # which must not hide the command's status
+                raise
 
 
 def _api_key() -> str:

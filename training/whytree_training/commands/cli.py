@@ -1,4 +1,4 @@
-"""The signatures and help of `train`, `study` and `predict`.
+"""The signatures and help of `train`, `study`, `predict` and `evaluate`.
 
 Each imports its work only when it runs, so that --help is quick and needs no extra.
 """
@@ -99,3 +99,58 @@ def predict(
 
     with unwinding_on_signals():
         run(model, table, reading, explain, output)
+
+
+def evaluate(
+    model: Path,
+    table: Path,
+    /,
+    *,
+    against: Path | None = None,
+    by: list[str] | None = None,
+    json: bool = False,
+    output: Path | None = None,
+    require: list[str] | None = None,
+    fail_if_worse: bool = False,
+    metric: str | None = None,
+    reading: Annotated[Reading, Parameter(name="*")] = Reading(),
+) -> None:
+    """Judge a version on a new table: scores, drift, results by group and changed decisions.
+
+    Parameters
+    ----------
+    model
+        A model.onnx, a version's folder, or a model's folder.
+    table
+        A CSV, TSV, Excel, Parquet, JSON or JSON Lines file. Scores need the target column.
+    against
+        Another version to compare with.
+    by
+        A column to give results by; the model's protected columns unless given. Repeatable.
+    json
+        Print JSON in place of the summary.
+    output
+        Also write an HTML page to this file.
+    require
+        Exit with status 3 if a score is worse than this, such as auc=0.8. Repeatable.
+    fail_if_worse
+        Exit with status 3 if the model scores worse than the one of --against.
+    metric
+        The score for --fail-if-worse; auc for two classes, accuracy for more, r2 for numbers.
+    """
+    require_train_extra("evaluate")
+    from whytree_training.commands.evaluate import run
+
+    with unwinding_on_signals():
+        run(
+            model,
+            table,
+            reading,
+            against=against,
+            by=by or [],
+            as_json=json,
+            output=output,
+            required=require or [],
+            fail_if_worse=fail_if_worse,
+            metric=metric,
+        )

@@ -1,0 +1,28 @@
+"""Reads numbers from a column that a model file does not describe, such as the target."""
+
+import polars as pl
+
+from whytree.model.columns import Floats, NumberColumn
+from whytree.model.values import DecimalMark
+from whytree_training.dataset.cells import numbers
+from whytree_training.dataset.conventions import decimal_marks
+from whytree_training.files.table import Table
+from whytree_training.options import Reading
+
+
+class NumberReader:
+    """Reads one column in a file's parts. The decimal mark that a part shows holds for the rest."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._mark: DecimalMark | None = None
+
+    def read(self, part: Table, header: str) -> Floats:
+        """Returns the numbers, with NaN for a blank and infinity for any other cell."""
+        if self._mark is None:
+            self._mark = decimal_marks(part, [header], self._reading).get(header)
+        mark = self._mark or "."
+        series = part.with_decimal_mark(header, mark)
+        has_percents = series.dtype == pl.String and series.str.contains("%").any()
+        column = NumberColumn(name=header, mark=mark, symbol="%" if has_percents else "")
+        return numbers(series, column)
