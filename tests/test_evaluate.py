@@ -7,6 +7,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from sklearn import metrics
 
 from tests.support import DATA, WHYTREE, as_csv, publish, train, whytree
@@ -17,6 +18,7 @@ from whytree_training.monitoring.evaluation import Evaluator, Version
 from whytree_training.monitoring.gate import Gate
 from whytree_training.monitoring.sources import TableSource
 from whytree_training.monitoring.summary import sections
+from whytree_training.monitoring.targets import positive_class
 from whytree_training.options import Reading
 
 
@@ -195,7 +197,14 @@ def test_a_format_1_file_has_scores_but_no_drift(evaluate):
     rows = [row | {target.name: label} for row, label in zip(rows, labels, strict=True)]
     found = evaluate(model, rows)
     assert (found.scores["accuracy"], found.drift) == (1, {})
-    assert found.positive == target.keys[np.argmin(model.description.tree.nodes[0].counts)]
+
+
+@pytest.mark.parametrize("rarer", ["a", "b"])
+def test_without_a_named_positive_class_it_is_the_rarer_in_training(rarer):
+    rows = [{"x": n % 2, "y": y} for n, y in enumerate(("ab" * 20).replace(rarer, "", 10))]
+    description = train(rows).model.description
+    unnamed = replace(description, target=replace(description.target, positive=None))
+    assert description.target.keys[positive_class(unnamed)] == rarer
 
 
 def test_the_gate_passes_an_equal_and_fails_what_it_cannot_measure(evaluate, better):

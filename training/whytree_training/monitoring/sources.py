@@ -40,8 +40,10 @@ class TableSource:
             for column in description.columns
             if isinstance(column, NumberColumn)
         }
-        for part in read_parts(self.path, list(description.by_name), self.reading):
-            if part.progress == 1:
-                part, notices = without_footer(part, marks)
-                self.notices += notices
-            yield part
+        parts = read_parts(self.path, list(description.by_name), self.reading)
+        latest = next(parts)
+        for following in parts:
+            yield latest
+            latest = following
+        latest, self.notices = without_footer(latest, marks)
+        yield latest
