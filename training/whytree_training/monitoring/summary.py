@@ -39,11 +39,13 @@ def sections(evaluation: Evaluation) -> list[Section]:
 def _scores(evaluation: Evaluation) -> Section:
     """Returns the scores and their intervals, beside the other version's."""
     versions: list[Evaluation | Comparison] = [evaluation]
+    headings = ["score", "this version", "95% interval"]
+    note = _positive_note(evaluation.positive)
     if evaluation.against:
         versions.append(evaluation.against)
-    headings = ["score"]
-    for version in versions:
-        headings += [version.model, "95% interval"]
+        headings += ["other", "95% interval"]
+        note += f"The other version is {evaluation.against.model}. "
+    note += "The intervals take the rows as independent."
 
     lines = []
     for metric, title in METRIC_TITLES.items():
@@ -56,7 +58,6 @@ def _scores(evaluation: Evaluation) -> Section:
         lines.append(line)
 
     scored_rows = rows_in_words(evaluation.rows - evaluation.rows_without_target)
-    note = _positive_note(evaluation.positive) + "The intervals take the rows as independent."
     return Section(f"Scores on {scored_rows}", note, headings, lines)
 
 
