@@ -1,28 +1,34 @@
-"""Trains one tree as the user's options ask: grows it, prunes it and finishes it."""
+"""Trains one tree as the user's options ask: for their metric, with its cut-off or ranges."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from whytree.errors import WhytreeError
 from whytree.model.columns import Floats
 from whytree.model.tree import MAX_DEPTH
 from whytree_training.dataset.features import Features
-from whytree_training.learners import auto, settings
-from whytree_training.learners.base import Learner
-from whytree_training.learners.distillation.learner import Distilled
-from whytree_training.learners.finishing.decisions import best_decision_rule, predict_medians
-from whytree_training.learners.finishing.refit import refit
-from whytree_training.learners.finishing.simplify import drop_unsupported, merge_same_answers
-from whytree_training.learners.finishing.small_leaves import protect_small_leaves
+from whytree_training.dataset.splitting import Fold
+from whytree_training.learners import auto, monotone, settings
+from whytree_training.learners.auto import Choice
+from whytree_training.learners.cutoff import LIKELIER_CLASS, choose_cutoff
+from whytree_training.learners.finishing.decisions import best_decision_rule
+from whytree_training.learners.finishing.ranges import COVERAGE, set_ranges
+from whytree_training.learners.fit_once import fit_once
 from whytree_training.learners.node import TrainingNode
-from whytree_training.learners.objective import Objective
-from whytree_training.learners.pruning.cost_complexity import prune_at_alpha
-from whytree_training.learners.pruning.curve import grow_cross_validated
-from whytree_training.learners.pruning.pessimistic import prune_pessimistic
-from whytree_training.learners.pruning.reduced_error import grow_with_reduced_error
+from whytree_training.learners.objective import PROBABILITY_METRICS, Objective
 from whytree_training.learners.quiet import quietly
-from whytree_training.learners.validation import Fold
+from whytree_training.learners.validation import (
+    OutOfFold,
+    folds,
+    in_parallel,
+    row_weights,
+    rows_to_compare_on,
+    validation_rows,
+)
 from whytree_training.options import Options
 
 
@@ -72,11 +78,87 @@ def fit(
 ) -> Fitted:
     """Trains a tree. `decimals` is each feature's precision, to which thresholds are rounded."""
     check(options, objective)
+    x = monotone.orient(x, objective.classes, objective.positive)
     if options.threshold is not None:
         objective = replace(objective, threshold=options.threshold)
-    if options.metric is None or _cross_validates_size(options, len(y)):
-        return _fit_once(x, y, objective, options, decimals)
+    if objective.classes and options.metric is None and settings.is_automatic(options):
+        objective = replace(objective, by_brier_score=True)
 
+    choice = _fit_for_metric(x, y, objective, options, decimals)
+    fitted = Fitted(choice.root, choice.learner.name, choice.objective, coverage=None, notices=[])
+    if choice.objective.costs is not objective.costs:
+        fitted.notices.append(
+            f"To raise {objective.metric}, a rare class is predicted even where it is not the "
+            "likeliest."
+        )
+    needs_ranges = options.algorithm == "auto" and not objective.classes and len(y) > 1
+    if not needs_ranges and not _chooses_cutoff(options, objective):
+        return fitted
+
+    out_of_fold = choice.out_of_fold or _cross_validate(x, y, objective, options, decimals)
+    if needs_ranges:
+        set_ranges(fitted.root, x, y, out_of_fold)
+        return fitted._replace(coverage=COVERAGE)
+    return _with_cutoff(fitted, x, y, out_of_fold)
+
+
+def _chooses_cutoff(options: Options, objective: Objective) -> bool:
+    """Whether `auto` has two classes, and nothing that the user gave decides between them."""
+    if options.algorithm != "auto" or objective.classes != 2:
+        return False
+    if options.threshold is not None or objective.costs is not None:
+        return False
+    return options.metric is None or options.metric in PROBABILITY_METRICS
+
+
+def _with_cutoff(fitted: Fitted, x: Features, y: Floats, out_of_fold: OutOfFold) -> Fitted:
+    """Returns the tree with the cut-off that suits its out-of-fold probabilities."""
+    positive = fitted.objective.positive
+    is_positive = y[out_of_fold.rows] == positive
+    weights = row_weights(x)[out_of_fold.rows]
+    threshold = choose_cutoff(is_positive, out_of_fold.values[:, positive], weights)
+    if threshold != LIKELIER_CLASS:
+        fitted.notices.append(
+            "Predicting the likelier class would find under a quarter of the positive class. So "
+            f"that class is predicted from a probability of {threshold:g}, the cut-off with the "
+            "best cross-validated F1. --threshold sets another."
+        )
+    return fitted._replace(objective=replace(fitted.objective, threshold=threshold))
+
+
+def _cross_validate(
+    x: Features, y: Floats, objective: Objective, options: Options, decimals: Sequence[int]
+) -> OutOfFold:
+    """Returns out-of-fold values for a tree whose own training made none."""
+    sample = rows_to_compare_on(len(y), options.seed)
+    x = x[sample]
+    y = y[sample]
+    all_folds = folds(y, bool(objective.classes), options.seed, x)
+    jobs = [partial(_fold_values, x, y, options, decimals, objective, fold) for fold in all_folds]
+    return OutOfFold(sample[validation_rows(all_folds)], np.concatenate(in_parallel(jobs)))
+
+
+def _fold_values(
+    x: Features, y: Floats, options: Options, decimals: Sequence[int], rule: Objective, fold: Fold
+) -> Floats:
+    """Trains a tree on a fold's training rows, and returns its values for the validation rows."""
+    choice = fit_once(x[fold.training], y[fold.training], rule, options, decimals)
+    return choice.root.predict(x[fold.validation])
+
+
+def _fit_for_metric(
+    x: Features, y: Floats, objective: Objective, options: Options, decimals: Sequence[int]
+) -> Choice:
+    """Trains a tree whose size, or else whose leaves' predictions, suit the user's metric."""
+    if options.metric is None or _cross_validates_size(options, len(y)):
+        return fit_once(x, y, objective, options, decimals)
+
+    if options.metric in PROBABILITY_METRICS:
+        raise WhytreeError(
+            f"--metric {options.metric} can only choose a tree's size, and this tree's size is "
+            "not cross-validated. Leave out the metric, or use --prune cost-complexity without "
+            "--ccp-alpha."
+        )
     # The metric cannot choose this tree's size, so it chooses what the leaves predict.
     if objective.costs is not None and options.metric != "cost":
         raise WhytreeError(
@@ -84,13 +166,9 @@ def fit(
             "class, and this tree's size is not cross-validated. "
             "Leave out the metric or the costs, or use --prune cost-complexity without --ccp-alpha."
         )
-
-    def predict_fold(rule: Objective, fold: Fold) -> Floats:
-        fitted = _fit_once(x[fold.training], y[fold.training], rule, options, decimals)
-        return fitted.predict(x[fold.validation])
-
-    rule = best_decision_rule(objective, y, options.seed, predict_fold)
-    return _fit_once(x, y, rule, options, decimals, medians=options.metric == "mae")
+    fold_values = partial(_fold_values, x, y, options, decimals)
+    rule = best_decision_rule(objective, x, y, options.seed, fold_values)
+    return fit_once(x, y, rule, options, decimals, medians=options.metric == "mae")
 
 
 def _cross_validates_size(options: Options, row_count: int) -> bool:
@@ -98,56 +176,3 @@ def _cross_validates_size(options: Options, row_count: int) -> bool:
     if settings.is_automatic(options):
         return row_count >= auto.MIN_ROWS_TO_COMPARE
     return settings.cross_validates_alpha(options)
-
-
-def _fit_once(
-    x: Features,
-    y: Floats,
-    objective: Objective,
-    options: Options,
-    decimals: Sequence[int],
-    medians: bool = False,
-) -> Fitted:
-    """Grows, prunes and finishes one tree. With `medians`, its leaves predict their medians."""
-    criterion = settings.impurity_criterion(options, objective)
-    if settings.is_automatic(options):
-        limits = settings.size_limits(options)
-        root, learner, objective = auto.choose(x, y, objective, limits, criterion, options.seed)
-    else:
-        learner = settings.make_learner(options, objective, y)
-        root = _grow_and_prune(learner, x, y, objective, options)
-    taught = isinstance(learner, Distilled)
-
-    def refresh() -> None:
-        """Brings the nodes up to date with their rows, after a change to the tree's shape."""
-        refit(root, x, y, objective.classes, decimals, criterion, taught)
-        if medians:
-            predict_medians(root, x, y)
-        if settings.is_automatic(options):
-            merge_same_answers(root, objective)
-
-    refresh()
-    while taught and drop_unsupported(root, objective):
-        refresh()
-    if options.algorithm == "auto":
-        protect_small_leaves(root, x, y, objective, taught, refresh)
-    return Fitted(root, learner.name, objective, coverage=None, notices=[])
-
-
-def _grow_and_prune(
-    learner: Learner, x: Features, y: Floats, objective: Objective, options: Options
-) -> TrainingNode:
-    """Returns the learner's tree, pruned by the method that the options ask for."""
-    method = settings.pruning_method(options)
-    if method == "reduced-error":
-        return grow_with_reduced_error(learner, x, y, objective, options.seed)
-    if settings.cross_validates_alpha(options) and len(y) > 1:
-        return grow_cross_validated(learner, x, y, objective, options.seed)
-
-    root = learner.grow(x, y, objective.classes)
-    if options.ccp_alpha:
-        prune_at_alpha(root, options.ccp_alpha)
-    elif method == "pessimistic" and learner.name != "c45":  # C4.5 has pruned its own tree
-        class_weights = objective.class_weights(y)
-        prune_pessimistic(root, x, y, share_missing=False, class_weights=class_weights)
-    return root

@@ -14,3 +14,8 @@ def entropy(shares: Floats) -> float:
     """Returns the entropy of the classes' shares, in bits."""
     present = shares[shares > 0]
     return abs(float(present @ np.log2(present)))  # negating would give a pure node -0.0
+
+
+def angles(probabilities: Floats) -> Floats:
+    """Returns arcsin(sqrt(p)): a scale on which a step is as easy to detect at any probability."""
+    return np.asarray(np.arcsin(np.sqrt(probabilities.clip(0, 1))))

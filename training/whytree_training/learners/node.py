@@ -58,10 +58,11 @@ class TrainingNode:
     impurity: float
     split: Split | None = None
     children: list["TrainingNode"] = field(default_factory=list, repr=False)
+    taught_value: Floats | None = None  # in a distilled tree, the teacher's before calibration
     # Statistics of the real training rows, which `refit` fills in.
     samples: int = 0
     counts: tuple[int, ...] = ()  # of each class
-    spread: tuple[float, ...] = ()  # the range of most of the targets
+    spread: tuple[float, ...] = ()  # the range of most of the targets, or of most new rows'
 
     @property
     def is_leaf(self) -> bool:
@@ -77,6 +78,13 @@ class TrainingNode:
         self.split = child.split
         self.children = child.children
         self.value = child.value
+        self.taught_value = child.taught_value
+
+    def average_children(self) -> None:
+        """Sets the value to the weighted mean of the children's."""
+        values = [child.value for child in self.children]
+        weights = [child.weight for child in self.children]
+        self.value = np.average(values, axis=0, weights=weights)
 
     def nodes(self) -> list["TrainingNode"]:
         """Returns the subtree's nodes depth first, each before its children."""

@@ -3,13 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import entr
 
 from whytree.errors import WhytreeError
 from whytree.model.columns import Floats
 from whytree_training.dataset.dataset import Dataset
+from whytree_training.learners.impurity import gini
 from whytree_training.options import Metric
+from whytree_training.scores.answers import Answers
+from whytree_training.scores.metrics import (
+    CLASSIFICATION_METRICS,
+    LOWER_IS_BETTER,
+    REGRESSION_METRICS,
+)
 
-REGRESSION_METRICS = ("r2", "mae", "rmse")
+PROBABILITY_METRICS = ("auc", "log-loss")  # they judge the probabilities, not the decisions
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class Objective:
     rarest: int = 0  # with two classes, F1 is this one's
     positive: int = 0  # with two classes, the one that the cut-off speaks of
     threshold: float | None = None  # that class is predicted from this probability, whatever costs
+    by_brier_score: bool = False  # trees are chosen by that instead of the metric
 
     @classmethod
     def of(cls, data: Dataset, metric: Metric | None) -> "Objective":
@@ -40,6 +49,11 @@ class Objective:
         rarest = 0 if is_regression else _rarest_class(data.y, classes)
         positive = rarest if data.target.positive is None else data.target.positive
         return cls(classes, metric, data.costs, rarest, positive)
+
+    @property
+    def judges_probabilities(self) -> bool:
+        """Whether trees are chosen by their probabilities, and not by their decisions."""
+        return self.by_brier_score or self.metric in PROBABILITY_METRICS
 
     def decide(self, values: Floats) -> Floats:
         """Returns the prediction for each row of node values: a class code, or a number."""
@@ -87,15 +101,17 @@ class Objective:
         average = float(by_class[y.astype(np.intp)].mean())
         return by_class / (average or 1)
 
-    def loss(self, y: Floats, prediction: float) -> float:
+    def loss(self, y: Floats, prediction: float, weights: Floats | float = 1.0) -> float:
         """Returns the total error of giving all these rows one prediction."""
         if self.metric == "mae":
-            return float(np.abs(y - prediction).sum())
-        if not self.classes:
-            return float(((y - prediction) ** 2).sum())
-        if self.costs is None:
-            return float((y != prediction).sum())
-        return float(self.costs[y.astype(int), int(prediction)].sum())
+            errors = np.abs(y - prediction)
+        elif not self.classes:
+            errors = (y - prediction) ** 2
+        elif self.costs is None:
+            errors = np.asarray(y != prediction, float)
+        else:
+            errors = self.costs[y.astype(int), int(prediction)]
+        return float((errors * weights).sum())
 
     def confusion(self, y: Floats, predicted: Floats) -> np.ndarray:
         """Returns the confusion matrix: row counts by true class, then by predicted class."""
@@ -109,15 +125,41 @@ class Objective:
             return self._classification_scores(y, predicted)
         return _regression_scores(y, predicted)
 
-    def scaled_score(self, y: Floats, predicted: Floats) -> float:
-        """Returns the chosen metric on a scale where 1 is perfect and 0.01 is a small step."""
-        score = self.scores(y, predicted)[self.metric]
+    def scaled_score(self, y: Floats, values: Floats, weights: Floats) -> float:
+        """Returns how well rows' values fit, where 1 is perfect and 0.01 is a small step."""
+        if self.by_brier_score:
+            return 1 - float(np.average(self.brier_losses(y, values, weights), weights=weights))
+        answers = Answers(
+            y=y,
+            predicted=self.decide(values),
+            class_count=self.classes,
+            positive=self.positive if self.classes == 2 else None,
+            probabilities=values if self.classes else None,
+            costs=self.costs,
+            weights=weights,
+        )
+        measure = (CLASSIFICATION_METRICS | REGRESSION_METRICS)[self.metric](answers)
+        if measure is None:  # these rows do not define the metric
+            return 0.0
+        if self.metric in LOWER_IS_BETTER:
+            return 1 - measure.value / (self._large_loss(y) or 1)
+        return measure.value
+
+    def brier_losses(self, y: Floats, probabilities: Floats, weights: Floats) -> Floats:
+        """Returns each row's squared error, where guessing the classes' shares has a mean of 1."""
+        classes = y.astype(np.intp)
+        shares = np.bincount(classes, weights) / weights.sum()
+        of_true_class = probabilities[np.arange(len(y)), classes]
+        squares = np.einsum("ij,ij->i", probabilities, probabilities)
+        return np.asarray((1 - 2 * of_true_class + squares) / (gini(shares) or 1))
+
+    def _large_loss(self, y: Floats) -> float:
+        """Returns the metric's value for a poor model, as a yardstick."""
         if self.metric == "cost" and self.costs is not None:
-            worst_cost = float(self.costs.max(axis=1)[y.astype(int)].mean())
-            return 1 - score / (worst_cost or 1)
-        if self.metric in ("mae", "rmse"):
-            return 1 - score / (float(y.std()) or 1)
-        return score
+            return float(self.costs.max(axis=1)[y.astype(int)].mean())
+        if self.metric == "log-loss":
+            return float(entr(np.bincount(y.astype(np.intp)) / len(y)).sum())
+        return float(y.std())
 
     def _classification_scores(self, y: Floats, predicted: Floats) -> dict[str, float]:
         """Returns accuracy, F1, balanced accuracy and, where there are costs, the mean cost."""

@@ -8,6 +8,9 @@ from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
 from whytree.model.columns import Floats, Indexes
+from whytree_training.dataset import splitting
+from whytree_training.dataset.features import Features
+from whytree_training.dataset.splitting import Fold
 from whytree_training.learners.quiet import quietly
 
 # More rows need fewer folds for the same certainty.
@@ -16,43 +19,48 @@ FOLDS_OF_MEDIUM_TABLE = 3
 MEDIUM_TABLE_ROWS = 10_000
 LARGE_TABLE_ROWS = 100_000  # past this, only the first fold is scored
 
+MAX_SAMPLED_ROWS = 50_000  # are enough to compare trees on
+
+LEAST_WEIGHT = 1e-12  # of a row, so that any set of rows has a mean
 MAX_THREADS = 8
 
 _Result = TypeVar("_Result")
 
 
-class Fold(NamedTuple):
-    """The rows that a tree is grown on, and the rows that it is scored on."""
+class OutOfFold(NamedTuple):
+    """Some of a table's rows, each with the value that it gets from a tree that did not see it."""
 
-    training: Indexes
-    validation: Indexes
+    rows: Indexes
+    values: Floats
 
 
-def folds(y: Floats, by_class: bool, seed: int) -> list[Fold]:
-    """Returns random folds, each with the same mix of classes if `by_class`.
-
-    Unlike scikit-learn's `StratifiedKFold`, this accepts classes with fewer rows than folds.
-    """
+def folds(y: Floats, by_class: bool, seed: int, x: Features | None = None) -> list[Fold]:
+    """Returns as many folds as the table needs, which respect the groups or times of `x`."""
     row_count = len(y)
-    order = np.random.default_rng(seed).permutation(row_count)
-    if by_class:
-        order = order[np.argsort(y[order], kind="stable")]
-
     is_medium = MEDIUM_TABLE_ROWS < row_count <= LARGE_TABLE_ROWS
-    fold_count = min(row_count, FOLDS_OF_MEDIUM_TABLE if is_medium else FOLDS)
-    fold_of_row = np.empty(row_count, np.intp)
-    fold_of_row[order] = np.arange(row_count) % fold_count
-
-    scored_count = 1 if row_count > LARGE_TABLE_ROWS else fold_count
-    return [
-        Fold(np.flatnonzero(fold_of_row != number), np.flatnonzero(fold_of_row == number))
-        for number in range(scored_count)
-    ]
+    count = FOLDS_OF_MEDIUM_TABLE if is_medium else FOLDS
+    groups = None if x is None else x.groups
+    times = None if x is None else x.times
+    all_folds = splitting.folds(y, by_class, seed, count, groups, times)
+    return all_folds[:1] if row_count > LARGE_TABLE_ROWS else all_folds
 
 
-def validation_targets(y: Floats, all_folds: list[Fold]) -> Floats:
-    """Returns the targets of the folds' validation rows, fold after fold."""
-    return np.concatenate([y[fold.validation] for fold in all_folds])
+def validation_rows(all_folds: list[Fold]) -> Indexes:
+    """Returns the folds' validation rows, fold after fold."""
+    return np.concatenate([fold.validation for fold in all_folds])
+
+
+def rows_to_compare_on(row_count: int, seed: int) -> Indexes:
+    """Returns all of a table's rows, or a random sample if the table is large."""
+    shuffled = np.random.default_rng(seed).permutation(row_count)
+    return np.sort(shuffled[:MAX_SAMPLED_ROWS])
+
+
+def row_weights(x: Features) -> Floats:
+    """Returns each row's weight, which is 1 where none are given."""
+    if x.weights is None:
+        return np.ones(len(x))
+    return np.maximum(x.weights, LEAST_WEIGHT)
 
 
 def in_parallel(jobs: Iterable[Callable[[], _Result]]) -> list[_Result]:

@@ -15,17 +15,20 @@ from whytree_training.learners.distillation.screening import keep_useful_words
 from whytree_training.learners.distillation.synthetic import add_synthetic_rows, similar_pairs
 from whytree_training.learners.distillation.teacher import Matrix, Teacher
 from whytree_training.learners.finishing.refit import skip_one_sided_splits
+from whytree_training.learners.impurity import angles
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import target_matrix
+from whytree_training.learners.validation import row_weights
 
 # A table with more cells is sampled, though never to fewer rows than MIN_SAMPLED_ROWS.
 MAX_REAL_CELLS = 4_000_000
 MIN_SAMPLED_ROWS = 10_000
 MIN_CELLS_PER_ROW = 20  # a narrower row takes about as long
 
-MAX_SYNTHETIC_ROWS = 40_000
+MAX_SYNTHETIC_ROWS = 100_000
 MAX_SYNTHETIC_CELLS = 8_000_000
-SYNTHETIC_ROWS_PER_REAL_ROW = 50
+SYNTHETIC_ROWS_PER_REAL_ROW = 200
+DRAFT_SHARE = 0.2  # of the synthetic rows, which is enough to judge a tree by
 
 LEAF_ROWS = 3  # real or synthetic
 
@@ -38,23 +41,28 @@ class Distilled:
 
     limits: Limits = Limits()
     seed: int = 0
+    is_draft: bool = False  # a fold's tree, which is scored and never published
 
     def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
         """Grows a tree and returns its root. Its values are the teacher's, not the rows' own."""
         examples, labels = self._labelled_examples(x, y, classes)
         examples = replace(examples, words=keep_useful_words(examples.words, labels))
         student = Cart(replace(self.limits, leaf_rows=LEAF_ROWS), seed=self.seed)
-        root = student.grow_least_squares(examples, labels)
+        # As angles, a rise from 1% to 4% counts as much as one from 45% to 55%.
+        root = student.grow_least_squares(examples, angles(labels) if classes else labels)
 
         # No leaf may rest on synthetic rows alone.
         for node, rows in root.visit(x):
             skip_one_sided_splits(node, x, rows)
         # That sent some examples to other nodes, so the nodes are measured again.
+        weights = row_weights(examples)
         for node, rows in root.visit(examples):
             node_labels = labels[rows]
-            node.weight = len(rows)
-            node.value = node_labels.mean(axis=0)
-            node.impurity = float(node_labels.var(axis=0).sum())
+            node.weight = float(weights[rows].sum())
+            shares = weights[rows] / node.weight
+            node.value = shares @ node_labels
+            node.taught_value = node.value
+            node.impurity = float((shares @ (node_labels - node.value) ** 2).sum())
         return root
 
     def _labelled_examples(self, x: Features, y: Floats, classes: int) -> tuple[Features, Floats]:
@@ -76,13 +84,15 @@ class Distilled:
 
         encoder = RankEncoder(x, target_matrix(scaled_y, classes))
         matrix = _row_major(encoder.transform(x))
-        teacher = Teacher(matrix, scaled_y, classes, x.word_count, self.seed)
+        teacher = Teacher(x, matrix, scaled_y, classes, self.seed)
 
         synthetic_count = min(
             MAX_SYNTHETIC_ROWS,
             SYNTHETIC_ROWS_PER_REAL_ROW * len(y),
             MAX_SYNTHETIC_CELLS // row_width,
         )
+        if self.is_draft:
+            synthetic_count = round(DRAFT_SHARE * synthetic_count)
         pairs = similar_pairs(matrix, scaled_y, classes, synthetic_count, random, self.seed)
         examples = add_synthetic_rows(x, pairs, random)
         scaled_labels = teacher.label(_row_major(encoder.transform(examples)))

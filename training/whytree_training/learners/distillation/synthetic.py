@@ -1,5 +1,6 @@
 """Makes synthetic rows for a teacher to label, each by mixing two similar real rows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -68,4 +69,5 @@ def add_synthetic_rows(x: Features, pairs: RowPairs, random: np.random.Generator
 
     dense = np.asfortranarray(np.vstack([x.dense, mixed_values]))
     words = sparse.vstack([real_words, mixed_words], format="csc")
-    return Features(dense, words, x.sizes)
+    weights = None if x.weights is None else np.append(x.weights, x.weights[pairs.bases])
+    return replace(x, dense=dense, words=words, weights=weights, groups=None, times=None)

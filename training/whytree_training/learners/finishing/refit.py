@@ -11,6 +11,7 @@ from whytree_training.dataset.features import Features
 from whytree_training.learners.finishing.rounding import round_between
 from whytree_training.learners.impurity import entropy, gini
 from whytree_training.learners.node import Cut, Groups, TrainingNode
+from whytree_training.learners.validation import row_weights
 
 
 class RowsAtSplit(NamedTuple):
@@ -39,6 +40,7 @@ def refit(
     def distinct_values(feature: int) -> Floats:
         return np.unique(x.values(feature))
 
+    weights = row_weights(x)
     for node, rows in root.visit(x):
         at_split = skip_one_sided_splits(node, x, rows)
         split = node.split
@@ -52,10 +54,11 @@ def refit(
             _refit_cut(node, split, at_split, decimals[split.feature], x.is_word(split.feature))
 
         node.samples = len(rows)
+        node.weight = float(weights[rows].sum())
         if classes:
-            _measure_classes(node, y[rows], classes, criterion, taught)
+            _measure_classes(node, y[rows], weights[rows], classes, criterion, taught)
         else:
-            _measure_numbers(node, y[rows], taught)
+            _measure_numbers(node, y[rows], weights[rows], taught)
 
 
 def skip_one_sided_splits(node: TrainingNode, x: Features, rows: Indexes) -> RowsAtSplit:
@@ -134,26 +137,25 @@ def _send_unseen_with_pool(groups: Groups, pool: Indexes) -> None:
 
 
 def _measure_classes(
-    node: TrainingNode, y: Floats, classes: int, criterion: str, taught: bool
+    node: TrainingNode, y: Floats, weights: Floats, classes: int, criterion: str, taught: bool
 ) -> None:
     """Sets the node's class counts, impurity and probabilities from its rows' classes."""
     counts = np.bincount(y.astype(np.intp), minlength=classes)
-    shares = counts / len(y)
+    totals = np.bincount(y.astype(np.intp), weights, classes)
+    shares = totals / totals.sum()
     node.counts = tuple(counts.tolist())
     node.impurity = gini(shares) if criterion == "gini" else entropy(shares)
-    if taught:
-        probabilities = node.value.clip(0)  # rounding can leave one just below zero
-        node.value = probabilities / probabilities.sum()
-    else:
+    if not taught:
         node.value = shares
 
 
-def _measure_numbers(node: TrainingNode, y: Floats, taught: bool) -> None:
+def _measure_numbers(node: TrainingNode, y: Floats, weights: Floats, taught: bool) -> None:
     """Sets the node's spread, variance and mean from its rows' targets."""
-    y = np.sort(y)
+    ordered = np.sort(y)
     tenth = (len(y) - 1) // 10
-    node.spread = (float(y[tenth]), float(y[-1 - tenth])) if len(y) > 1 else ()
-    offsets = y - y[0]  # exact for equal targets, however large
-    node.impurity = float(offsets.var())
+    node.spread = (float(ordered[tenth]), float(ordered[-1 - tenth])) if len(y) > 1 else ()
+    offsets = y - ordered[0]  # exact for equal targets, however large
+    mean_offset = np.average(offsets, weights=weights)
+    node.impurity = float(np.average((offsets - mean_offset) ** 2, weights=weights))
     if not taught:
-        node.value = np.array([y[0] + offsets.mean()])
+        node.value = np.array([ordered[0] + mean_offset])

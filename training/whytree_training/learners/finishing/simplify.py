@@ -2,17 +2,32 @@
 
 import numpy as np
 
+from whytree.model.columns import Floats
+from whytree_training.learners.impurity import angles
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
 
+# On the scale of arcsin(sqrt(p)): 50% and 52% are the same risk, and so are 1% and 1.4%.
+SAME_RISK = 0.02
+
 
 def merge_same_answers(root: TrainingNode, objective: Objective) -> None:
-    """Removes the splits that change no prediction."""
+    """Removes the splits that change no prediction, nor the risk where that is what counts."""
     for node in root.nodes_bottom_up():
         if node.children and all(child.is_leaf for child in node.children):
-            predictions = objective.decide(np.array([child.value for child in node.children]))
-            if (predictions == predictions[0]).all():
+            values = np.array([child.value for child in node.children])
+            if _are_same_answers(values, objective):
                 node.collapse()
+
+
+def _are_same_answers(values: Floats, objective: Objective) -> bool:
+    """Whether a reader would take these nodes' values for one answer."""
+    predictions = objective.decide(values)
+    if (predictions != predictions[0]).any():
+        return False
+    if not objective.judges_probabilities:
+        return True
+    return bool(np.ptp(angles(values), axis=0).max() < SAME_RISK)
 
 
 def drop_unsupported(root: TrainingNode, objective: Objective) -> bool:
@@ -33,5 +48,9 @@ def drop_unsupported(root: TrainingNode, objective: Objective) -> bool:
 def _is_unsupported_leaf(node: TrainingNode, objective: Objective) -> bool:
     if not node.is_leaf or not node.counts:  # a regression's nodes have no counts
         return False
-    predicted_class = int(objective.decide_one(node.value))
+    if objective.judges_probabilities:
+        # A leaf above a low cut-off may well have no positive row, and still rank rightly.
+        predicted_class = int(node.value.argmax())
+    else:
+        predicted_class = int(objective.decide_one(node.value))
     return node.counts[predicted_class] == 0

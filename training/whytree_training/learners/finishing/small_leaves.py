@@ -12,8 +12,6 @@ from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
 
 PRIOR_ROWS = 2  # of the usual class mix, added to a small leaf, as in Laplace's rule
-EXTREME_RANGE_ROWS = 10  # up to this many rows, a spread is the lowest and highest target
-SPREAD_QUANTILES = (0.1, 0.9)
 EQUAL_TOLERANCE = 1e-14  # relative; an estimate this near a target restates it
 
 
@@ -44,11 +42,9 @@ def protect_small_leaves(
         _remove_leaves(root, unsafe)
         refresh()
 
-    for leaf, leaf_targets in targets.items():
-        leaf.value = values[leaf]
-        if leaf.spread and len(leaf_targets) <= EXTREME_RANGE_ROWS:
-            leaf.spread = tuple(np.quantile(leaf_targets, SPREAD_QUANTILES).tolist())
-    _withhold_statistics(root, taught)
+    for leaf, value in values.items():
+        leaf.value = value
+    _withhold_statistics(root)
 
 
 def _is_small(node: TrainingNode) -> bool:
@@ -109,7 +105,7 @@ def _remove_leaves(root: TrainingNode, leaves: set[TrainingNode]) -> None:
         node.replace_with(max(kept or node.children, key=lambda child: child.samples))
 
 
-def _withhold_statistics(root: TrainingNode, taught: bool) -> None:
+def _withhold_statistics(root: TrainingNode) -> None:
     """Clears the statistics of each small leaf, and of every node above one.
 
     Otherwise a parent's statistics, less the sibling's, would restate the leaf's.
@@ -123,7 +119,5 @@ def _withhold_statistics(root: TrainingNode, taught: bool) -> None:
             node.impurity = WITHHELD
         if node.children:
             node.spread = ()  # only a leaf's is ever shown
-        if node.children and node in withheld and not taught:
-            values = [child.value for child in node.children]
-            sizes = [child.samples for child in node.children]
-            node.value = np.average(values, axis=0, weights=sizes)
+        if node.children and node in withheld:
+            node.average_children()

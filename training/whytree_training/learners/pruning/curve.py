@@ -8,11 +8,12 @@ import numpy as np
 
 from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
+from whytree_training.dataset.splitting import Fold
 from whytree_training.learners.base import Learner
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.pruning.cost_complexity import PruningPath, Risk, impurity_risk
-from whytree_training.learners.validation import Fold, folds, in_parallel, validation_targets
+from whytree_training.learners.validation import folds, in_parallel, row_weights, validation_rows
 
 # The alphas to try, weakest first. As shares of the root's risk, they suit every fold's tree.
 STRENGTHS = np.append(0, np.geomspace(1e-6, 1, 181))
@@ -40,7 +41,10 @@ class CrossValidation:
         self.x = x
         self.y = y
         self.classes = classes
-        self.folds = folds(y, by_class=bool(classes), seed=seed)
+        self.folds = folds(y, by_class=bool(classes), seed=seed, x=x)
+        self.scored_rows = validation_rows(self.folds)
+        self.scored_y = y[self.scored_rows]
+        self.scored_weights = row_weights(x)[self.scored_rows]
 
     def growing_jobs(self, learner: Learner) -> list[Callable[[], TrainingNode]]:
         """Returns a job for each fold, which grows a tree on the fold's training rows."""
@@ -50,18 +54,27 @@ class CrossValidation:
         self, roots: list[TrainingNode], objective: Objective, risk: Risk
     ) -> PruningCurve:
         """Scores each fold's tree on the fold's validation rows, at every strength of pruning."""
-        predictions = []
+        node_values: list[Floats] = []
+        ends = []
         leaves = []
         for root, fold in zip(roots, self.folds, strict=True):
             path = pruning_path(root, risk)
-            predictions_by_node = objective.decide(root.node_values())
-            predictions.append(predictions_by_node[path.apply(self.x[fold.validation])])
+            earlier_nodes = sum(len(values) for values in node_values)
+            ends.append(earlier_nodes + path.apply(self.x[fold.validation]))
+            node_values.append(root.node_values())
             leaves.append(path.leaves)
 
-        actual = validation_targets(self.y, self.folds)
-        by_strength = np.concatenate(predictions).T
-        scores = [objective.scaled_score(actual, predicted) for predicted in by_strength]
-        return PruningCurve(np.array(scores), np.mean(leaves, axis=0))
+        all_values = np.concatenate(node_values)
+        ends_by_strength = np.concatenate(ends).T
+        mean_leaves = np.mean(leaves, axis=0)
+        # Strengths that leave as many leaves leave the same trees, which are scored once.
+        _, distinct, same_as = np.unique(mean_leaves, return_index=True, return_inverse=True)
+        scores = [self.score(objective, all_values[ends_by_strength[each]]) for each in distinct]
+        return PruningCurve(np.array(scores)[same_as], mean_leaves)
+
+    def score(self, objective: Objective, values: Floats) -> float:
+        """Returns the scaled score of these values for `scored_rows`."""
+        return objective.scaled_score(self.scored_y, values, self.scored_weights)
 
     def _grow(self, learner: Learner, fold: Fold) -> TrainingNode:
         return learner.grow(self.x[fold.training], self.y[fold.training], self.classes)

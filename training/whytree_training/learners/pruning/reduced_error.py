@@ -3,11 +3,12 @@
 import numpy as np
 
 from whytree.model.columns import Floats
-from whytree_training.dataset.dataset import stratified_share
 from whytree_training.dataset.features import Features
+from whytree_training.dataset.splitting import held_out_share
 from whytree_training.learners.base import Learner
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
+from whytree_training.learners.validation import row_weights
 
 VALIDATION_SHARE = 1 / 3  # of the training rows
 
@@ -16,7 +17,8 @@ def grow_with_reduced_error(
     learner: Learner, x: Features, y: Floats, objective: Objective, seed: int
 ) -> TrainingNode:
     """Grows a tree on most of the rows, and prunes it by its errors on the rest."""
-    is_validation = stratified_share(y, bool(objective.classes), VALIDATION_SHARE, seed)
+    by_class = bool(objective.classes)
+    is_validation = held_out_share(y, by_class, VALIDATION_SHARE, seed, x.groups, x.times)
     training = np.flatnonzero(~is_validation)
     validation = np.flatnonzero(is_validation)
     root = learner.grow(x[training], y[training], objective.classes)
@@ -26,9 +28,10 @@ def grow_with_reduced_error(
 
 def _prune(root: TrainingNode, x: Features, y: Floats, objective: Objective) -> None:
     """Collapses every split that does not lower the loss on these rows."""
+    weights = row_weights(x)
     losses = {}  # a node that no row reaches has none
     for node, rows in root.visit(x):
-        losses[node] = objective.loss(y[rows], objective.decide_one(node.value))
+        losses[node] = objective.loss(y[rows], objective.decide_one(node.value), weights[rows])
 
     for node in root.nodes_bottom_up():
         subtree_loss = sum(losses.get(child, 0) for child in node.children)
