@@ -219,12 +219,9 @@ def test_auto_is_repeatable_and_every_split_changes_something():
     nodes = first.model.description.tree.nodes
     for node in nodes:
         children = [nodes[branch.child] for branch in node.branches]
-        assert (
-            any(child.branches for child in children)
-            or len({child.outcome for child in children}) != 1
-        )
+        assert len({child.value for child in children}) == len(children)
     leaves = [node for node in nodes if not node.branches]
-    assert all(leaf.counts[leaf.outcome] for leaf in leaves if leaf.samples >= 5)
+    assert all(leaf.counts[np.argmax(leaf.value)] for leaf in leaves if leaf.samples >= 5)
     assert nodes[0].samples == 480
 
 
@@ -257,7 +254,8 @@ RARE = [{"x": n % 2, "y": "fraud" if n % 2 and n % 5 == 1 else "fine"} for n in 
 
 
 def test_a_class_that_is_never_predicted_is_named_and_f1_finds_it():
-    assert "Never predicted: fraud." in warnings_about(train(RARE, algorithm="auto"))[0]
+    likeliest = train(RARE, algorithm="auto", metric="accuracy")
+    assert "Never predicted: fraud." in warnings_about(likeliest)[0]
     assert predictions(train(RARE, algorithm="auto", metric="f1").model, RARE[:2]) == [
         "fine",
         "fraud",

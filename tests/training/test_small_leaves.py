@@ -51,7 +51,9 @@ def check_small_leaves(model, records):
         if leaf not in small:
             assert "range" in answer or "ended this way" in answer["summary"]
             continue
-        assert "range" not in answer
+        # A range for new rows comes from the errors on the whole table, not from this leaf's rows.
+        assert ("range" in answer) == (len(records) >= 40 and "probabilities" not in answer)
+        assert not set(answer.get("range", ())) & set(own)
         assert not re.search("ended this way|were from", answer["summary"])
         assert re.search(rf"Rule {leaf}: .* \({len(own)} rows?\)\n", text)
         if "probabilities" in answer:
@@ -60,7 +62,8 @@ def check_small_leaves(model, records):
             assert answer["prediction"] not in own
         for number in [leaf, *(step["node"] for step in answer["path"])]:
             node = tree.nodes[number]
-            assert (node.counts, node.spread, node.impurity) == ((), (), -1)
+            assert (node.counts, node.impurity) == ((), -1)
+            assert number == leaf or node.spread == ()
     assert "impurity -" not in rules(model, "dot") + rules(model, "svg")
     return len(small)
 

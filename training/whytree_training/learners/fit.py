@@ -91,7 +91,9 @@ def fit(
             f"To raise {objective.metric}, a rare class is predicted even where it is not the "
             "likeliest."
         )
-    needs_ranges = options.algorithm == "auto" and not objective.classes and len(y) > 1
+    # A few rows' errors would make a poor range, and could restate their targets.
+    has_enough_rows = len(y) >= auto.MIN_ROWS_TO_COMPARE
+    needs_ranges = options.algorithm == "auto" and not objective.classes and has_enough_rows
     if not needs_ranges and not _chooses_cutoff(options, objective):
         return fitted
 

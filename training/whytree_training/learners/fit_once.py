@@ -10,6 +10,7 @@ from whytree_training.learners.base import Learner
 from whytree_training.learners.distillation.calibration import calibrate
 from whytree_training.learners.distillation.learner import Distilled
 from whytree_training.learners.finishing.decisions import predict_medians
+from whytree_training.learners.finishing.ranges import widen_to_estimates
 from whytree_training.learners.finishing.refit import refit
 from whytree_training.learners.finishing.simplify import drop_unsupported, merge_same_answers
 from whytree_training.learners.finishing.small_leaves import protect_small_leaves
@@ -58,6 +59,8 @@ def fit_once(
     if options.algorithm == "auto":
         protect_small_leaves(root, x, y, objective, taught, refresh)
     monotone.enforce(root, x, objective)
+    if options.algorithm == "auto":
+        widen_to_estimates(root)
     return choice
 
 

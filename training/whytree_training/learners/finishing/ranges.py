@@ -33,6 +33,16 @@ def set_ranges(root: TrainingNode, x: Features, y: Floats, out_of_fold: OutOfFol
             estimate = float(node.value[0])
             low = max(lowest, float(estimate + below * typical_error))
             high = min(highest, float(estimate + above * typical_error))
+            node.spread = (low, high)
+    widen_to_estimates(root)
+
+
+def widen_to_estimates(root: TrainingNode) -> None:
+    """Widens each spread that would leave out its own node's estimate."""
+    for node in root.nodes():
+        if node.spread:
+            low, high = node.spread
+            estimate = float(node.value[0])
             node.spread = (min(low, estimate), max(high, estimate))
 
 

@@ -12,6 +12,8 @@ from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
 
 PRIOR_ROWS = 2  # of the usual class mix, added to a small leaf, as in Laplace's rule
+EXTREME_RANGE_ROWS = 10  # up to this many rows, a spread is the lowest and highest target
+SPREAD_QUANTILES = (0.1, 0.9)
 EQUAL_TOLERANCE = 1e-14  # relative; an estimate this near a target restates it
 
 
@@ -42,8 +44,10 @@ def protect_small_leaves(
         _remove_leaves(root, unsafe)
         refresh()
 
-    for leaf, value in values.items():
-        leaf.value = value
+    for leaf, leaf_targets in targets.items():
+        leaf.value = values[leaf]
+        if leaf.spread and len(leaf_targets) <= EXTREME_RANGE_ROWS:
+            leaf.spread = tuple(np.quantile(leaf_targets, SPREAD_QUANTILES).tolist())
     _withhold_statistics(root)
 
 
