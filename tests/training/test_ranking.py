@@ -20,6 +20,7 @@ STEP_Y = np.arange(200) % 10 == 1
 
 
 def fitted(x, y, objective=TWO_CLASSES, weights=None, **options):
+    objective = replace(objective, metric=options.get("metric", objective.metric))
     features = replace(Features.of(x), weights=weights)
     return fit(features, y.astype(float), objective, Options(target="y", **options), [3] * 3)
 
@@ -152,6 +153,7 @@ def test_heavy_rows_outweigh_more_numerous_light_ones(objective, options):
     weights = np.where(is_heavy, 2.96, 0.02)
     tree = fitted(x, y, objective, weights, **options)
     low, high = tree.root.predict(Features.of(np.array([[0.2], [0.8]])))[:, -1]
-    assert low < 0.2 and high > 0.8
+    assert low < 0.2
+    assert high > 0.8
     assert tree.root.samples == 300
     assert tree.root.value[-1] == pytest.approx(np.average(y, weights=weights), abs=0.02)

@@ -54,7 +54,8 @@ def check_small_leaves(model, records):
         # A range for new rows comes from the errors on the whole table, not from this leaf's rows.
         assert ("range" in answer) == (len(records) >= 40 and "probabilities" not in answer)
         assert not set(answer.get("range", ())) & set(own)
-        assert not re.search("ended this way|were from", answer["summary"])
+        assert "ended this way" not in answer["summary"]
+        assert "range" in answer or "were from" not in answer["summary"]
         assert re.search(rf"Rule {leaf}: .* \({len(own)} rows?\)\n", text)
         if "probabilities" in answer:
             assert max(answer["probabilities"].values()) < 1

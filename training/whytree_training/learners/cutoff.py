@@ -63,4 +63,5 @@ def _cutoff_with_best_f1(is_positive: np.ndarray, probabilities: Floats, weights
     found = weight_from_each_cutoff(weights * is_positive)
     f1 = 2 * found / (predicted + weights[is_positive].sum())
     best = cutoffs[np.isclose(f1, f1.max())]
-    return float(best[len(best) // 2])
+    middle = (best[0] + best[-1]) / 2
+    return float(best[np.abs(best - middle).argmin()])

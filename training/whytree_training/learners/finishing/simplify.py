@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whytree.model.columns import Floats
+from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW
 from whytree_training.learners.impurity import angles
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
@@ -15,19 +15,22 @@ def merge_same_answers(root: TrainingNode, objective: Objective) -> None:
     """Removes the splits that change no prediction, nor the risk where that is what counts."""
     for node in root.nodes_bottom_up():
         if node.children and all(child.is_leaf for child in node.children):
-            values = np.array([child.value for child in node.children])
-            if _are_same_answers(values, objective):
+            if _leaves_agree(node, objective):
                 node.collapse()
 
 
-def _are_same_answers(values: Floats, objective: Objective) -> bool:
-    """Whether a reader would take these nodes' values for one answer."""
+def _leaves_agree(node: TrainingNode, objective: Objective) -> bool:
+    """Whether the leaves under this node give one prediction, with no founded change of risk."""
+    values = np.array([child.value for child in node.children])
     predictions = objective.decide(values)
     if (predictions != predictions[0]).any():
         return False
     if not objective.judges_probabilities:
         return True
-    return bool(np.ptp(angles(values), axis=0).max() < SAME_RISK)
+    has_small_leaf = any(child.samples < FEWEST_ROWS_TO_SHOW for child in node.children)
+    has_one_class = max(node.counts) == node.samples
+    has_same_risk = bool(np.ptp(angles(values), axis=0).max() < SAME_RISK)
+    return has_small_leaf or has_one_class or has_same_risk
 
 
 def drop_unsupported(root: TrainingNode, objective: Objective) -> bool:
