@@ -14,6 +14,7 @@ from whytree_training.learners import sizing
 from whytree_training.learners.base import Learner, Limits
 from whytree_training.learners.candidates import Candidate, best_candidate
 from whytree_training.learners.cart.learner import Cart
+from whytree_training.learners.cutoff import CLEAR_STANDARD_ERRORS
 from whytree_training.learners.distillation.calibration import Calibration
 from whytree_training.learners.distillation.learner import Distilled
 from whytree_training.learners.distillation.screening import useful_columns
@@ -125,7 +126,7 @@ def _for_folds(learner: Learner) -> Learner:
 
 
 def _winner(candidates: list[Candidate], validation: CrossValidation) -> Candidate:
-    """Returns the first candidate, unless the last leads it by a standard error."""
+    """Returns the first candidate, unless the last clearly leads it."""
     favourite = candidates[0]
     rival = candidates[-1]
     objective = favourite.objective
@@ -135,7 +136,8 @@ def _winner(candidates: list[Candidate], validation: CrossValidation) -> Candida
         differences = objective.brier_losses(y, favourite.values, weights)
         differences -= objective.brier_losses(y, rival.values, weights)
         variance = (differences * weights / weights.mean()).var()
+        margin = CLEAR_STANDARD_ERRORS * np.sqrt(variance / len(y))
     else:
-        variance = np.clip(1 - favourite.net_score, 0, 1)
-    standard_error = np.sqrt(variance / len(y))
-    return rival if rival.net_score > favourite.net_score + standard_error else favourite
+        error_rate = np.clip(1 - favourite.net_score, 0, 1)
+        margin = np.sqrt(error_rate / len(y))
+    return rival if rival.net_score > favourite.net_score + margin else favourite

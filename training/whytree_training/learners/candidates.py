@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree.model.columns import Floats
+from whytree_training.dataset.features import Features
 from whytree_training.learners import sizing
 from whytree_training.learners.base import Learner
 from whytree_training.learners.distillation.calibration import (
@@ -16,7 +17,7 @@ from whytree_training.learners.distillation.calibration import (
 )
 from whytree_training.learners.distillation.learner import Distilled
 from whytree_training.learners.finishing.decisions import decision_rules
-from whytree_training.learners.node import TrainingNode
+from whytree_training.learners.node import Cut, TrainingNode
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.pruning.curve import CrossValidation
 from whytree_training.learners.validation import row_weights
@@ -48,8 +49,9 @@ def best_candidate(
         strength = sizing.teachers_strength(roots[0], validation.y, objective, max_leaves)
     else:
         pruned_for, strength = _best_pruning(learner, roots, validation, rules, max_leaves)
-    for root in roots:
+    for root, fold in zip(roots, validation.folds, strict=True):
         sizing.prune(root, learner, pruned_for, strength, max_leaves)
+        _centre_cuts(root, validation.x[fold.training])
 
     calibration = Calibration()
     if isinstance(learner, Distilled) and objective.classes:
@@ -79,6 +81,19 @@ def _best_pruning(
         net_scores.append(sizing.net_scores(curve, rule, max_leaves))
     best = int(np.max(net_scores, axis=1).argmax())
     return rules[best], int(net_scores[best].argmax())
+
+
+def _centre_cuts(root: TrainingNode, x: Features) -> None:
+    """Moves each threshold to the middle of its gap, about where the published tree has it."""
+    for node in root.nodes():
+        cut = node.split
+        if not isinstance(cut, Cut) or x.is_word(cut.feature):
+            continue
+        values = x.values(cut.feature)
+        next_value = float(values.min(where=values > cut.threshold, initial=np.inf))
+        middle = cut.threshold / 2 + next_value / 2
+        if middle < next_value:
+            cut.threshold = middle
 
 
 def _calibrated_values(

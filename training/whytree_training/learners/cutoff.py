@@ -10,7 +10,7 @@ from whytree.model.columns import Floats
 
 LIKELIER_CLASS = 0.5  # the cut-off that predicts the likelier class
 MIN_RECALL = 0.25  # the likelier class must find this share of the positive rows
-CLEAR_STANDARD_ERRORS = 2  # an AUC this far above 0.5 is clearly better than chance
+CLEAR_STANDARD_ERRORS = 2  # a score this far ahead is better by more than chance
 CUTOFF_DIGITS = 2  # significant ones
 
 

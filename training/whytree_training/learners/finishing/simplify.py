@@ -14,9 +14,9 @@ SAME_RISK = 0.02
 def merge_same_answers(root: TrainingNode, objective: Objective) -> None:
     """Removes the splits that change no prediction, nor the risk where that is what counts."""
     for node in root.nodes_bottom_up():
-        if node.children and all(child.is_leaf for child in node.children):
-            if _leaves_agree(node, objective):
-                node.collapse()
+        splits_into_leaves = node.children and all(child.is_leaf for child in node.children)
+        if splits_into_leaves and _leaves_agree(node, objective):
+            node.collapse()
 
 
 def _leaves_agree(node: TrainingNode, objective: Objective) -> bool:
