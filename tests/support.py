@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import httpx
@@ -80,6 +81,10 @@ def satisfies(condition, row):
     value, kind = row[condition["column"]], condition["kind"]
     if value is None:
         return kind == "missing" or condition["or_missing"]
+    if kind == "calendar":
+        moment = datetime.fromisoformat(value)
+        parts = {"weekday": moment.isoweekday(), "month": moment.month, "hour": moment.hour}
+        return parts[condition["part"]] in condition["values"]
     if kind == "range":
         above, at_most = condition.get("above"), condition.get("at_most")
         return (above is None or value > above) and (at_most is None or value <= at_most)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import whytree
 from tests import generated
 from tests.support import publish, serving, train, wait_until
 from whytree.render.json import ExplanationsJson, PredictionsJson
@@ -41,8 +42,9 @@ def as_json(results):
 @given(seed=st.integers(0, 2**31), regression=st.booleans())
 def test_every_door_gives_the_same_answer(service, seed, regression):
     trained, rows = random_model(seed, regression)
-    model, name = trained.model, next(NAMES)
+    name = next(NAMES)
     publish(service.models, name, trained)
+    model = whytree.load(service.models / name)
     wait_until(lambda: service.get(f"/models/{name}").is_success)
     predictions = service.predict(name, rows).json()["predictions"]
     explanations = service.predict(name, rows, "explain").json()["explanations"]
@@ -62,6 +64,7 @@ def test_every_door_gives_the_same_answer(service, seed, regression):
         "rule": [row["rule"] for row in predictions],
         "reasons": [" ".join(reason["text"] for reason in row["reasons"]) for row in explanations],
         "summary": [row["summary"] for row in explanations],
+        "whytree_model": [f"{name}/1"] * len(rows),
     }
     table, scored = service.models / "rows.json", service.models / "scored.parquet"
     table.write_text(json.dumps(rows))

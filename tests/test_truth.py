@@ -45,7 +45,8 @@ def check_every_door(seed, learner, regression):
         assert sorted(map(str, rule["conditions"])) == sorted(
             str(reason["condition"]) for reason in reasons
         )
-        assert len({reason["condition"]["column"] for reason in reasons}) == len(reasons)
+        subjects = {(r["condition"]["column"], r["condition"].get("part")) for r in reasons}
+        assert len(subjects) == len(reasons)
         for reason in reasons:
             assert reason["value"] == row[reason["condition"]["column"]]
             assert ("left blank" in reason["text"]) == (reason["value"] is None)

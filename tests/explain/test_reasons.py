@@ -31,9 +31,9 @@ def explain(model, language=None, **row):
 
 
 def test_reasons_use_the_owners_words_and_are_ranked(model):
-    answer = explain(model, amount=1400.5, job=" Temp")
+    answer = explain(model, amount=1200.5, job=" Temp")
     assert [(reason["text"], reason["effect"]) for reason in answer["reasons"]] == [
-        ("Amount requested is 1,400.5 EUR, which is more than 900 EUR.", 0.45),
+        ("Amount requested is 1,200.5 EUR, which is more than 900 EUR.", 0.45),
         ("Job is temporary.", 0.27),
     ]
     assert answer["summary"] == (

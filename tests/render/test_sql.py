@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 from tests import generated
 from tests.render.engines import ENGINES, open_duckdb, open_sqlite
 from tests.support import as_csv, predictions, train
+from whytree.model.calendar import PART_VALUES
 from whytree.model.columns import CategoryColumn, DateColumn, NumberColumn
-from whytree.model.conditions import In, Missing, NotIn, Range
+from whytree.model.conditions import Calendar, In, Missing, NotIn, Range
 from whytree.model.description import ModelDescription, Target
 from whytree.model.tree import Branch, Node, Tree
 from whytree.model.values import BLANK_WORDS
@@ -80,6 +82,8 @@ def groups_of(column):
 
 def own_answer(description, cell):
     row = [description.columns[0].read(cell)]
+    for part in getattr(description.columns[0], "parts", ()):
+        row += description.columns[0].part(np.array(row), part).tolist()
     number = description.tree.walk(lambda subject: description.value(row, subject))
     return description.tree.nodes[number].value[0]
 
@@ -398,3 +402,21 @@ def test_the_types_that_loaders_choose(name, tmp_path):
         frame.cast({pl.Float64: pl.Float32}).write_parquet(parquet)
         engine.connection.read_parquet(str(parquet)).create_view("t")
         check_loaded(engine)
+
+
+@pytest.mark.parametrize(
+    ("column", "part"),
+    [(DAYS, "weekday"), (DAYS, "month"), (TIMES, "weekday"), (TIMES, "month"), (TIMES, "hour")],
+)
+def test_parts_of_dates(engine, column, part):
+    conditions = [Calendar("x", part, (value,), value == 3) for value in PART_VALUES[part]]
+    column = replace(column, parts=(part,))
+    cards = [one_split(column, conditions), one_split(column, conditions[::-1])]
+    days = ["2100-02-28", "2000-02-29", "2023-02-28", "2023-12-31", "2024-01-01", "2024-02-28"]
+    days += ["2024-03-01", *(f"2025-{month:02}-30" for month in range(3, 13))]
+    times = [f"{day} {time}" for day in days for time in ("00:10:00", "23:59:59.7")]
+    check(engine, cards, "date", [*days, None])
+    check(engine, cards, "timestamp", times)
+    check(engine, cards, "timestamptz", [f"{time}+00:00" for time in times])
+    zoned = [time.replace(" ", "T") + zone for time in times for zone in ("+05:30", "-08", "Z")]
+    check(engine, cards, "text", [*days, *zoned, "", "NA"])

@@ -10,7 +10,14 @@ from msgspec import Struct
 
 from whytree.encoding.cells import Cells, FactorizedCells, RowCells
 from whytree.errors import InputError, quoted
-from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats, TextColumn
+from whytree.model.columns import (
+    UNSEEN,
+    CategoryColumn,
+    DateColumn,
+    Floats,
+    NumberColumn,
+    TextColumn,
+)
 from whytree.model.description import ModelDescription
 from whytree.model.values import Cell, as_text
 
@@ -18,7 +25,7 @@ Unseen = dict[int, dict[str, str]]  # categories never seen in training, by row 
 
 
 class EncodedRows(Struct, gc=False):
-    """A matrix with a feature for each column and then for each word, and what it cannot hold."""
+    """A matrix with a feature for each column, date part and word, and what it cannot hold."""
 
     matrix: Floats
     unseen: Unseen
@@ -64,21 +71,33 @@ class Encoder:
         self._dates = []
         self._texts = {}
         self._first_term = {}
+        self._parts = []
+        self._limited = []
         for place, column in enumerate(description.columns):
             if isinstance(column, CategoryColumn):
                 self._categories.append((place, column.name, _CategoryCodes(column).__getitem__))
             elif isinstance(column, DateColumn):
                 self._dates.append((place, column))
+                for part in column.parts:
+                    self._parts.append(
+                        (description.features[column.name, part], place, column, part)
+                    )
+            elif isinstance(column, NumberColumn) and column.has_limits:
+                self._limited.append((place, column))
             elif isinstance(column, TextColumn):
                 self._texts[place] = column
                 features = (description.features[column.name, term] for term in column.terms)
                 self._first_term[place] = next(features, 0)
 
     def encode(self, cells: Cells) -> EncodedRows:
-        """Encodes rows in either layout. Raises InputError for a cell that cannot be read."""
+        """Encodes rows in either layout. Raises InputError for a cell that is not allowed."""
         if isinstance(cells, RowCells):
-            return self.encode_rows(cells.cells)
-        return self.encode_columns(cells.columns, cells.row_count)
+            rows = self.encode_rows(cells.cells)
+        else:
+            rows = self.encode_columns(cells.columns, cells.row_count)
+        for place, column in self._limited:
+            column.check_limits(rows.matrix[:, place])
+        return rows
 
     def encode_rows(self, cells: list[Any]) -> EncodedRows:
         """Encodes rows laid end to end, by replacing each cell in the list with its value."""
@@ -94,7 +113,7 @@ class Encoder:
                         unseen.setdefault(row, {})[name] = as_text(given[row])
         for place, column in self._dates:
             cells[place::stride] = FactorizedCells.of(cells[place::stride]).read(column).tolist()
-        if not self._texts:
+        if not self._texts and not self._parts:
             return EncodedRows(_as_floats(cells).reshape(-1, stride), unseen)
 
         matrix = np.zeros((len(cells) // stride, self.width))
@@ -103,6 +122,7 @@ class Encoder:
                 self._put_words(matrix, place, cells[place::stride])
             else:
                 matrix[:, place] = cells[place::stride]
+        self._put_date_parts(matrix)
         return EncodedRows(matrix, unseen)
 
     def encode_columns(
@@ -123,7 +143,13 @@ class Encoder:
                     for row in np.flatnonzero(values == UNSEEN).tolist():
                         cell = given.distinct[given.positions[row]]
                         unseen.setdefault(row, {})[column.name] = as_text(cell)
+        self._put_date_parts(matrix)
         return EncodedRows(matrix, unseen)
+
+    def _put_date_parts(self, matrix: Floats) -> None:
+        """Writes the weekdays, months and hours of the dates that the matrix has."""
+        for feature, place, column, part in self._parts:
+            matrix[:, feature] = column.part(matrix[:, place], part)
 
     def _put_words(self, matrix: Floats, place: int, texts: Sequence[Cell]) -> None:
         """Writes a text column's lengths and word weights into the matrix."""

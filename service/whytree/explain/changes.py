@@ -8,7 +8,7 @@ from whytree.errors import InputError, quoted
 from whytree.explain.moves import Move, MoveFinder
 from whytree.explain.wording import Wording
 from whytree.model.columns import TextColumn
-from whytree.model.conditions import Condition, holds, intersection, subject
+from whytree.model.conditions import Condition, Subject, holds, intersection, subject
 from whytree.model.description import ModelDescription, Target
 from whytree.model.tree import Node, Tree
 from whytree.model.values import fold, read_number
@@ -17,9 +17,10 @@ from whytree.results.types import Change
 MOST_CHANGES = 3
 
 Moves = dict[str, Move]  # by column
+Limits = dict[Subject, Condition]  # what a path asks of the columns that may change
 # A way down to a node, which sorts nearest first: how many columns move, their total distance,
-# the node, what the path asks of each varied column, and the moves.
-_Route = tuple[int, float, int, dict[str, Condition], Moves]
+# the node, its limits, and the moves.
+_Route = tuple[int, float, int, Limits, Moves]
 
 
 class ChangeFinder:
@@ -64,23 +65,30 @@ class ChangeFinder:
         move_count, distance, number, limits, moves = route
         description = self._description
         branches = description.tree.nodes[number].branches
-        name = branches[0].condition.column
-        value = description.value(row, subject(branches[0].condition))
+        tested = subject(branches[0].condition)
+        name, _ = tested
+        value = description.value(row, tested)
         for branch in branches:
             if not self._leads_to_goal[branch.child]:
                 continue
-            limit = (
-                intersection(limits[name], branch.condition) if name in limits else branch.condition
-            )
-            narrowed = limits | {name: limit} if name in self._varied else limits
-            if holds(limit, value):
+            if name not in self._varied:
+                if holds(branch.condition, value):
+                    yield move_count, distance, branch.child, limits, moves
+                continue
+            limit = branch.condition
+            if tested in limits:
+                limit = intersection(limits[tested], limit)
+            narrowed = limits | {tested: limit}
+            if name not in moves and holds(limit, value):
                 yield move_count, distance, branch.child, narrowed, moves
-            elif name in self._varied:
-                move = self._moves.nearest(limit, row[description.features[name, None]])
-                if move:
-                    moved = moves | {name: move}
-                    total = sum(each.distance for each in moved.values())
-                    yield len(moved), total, branch.child, narrowed, moved
+                continue
+            # A date may have a limit for each of its parts, which the move must meet together.
+            conditions = tuple(each for each in narrowed.values() if each.column == name)
+            move = self._moves.nearest(conditions, row[description.features[name, None]])
+            if move:
+                moved = moves | {name: move}
+                total = sum(each.distance for each in moved.values())
+                yield len(moved), total, branch.child, narrowed, moved
 
     def _describe(
         self,

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from whytree.explain.cache import SizedCache
 from whytree.explain.changes import ChangeFinder
 from whytree.explain.language import Language
-from whytree.explain.outlines import SHOWN_PLACEHOLDER, make_outline
+from whytree.explain.outlines import SHOWN_PLACEHOLDER, UnusualRow, make_outline
 from whytree.explain.reasons import ValueState
 from whytree.explain.wording import Wording, is_grouped, show_number
 from whytree.model.columns import CategoryColumn, DateColumn
 from whytree.model.values import Cell
 from whytree.results.predictions import LeafAnswers, Predictions, show_results
-from whytree.results.types import Explanation, Reason
+from whytree.results.types import Explanation
 
 GROUPED_FROM = 1000  # smaller numbers are shown as JSON writes them
 _EXPONENT_FROM = 1e16  # JSON writes smaller whole numbers in full
@@ -41,18 +41,20 @@ class Explainer:
         self.feature_columns = [description.by_name[name] for name, _ in description.features]
         self._outlines = SizedCache(self.make_outline, lambda outline: 4 * len(encode(outline)))
 
-    def explain(self, row: Sequence[float], leaf: int, unseen: dict[str, str]) -> Explanation:
+    def explain(
+        self, row: Sequence[float], leaf: int, outside: tuple[str, ...], unseen: dict[str, str]
+    ) -> Explanation:
         """Returns the explanation of an encoded row, which landed in `leaf`."""
         outline, features = self._outlines[leaf]
         values = {feature: self.spell(feature, row[feature], unseen) for feature in features}
-        states = tuple(value.state for value in values.values())
-        if any(states):
-            outline, _ = self._outlines[leaf, states]
+        states = tuple(values[feature].state for feature in features)
+        if outside or any(states):
+            outline, _ = self._outlines[UnusualRow(leaf, states, outside)]
 
         fill = partial(SHOWN_PLACEHOLDER.sub, lambda found: values[int(found[1])].shown)
         reasons = [
-            Reason(reason.condition, value.exact, fill(reason.text), reason.effect)
-            for reason, value in zip(outline.reasons, values.values(), strict=True)
+            replace(reason, value=values[feature].exact, text=fill(reason.text))
+            for reason, feature in zip(outline.reasons, features, strict=True)
         ]
         return replace(
             outline,
@@ -60,6 +62,7 @@ class Explainer:
             path=outline.path.copy(),
             reasons=reasons,
             summary=fill(outline.summary),
+            outside=list(outside),
             unseen=list(unseen),
         )
 
@@ -107,7 +110,8 @@ class Explanations(Sequence[Explanation]):
         row = self.predictions.rows.matrix[number].tolist()
         unseen = self.predictions.rows.unseen.get(number, {})
         leaf = int(self.predictions.leaves[number])
-        explanation = self._explainer.explain(row, leaf, unseen)
+        outside = self.predictions.outside.get(number, ())
+        explanation = self._explainer.explain(row, leaf, outside, unseen)
         if self._changes is None:
             return explanation
         changes = self._changes.find(row, leaf, unseen, self._explainer.wording)

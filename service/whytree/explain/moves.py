@@ -5,11 +5,23 @@ from decimal import ROUND_FLOOR, Context, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from whytree.model.columns import UNSEEN, CategoryColumn, OrderedColumn, TextColumn
-from whytree.model.conditions import Condition, In, NotIn, Range
+import numpy as np
+
+from whytree.model.calendar import DAY, HOUR
+from whytree.model.columns import (
+    UNSEEN,
+    CategoryColumn,
+    DateColumn,
+    Floats,
+    OrderedColumn,
+    TextColumn,
+)
+from whytree.model.conditions import Calendar, Condition, In, NotIn, Range
 from whytree.model.description import ModelDescription
 
 _ROUND_DOWN = Context(prec=700, rounding=ROUND_FLOOR)  # enough digits for any float64
+_DAYS_TO_ANY_WEEKDAY = 8
+_DAYS_TO_ANY_MONTH = 366 + _DAYS_TO_ANY_WEEKDAY
 _WHOLE_RANGE = 1.0  # the distance of a move from a value that has no place in an order
 
 
@@ -27,10 +39,13 @@ class MoveFinder:
         self._description = description
         self._candidates = lru_cache(4096)(self._find_candidates)
 
-    def nearest(self, condition: Condition, old: float) -> Move | None:
-        """Returns the nearest value to `old` that meets the condition, if one is allowed."""
-        column = self._description.by_name[condition.column]
+    def nearest(self, conditions: tuple[Condition, ...], old: float) -> Move | None:
+        """Returns the nearest allowed value to `old` that meets one column's conditions."""
+        column = self._description.by_name[conditions[0].column]
         assert not isinstance(column, TextColumn)
+        if isinstance(column, DateColumn) and any(isinstance(c, Calendar) for c in conditions):
+            return self._nearest_date(column, conditions, old)
+        (condition,) = conditions
         candidates = self._candidates(condition)
         is_category = isinstance(column, CategoryColumn)
         is_unordered = isinstance(column, CategoryColumn) and not column.ordered
@@ -50,6 +65,30 @@ class MoveFinder:
             new = candidates[0] if old < candidates[0] else candidates[-1]
             span = column.high - column.low
         return Move(abs(new - old) / (span or 1), new)
+
+    def _nearest_date(
+        self, column: DateColumn, conditions: tuple[Condition, ...], old: float
+    ) -> Move | None:
+        """Returns the nearest date that has the weekday, month and hour that are asked for."""
+        is_blank = math.isnan(old)
+        bounds = [condition for condition in conditions if not isinstance(condition, Calendar)]
+        ends = self._candidates(bounds[0]) if bounds else [column.low, column.high]
+        if not ends or (is_blank and column.change in ("up", "down")):
+            return None
+        start = column.typical if is_blank else old
+        dates = _dates_around(min(max(start, ends[0]), ends[1]), column, conditions)
+        allowed = (dates >= ends[0]) & (dates <= ends[1])
+        if column.change in ("up", "down"):
+            allowed &= (dates > old) == (column.change == "up")
+        for condition in conditions:
+            if isinstance(condition, Calendar):
+                allowed &= np.isin(column.part(dates, condition.part), condition.values)
+        if not allowed.any():
+            return None
+        dates = dates[allowed]
+        new = float(dates[np.abs(dates - start).argmin()])
+        span = column.high - column.low
+        return Move(_WHOLE_RANGE if is_blank else abs(new - old) / (span or 1), new)
 
     def _find_candidates(self, condition: Condition) -> list[float]:
         """Returns the categories that meet a condition, or the least and the greatest number."""
@@ -74,6 +113,18 @@ def _move_to_typical(
         typical = column.codes[column.typical or ""]  # a blank, if every value is rare
         return Move(_WHOLE_RANGE, typical if typical in candidates else candidates[0])
     return Move(_WHOLE_RANGE, min(max(column.typical, candidates[0]), candidates[-1]))
+
+
+def _dates_around(centre: float, column: DateColumn, conditions: tuple[Condition, ...]) -> Floats:
+    """Returns a date, and the nearest moment of each day or hour in which a match must occur."""
+    parts = {condition.part for condition in conditions if isinstance(condition, Calendar)}
+    days = _DAYS_TO_ANY_MONTH if "month" in parts else _DAYS_TO_ANY_WEEKDAY
+    if not column.timed:
+        return centre + np.arange(-days, days + 1.0)
+    step = HOUR if "hour" in parts else DAY
+    steps = step * np.arange(days * DAY / step)
+    current = centre // step * step
+    return np.concatenate([current - 1 - steps[::-1], [centre], current + step + steps])
 
 
 def _ends_of(condition: Range, column: OrderedColumn) -> list[float]:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from whytree.explain.reasons import ValueState, clauses, ranked_reasons, summary
+from whytree.explain.reasons import ValueState, clauses, ranked_reasons
+from whytree.explain.summary import summary
 from whytree.explain.wording import Wording
-from whytree.model.conditions import Condition, as_json, subject
+from whytree.model.conditions import Condition, as_json, quoted_subject
 from whytree.model.description import ModelDescription
 from whytree.results.predictions import LeafAnswers
 from whytree.results.types import Explanation, Reason, StatedCondition, Step
@@ -20,8 +21,16 @@ _MARK = uuid.uuid4().hex  # random, so that no label or category can pass for a 
 SHOWN_PLACEHOLDER = re.compile(rf"{_MARK}~(\d+);")  # for a value as a person reads it
 EXACT_PLACEHOLDER = re.compile(rf"{_MARK}=(\d+);")  # for a reason's `value`
 
-# A leaf, or a leaf and the State of the value behind each of its reasons, where one is not KNOWN.
-OutlineKey = int | tuple[int, tuple[int, ...]]
+
+class UnusualRow(NamedTuple):
+    """What sets a row's sentences apart from those of the others in its leaf."""
+
+    leaf: int
+    states: tuple[int, ...]  # the ValueState behind each reason; none if all are KNOWN
+    outside: tuple[str, ...]
+
+
+OutlineKey = int | UnusualRow  # a leaf's number alone is for its ordinary rows
 
 
 class Outline(NamedTuple):
@@ -33,7 +42,7 @@ class Outline(NamedTuple):
 
 def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Outline:
     """Returns the outline for a leaf."""
-    leaf, states = key if isinstance(key, tuple) else (key, ())
+    leaf, states, outside = key if isinstance(key, UnusualRow) else (key, (), ())
     description = answers.description
     node = description.tree.nodes[leaf]
 
@@ -41,7 +50,7 @@ def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Out
     features = []
     supporting_clauses = []
     for position, (condition, effect) in enumerate(ranked_reasons(description, leaf)):
-        feature = description.features[subject(condition)]
+        feature = description.features[quoted_subject(condition)]
         state = states[position] if states else ValueState.KNOWN
         full, brief = clauses(wording, condition, state, f"{_MARK}~{feature};")
         reason = Reason(
@@ -49,6 +58,7 @@ def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Out
             value=f"{_MARK}={feature};",
             text=wording.say("sentence", text=full),
             effect=float(f"{effect:.4g}"),
+            code=description.by_name[condition.column].code or None,
         )
         reasons.append(reason)
         features.append(feature)
@@ -68,7 +78,8 @@ def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Out
         range=list(node.spread) or None,
         path=path,
         reasons=reasons,
-        summary=summary(wording, node, supporting_clauses),
+        summary=summary(wording, node, supporting_clauses, outside),
+        outside=list(outside),
     )
     return Outline(explanation, features)
 

@@ -61,7 +61,8 @@ class Wording:
             category = column.categories[int(number)]
             return self.isolate(column.display(category))
         if isinstance(column, DateColumn):
-            return self.isolate(str(column.write(number)))
+            moment = self.isolate(str(column.write(number)))
+            return self.say("in_utc", value=moment) if column.zoned else moment
         unit = column.unit if isinstance(column, NumberColumn) else ""
         return self.amount(show_number(number, is_grouped(column)), unit)
 

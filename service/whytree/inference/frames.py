@@ -7,7 +7,6 @@ import narwhals as nw
 
 from whytree.encoding.cells import Cells, rows_counted_from
 from whytree.encoding.frames import as_frame, read_frame
-from whytree.explain.explanations import Explainer
 from whytree.model.description import ModelDescription
 from whytree.render.table import ResultColumns
 from whytree.results.predictions import Predictions
@@ -19,11 +18,10 @@ def predict_frame(
     native: _Frame,
     predict: Callable[[Cells], Predictions],
     description: ModelDescription,
-    explainer: Explainer | None,
+    results: ResultColumns,
 ) -> _Frame:
     """Returns a copy of a library's frame with the results added."""
     frame = as_frame(native)
-    results = ResultColumns(description, explainer)
     scored = []
     for start in range(0, max(len(frame), 1), results.rows_at_once):
         part = frame[start : start + results.rows_at_once]

@@ -1,5 +1,6 @@
 """A loaded model. `Model.predict` is the one place where rows become answers."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
@@ -34,9 +35,12 @@ NOTEBOOK_LEAVES = 64  # smaller branches are folded
 class Model:
     """One version of a model. It can be shared between threads, and pickled."""
 
-    def __init__(self, content: bytes, languages: Languages | Path | None = None) -> None:
+    def __init__(
+        self, content: bytes, languages: Languages | Path | None = None, id: str | None = None
+    ) -> None:
         """Loads a model file's content. `languages` may be the model folder that has them."""
         self.description, operator = model_file.deserialize(content)
+        self.id = id or self.description.name  # with its version if known, such as "credit/3"
         self.encoder = Encoder(self.description)
         self.answers = LeafAnswers(self.description)
         self._content = content
@@ -48,9 +52,12 @@ class Model:
     @classmethod
     def open(cls, path: Path) -> "Model":
         """Loads a model file, with the languages of the model folder that it is in."""
-        model_folder = path.absolute().parent.parent.parent  # MODELS/NAME/VERSION/model.onnx
+        version_folder = Path(os.path.normpath(path.absolute())).parent  # MODELS/NAME/VERSION
+        model_folder = version_folder.parent
+        is_version = version_folder.name.isdigit()
+        id = f"{model_folder.name}/{version_folder.name}" if is_version else None
         try:
-            return cls(model_file.read(path), model_folder)
+            return cls(model_file.read(path), model_folder.parent, id)
         except ModelFileError as error:
             raise ModelFileError(f"Cannot load {path}: {error}.") from None
         except OSError as error:
@@ -93,11 +100,13 @@ class Model:
         self, frame: _Frame, *, explain: bool = False, lang: str | None = None, strict: bool = False
     ) -> _Frame:
         """Returns a pandas or Polars frame with the columns that `whytree predict` adds."""
-        from whytree.inference.frames import predict_frame  # the service never needs Narwhals
+        # Imported here because the service never needs Narwhals.
+        from whytree.inference.frames import predict_frame
+        from whytree.render.table import ResultColumns
 
         explainer = self.explainer(lang) if explain else None
-        predict = partial(self.predict, strict=strict)
-        return predict_frame(frame, predict, self.description, explainer)
+        results = ResultColumns(self.description, self.id, explainer)
+        return predict_frame(frame, partial(self.predict, strict=strict), self.description, results)
 
     def rules(self, format: str = "text", dialect: str | None = None) -> str:
         """Returns the rules as text, tree, json, sql, dot or svg."""
@@ -134,7 +143,7 @@ class Model:
         return read_frame(columns, as_frame(rows))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self._content, self.languages)
+        return Model, (self._content, self.languages, self.id)
 
     def __repr__(self) -> str:
         description = self.description

@@ -8,7 +8,8 @@ import onnxruntime
 from onnx import helper
 
 from whytree.errors import ModelFileError
-from whytree.model.columns import UNSEEN, CategoryColumn, Floats, Indexes
+from whytree.model.calendar import PART_VALUES
+from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats, Indexes
 from whytree.model.conditions import Range, Term, subject
 from whytree.model.description import ModelDescription
 from whytree.store import model_file
@@ -68,6 +69,9 @@ def _probe_rows(description: ModelDescription) -> Floats:
     for place, column in enumerate(description.columns):
         if isinstance(column, CategoryColumn):
             choices[place] += [UNSEEN, *range(len(column.categories))]
+        elif isinstance(column, DateColumn):
+            for part in column.parts:
+                choices[description.features[column.name, part]] = [np.nan, *PART_VALUES[part]]
     nodes = description.tree.nodes
     for node in nodes[:: 1 + len(nodes) // PROBED_NODES]:
         for branch in node.branches:

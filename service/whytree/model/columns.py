@@ -17,6 +17,8 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from whytree.errors import InputError, LimitError, quoted
+from whytree.model.calendar import DAY as DAY
+from whytree.model.calendar import CalendarPart, calendar_part
 from whytree.model.values import (
     SYMBOLS,
     Cell,
@@ -40,7 +42,6 @@ TextWeights = Literal["presence", "count", "tfidf"]
 
 UNSEEN = -1.0  # the code of a category that training never saw
 LONGEST_TEXT = 1_000_000  # in characters
-DAY = 86_400  # in seconds
 
 _SYMBOL = re.compile(f"[{SYMBOLS}]")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*+)(\.[0-9]++)?")
@@ -110,6 +111,21 @@ class NumberColumn(_Column, frozen=True, kw_only=True, tag="number"):
         """Returns the cell that `read` turns into this number."""
         return plain(number)
 
+    @property
+    def has_limits(self) -> bool:
+        """Whether the owner set a least or a greatest value."""
+        return self.minimum is not None or self.maximum is not None
+
+    def check_limits(self, values: Floats) -> None:
+        """Raises InputError for the first of some rows' values that breaks the owner's limits."""
+        minimum = -math.inf if self.minimum is None else self.minimum
+        maximum = math.inf if self.maximum is None else self.maximum
+        wrong_rows = np.flatnonzero((values < minimum) | (values > maximum))
+        if len(wrong_rows):
+            value = float(values[wrong_rows[0]])
+            limit = f"at least {plain(minimum)}" if value < minimum else f"at most {plain(maximum)}"
+            raise self._wrong_value(limit, plain(value)).at(int(wrong_rows[0]))
+
     def _accepts_symbol(self, symbol: str) -> bool:
         """Returns whether a cell may carry this currency or percent sign."""
         if self.symbol:
@@ -125,6 +141,8 @@ class DateColumn(_Column, frozen=True, kw_only=True, tag="date"):
     typical: float = 0.0  # the median
     timed: bool = False  # whether it has times of day
     order: DateOrder | None = None
+    zoned: bool = False  # training's times had zones, so these are in UTC
+    parts: tuple[CalendarPart, ...] = ()  # those that are features too
 
     @property
     def decimals(self) -> int:
@@ -144,6 +162,10 @@ class DateColumn(_Column, frozen=True, kw_only=True, tag="date"):
             return iso_moment(number)
         date, _, _ = iso_moment(number * DAY).partition("T")
         return date
+
+    def part(self, values: Floats, part: CalendarPart) -> Floats:
+        """Returns the weekday, month or hour of each of the column's encoded values."""
+        return calendar_part(values if self.timed else values * DAY, part)
 
 
 class CategoryColumn(_Column, frozen=True, kw_only=True, tag="category"):

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct, to_builtins
 
+from whytree.model.calendar import CalendarPart
 from whytree.model.columns import Column, DateColumn
 from whytree.model.values import plain
 
@@ -61,24 +62,40 @@ class Term(_Condition, frozen=True, tag="term"):
         return (self.above, self.at_most) in ((0, None), (None, 0))
 
 
-Condition = Range | In | NotIn | Missing | Term
-Subject = tuple[str, str | None]  # a column's name, and a word if the column is text
+class Calendar(_Condition, frozen=True, tag="calendar"):
+    """A date's weekday, month or hour is one of `values`, which are in order."""
+
+    part: CalendarPart
+    values: tuple[int, ...]
+    or_missing: bool
+
+
+Condition = Range | In | NotIn | Missing | Term | Calendar
+Subject = tuple[str, str | None]  # a column's name, and a word of a text or a part of a date
 
 
 def subject(condition: Condition) -> Subject:
-    """Returns what a condition tests: a column, or one word of it."""
-    word = condition.term if isinstance(condition, Term) else None
-    return condition.column, word
+    """Returns what a condition tests: a column, one word of it, or one part of its date."""
+    if isinstance(condition, Term):
+        return condition.column, condition.term
+    if isinstance(condition, Calendar):
+        return condition.column, condition.part
+    return condition.column, None
+
+
+def quoted_subject(condition: Condition) -> Subject:
+    """Returns the subject whose value a reason quotes: for a part of a date, the whole date."""
+    return (condition.column, None) if isinstance(condition, Calendar) else subject(condition)
 
 
 def holds(condition: Condition, value: float | str | None) -> bool:
     """Returns whether a value satisfies a condition.
 
-    The value is a number, a word's weight, a category, or None if it is missing.
+    The value is a number, a word's weight, a part of a date, a category, or None if missing.
     """
     if value is None:
         return not isinstance(condition, Term) and condition.or_missing
-    if isinstance(condition, In):
+    if isinstance(condition, In | Calendar):
         return value in condition.values
     if isinstance(condition, NotIn):
         return value not in condition.values
@@ -98,6 +115,9 @@ def intersection(first: Condition, second: Condition) -> Condition:
         return _both_ranges(first, second)
     if isinstance(first, In | NotIn) and isinstance(second, In | NotIn):
         return _both_category_sets(first, second)
+    if isinstance(first, Calendar) and isinstance(second, Calendar):
+        values = tuple(value for value in first.values if value in second.values)
+        return Calendar(first.column, first.part, values, first.or_missing and second.or_missing)
     return Missing(first.column)  # one of the two is Missing, and admits nothing else
 
 

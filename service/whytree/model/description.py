@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from whytree.model.columns import UNSEEN, CategoryColumn, Column, TextColumn
+from whytree.model.columns import UNSEEN, CategoryColumn, Column, DateColumn, TextColumn
 from whytree.model.conditions import In, NotIn, Subject
 from whytree.model.tree import Node, Tree
 from whytree.model.values import Cell, as_text
@@ -42,6 +42,11 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     def task(self) -> str:
         """Either "classification" or "regression"."""
         return "classification" if self.classes else "regression"
+
+    @property
+    def cut_off(self) -> float | None:
+        """The threshold, unless it only means that the likelier class is predicted."""
+        return None if self.threshold == 0.5 else self.threshold
 
     @cached_property
     def keys(self) -> list[str]:
@@ -145,8 +150,11 @@ class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
 
 
 def features(columns: Sequence[Column]) -> dict[Subject, int]:
-    """Returns each subject's position in an encoded row: the columns, then the texts' terms."""
+    """Returns each subject's position in an encoded row: columns, parts of dates, then terms."""
     subjects: list[Subject] = [(column.name, None) for column in columns]
+    for column in columns:
+        if isinstance(column, DateColumn):
+            subjects += [(column.name, part) for part in column.parts]
     for column in columns:
         if isinstance(column, TextColumn):
             subjects += [(column.name, term) for term in column.terms]

@@ -32,7 +32,7 @@ class Node(Struct, frozen=True, array_like=True, gc=False):
     value: tuple[float, ...]  # each class's probability, or the predicted number alone
     outcome: int  # the predicted class
     counts: tuple[int, ...]  # real training rows by class
-    spread: tuple[float, ...]  # regression: the 10th and 90th percentile of the real rows
+    spread: tuple[float, ...]  # regression: a range of targets; see `Target.coverage`
     branches: tuple[Branch, ...]
 
 

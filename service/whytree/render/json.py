@@ -20,7 +20,9 @@ class PredictionsJson:
     def render(self, predictions: Predictions) -> list[bytes]:
         """Returns each row's JSON."""
         texts = list(map(self._leaf_json, predictions.leaves.tolist()))
-        _add_flags(texts, predictions.rows)
+        for number, outside in predictions.outside.items():
+            texts[number] = _with_field(texts[number], b"outside", outside)
+        _add_unseen(texts, predictions.rows)
         return texts
 
 
@@ -35,7 +37,7 @@ class ExplanationsJson:
         """Returns each row's JSON."""
         rows = predictions.rows
         texts = self._templates.render(predictions)
-        _add_flags(texts, rows)
+        _add_unseen(texts, rows)
         if changes:
             for number, leaf in enumerate(predictions.leaves.tolist()):
                 unseen = rows.unseen.get(number, {})
@@ -44,8 +46,8 @@ class ExplanationsJson:
         return texts
 
 
-def _add_flags(texts: list[bytes], rows: EncodedRows) -> None:
-    """Adds the fields that depend on the row and not on its leaf."""
+def _add_unseen(texts: list[bytes], rows: EncodedRows) -> None:
+    """Adds the field that names the columns with a category never seen in training."""
     for number, unseen in rows.unseen.items():
         texts[number] = _with_field(texts[number], b"unseen", list(unseen))
 

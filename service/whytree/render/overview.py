@@ -10,10 +10,12 @@ def overview(description: ModelDescription) -> dict[str, Any]:
     """Returns the fields of `GET /models/{name}` that come from the model's file."""
     target = description.target
     tree = description.tree
-    fields: dict[str, Any] = {"task": target.task, "target": target.name}
+    fields: dict[str, Any] = {"kind": "tree", "task": target.task, "target": target.name}
     if target.classes:
         fields["classes"] = target.classes
     return fields | {
+        "positive": None if target.positive is None else target.classes[target.positive],
+        "threshold": target.threshold,
         "algorithm": description.algorithm,
         "language": description.language,
         "rows": tree.nodes[0].samples,
@@ -21,7 +23,10 @@ def overview(description: ModelDescription) -> dict[str, Any]:
         "depth": max(tree.depths),
         "columns": [_column_overview(description, column) for column in description.columns],
         "scores": description.scores,
+        "intervals": description.intervals,
         "importance": description.importance,
+        "protected": description.protected,
+        "provenance": description.provenance,
         "example": {"instances": [description.example()]},
     }
 
@@ -42,10 +47,17 @@ def _column_overview(description: ModelDescription, column: Column) -> dict[str,
         fields["weights"] = column.weights
     else:
         fields["range"] = [column.write(column.low), column.write(column.high)]
-    if column.label:
-        fields["label"] = column.label
-    if column.change:
-        fields["change"] = column.change
-    if isinstance(column, NumberColumn) and column.unit:
-        fields["unit"] = column.unit
-    return fields
+    return fields | _owner_settings(column)
+
+
+def _owner_settings(column: Column) -> dict[str, Any]:
+    """Returns the config's entries for a column, where they were given."""
+    settings: dict[str, Any] = {
+        "label": column.label,
+        "change": column.change,
+        "monotone": column.monotone,
+        "code": column.code,
+    }
+    if isinstance(column, NumberColumn):
+        settings |= {"unit": column.unit, "min": column.minimum, "max": column.maximum}
+    return {name: value for name, value in settings.items() if value not in (None, "")}

@@ -1,5 +1,6 @@
 """Estimates of how long a row's answer can be, so that memory can be planned before it is made."""
 
+from whytree.model.conditions import In, NotIn
 from whytree.model.description import ModelDescription
 
 _FIELDS_BYTES = 50
@@ -19,7 +20,7 @@ def longest_explanation(description: ModelDescription) -> int:
     sizes = [_SUMMARY_BYTES + longest_prediction(description)] * len(nodes)
     for number, node in enumerate(nodes):
         for branch in node.branches:
-            listed = getattr(branch.condition, "values", ())
+            listed = branch.condition.values if isinstance(branch.condition, In | NotIn) else ()
             list_bytes = sum(map(len, listed)) + len('"",') * len(listed)
             sizes[branch.child] = sizes[number] + _STEP_BYTES + 2 * list_bytes
     return max(sizes)

@@ -10,7 +10,7 @@ from whytree.explain.explanations import GROUPED_FROM, Explainer
 from whytree.explain.reasons import ValueState
 from whytree.explain.wording import is_grouped, show_number
 from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats
-from whytree.model.conditions import subject
+from whytree.model.conditions import quoted_subject
 
 Escape = Callable[[str], bytes]
 
@@ -26,8 +26,7 @@ class BatchSpeller:
         self._escape = escape
         description = explainer.description
         columns = explainer.feature_columns
-        first_branches = (node.branches[0] for node in description.tree.nodes if node.branches)
-        tested = {description.features[subject(branch.condition)] for branch in first_branches}
+        tested = {description.features[quoted_subject(c)] for c in description.tree.conditions()}
         self._named = sorted(
             f for f in tested if isinstance(columns[f], CategoryColumn | DateColumn)
         )

@@ -12,6 +12,7 @@ from whytree.render.templates import TemplateRenderer
 from whytree.results.predictions import Predictions
 from whytree.results.types import Explanation
 
+MODEL_COLUMN = "whytree_model"
 CELLS_AT_ONCE = 4_000_000
 EXPLAINED_BYTES_AT_ONCE = 2**25
 
@@ -19,7 +20,10 @@ EXPLAINED_BYTES_AT_ONCE = 2**25
 class ResultColumns:
     """The columns of a scored table. With an explainer, they include the reasons and summary."""
 
-    def __init__(self, description: ModelDescription, explainer: Explainer | None) -> None:
+    def __init__(
+        self, description: ModelDescription, model_id: str, explainer: Explainer | None
+    ) -> None:
+        self._model_id = model_id
         self._target = description.target
         self._sentences = {}
         self.rows_at_once = 1 + CELLS_AT_ONCE // (
@@ -36,7 +40,11 @@ class ResultColumns:
         added = self._columns(predictions, frame.implementation)
         while not added.keys().isdisjoint(frame.columns):
             added = {f"whytree_{name}": series for name, series in added.items()}
-        return frame.with_columns(series.alias(name) for name, series in added.items())
+        model_column = MODEL_COLUMN
+        while model_column in frame.columns:
+            model_column = f"whytree_{model_column}"
+        columns = [series.alias(name) for name, series in added.items()]
+        return frame.with_columns(*columns, nw.lit(self._model_id, nw.String).alias(model_column))
 
     def _columns(self, predictions: Predictions, backend: Any) -> dict[str, nw.Series[Any]]:
         def series(values: Any, dtype: Any = None) -> nw.Series[Any]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from whytree.explain.cache import SizedCache
 from whytree.explain.explanations import Explainer
-from whytree.explain.outlines import EXACT_PLACEHOLDER, SHOWN_PLACEHOLDER, OutlineKey
+from whytree.explain.outlines import EXACT_PLACEHOLDER, SHOWN_PLACEHOLDER, OutlineKey, UnusualRow
 from whytree.render.spelling import BatchSpeller, Escape
 from whytree.results.predictions import Predictions
 from whytree.results.types import Explanation
@@ -44,10 +44,14 @@ class TemplateRenderer:
         leaves = predictions.leaves.tolist()
         templates = list(map(self._template, leaves))
         values = self._speller.tested_values(predictions.rows)
+        outside = predictions.outside
+        unusual = {row: UnusualRow(leaves[row], (), names) for row, names in outside.items()}
         for row, states in self._speller.unusual_rows(values, predictions.rows):
             reason_states = tuple(map(states.__getitem__, templates[row].reason_places))
             if any(reason_states):
-                templates[row] = self._template((leaves[row], reason_states))
+                unusual[row] = UnusualRow(leaves[row], reason_states, outside.get(row, ()))
+        for row, key in unusual.items():
+            templates[row] = self._template(key)
         rows = self._speller.spell(values, predictions.rows)
         return [text % pick(cells) for (text, pick, _), cells in zip(templates, rows, strict=True)]
 

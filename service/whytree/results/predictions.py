@@ -1,6 +1,6 @@
 """A batch's predictions, as arrays and as a sequence of typed results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, overload
 
@@ -9,6 +9,7 @@ import numpy as np
 from whytree.encoding.encoder import EncodedRows
 from whytree.model.columns import Floats, Indexes
 from whytree.model.description import ModelDescription
+from whytree.results.outside import Outside, OutsideFinder
 from whytree.results.types import Prediction
 
 SHOWN_RESULTS = 3  # in a batch's repr
@@ -19,6 +20,7 @@ class LeafAnswers:
 
     def __init__(self, description: ModelDescription) -> None:
         self.description = description
+        self.outside_finder = OutsideFinder(description)
 
     @cached_property
     def values(self) -> Floats:
@@ -30,7 +32,9 @@ class LeafAnswers:
         """Each node's class, as a position among the classes."""
         return np.array([node.outcome for node in self.description.tree.nodes], np.intp)
 
-    def prediction(self, leaf: int, unseen: Sequence[str] = ()) -> Prediction:
+    def prediction(
+        self, leaf: int, outside: Iterable[str] = (), unseen: Iterable[str] = ()
+    ) -> Prediction:
         """Returns the prediction for a row that lands in this leaf."""
         node = self.description.tree.nodes[leaf]
         target = self.description.target
@@ -39,6 +43,7 @@ class LeafAnswers:
             prediction=target.prediction(node),
             probabilities=probabilities,
             rule=leaf,
+            outside=list(outside),
             unseen=list(unseen),
         )
 
@@ -46,12 +51,13 @@ class LeafAnswers:
 class Predictions(Sequence[Prediction]):
     """What a model answered for some rows. A row's `Prediction` is built when it is asked for."""
 
-    __slots__ = ("_answers", "leaves", "rows")
+    __slots__ = ("_answers", "_outside", "leaves", "rows")
 
     def __init__(self, answers: LeafAnswers, rows: EncodedRows, leaves: Indexes) -> None:
         self._answers = answers
         self.rows = rows
         self.leaves = leaves
+        self._outside: Outside | None = None
 
     @classmethod
     def joined(cls, batches: Sequence["Predictions"]) -> "Predictions":
@@ -78,7 +84,7 @@ class Predictions(Sequence[Prediction]):
         """Each row's predicted class or number."""
         classes = self._answers.description.target.classes
         if not classes:
-            return self._answers.values[self.leaves, 0]
+            return self._answers.values[:, 0].take(self.leaves)
         dtype = object if isinstance(classes[0], str) else None
         labels: np.ndarray = np.array(classes, dtype)[self.outcomes]
         return labels
@@ -89,6 +95,13 @@ class Predictions(Sequence[Prediction]):
         class_count = len(self._answers.description.target.classes)
         values: Floats = self._answers.values.take(self.leaves, axis=0)
         return values[:, :class_count]
+
+    @property
+    def outside(self) -> Outside:
+        """By row, the tested columns whose value is beyond training's range, or a new blank."""
+        if self._outside is None:
+            self._outside = self._answers.outside_finder.find(self.rows.matrix, self.leaves)
+        return self._outside
 
     @property
     def nbytes(self) -> int:
@@ -120,7 +133,9 @@ class Predictions(Sequence[Prediction]):
         if isinstance(index, slice):
             return Predictions(self._answers, self.rows.take(index), self.leaves[index])
         row = range(len(self))[index]
-        return self._answers.prediction(int(self.leaves[row]), list(self.rows.unseen.get(row, ())))
+        outside = self.outside.get(row, ())
+        unseen = self.rows.unseen.get(row, ())
+        return self._answers.prediction(int(self.leaves[row]), outside, unseen)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from whytree.model.calendar import CalendarPart
 from whytree.model.description import Label
 from whytree.model.values import Cell
 
@@ -15,12 +16,13 @@ class _Result(Struct, frozen=True, omit_defaults=True):
 class StatedCondition(_Result, frozen=True):
     """A test on one column as users see it, with dates in ISO form."""
 
-    kind: Literal["range", "in", "not_in", "missing", "term"]
+    kind: Literal["range", "in", "not_in", "missing", "term", "calendar"]
     column: str
     term: str | None = None
+    part: CalendarPart | None = None
     above: int | float | str | None = None
     at_most: int | float | str | None = None
-    values: list[str] | None = None
+    values: list[str | int] | None = None
     or_missing: bool | None = None
 
 
@@ -38,6 +40,7 @@ class Reason(_Result, frozen=True):
     value: Cell
     text: str
     effect: float
+    code: str | None = None  # the owner's, for the column
 
 
 class Change(_Result, frozen=True):
@@ -55,6 +58,7 @@ class Prediction(_Result, frozen=True, kw_only=True):
     prediction: Label
     probabilities: dict[str, float] | None = None
     rule: int
+    outside: list[str] = []
     unseen: list[str] = []
 
 
@@ -69,5 +73,6 @@ class Explanation(_Result, frozen=True, kw_only=True):
     path: list[Step]
     reasons: list[Reason]
     summary: str
+    outside: list[str] = []
     unseen: list[str] = []
     changes: list[Change] | None = None

@@ -23,6 +23,8 @@ def check_description(description: ModelDescription) -> None:
     for node in tree.nodes:
         if len(node.value) != value_count or not 0 <= node.outcome < value_count:
             raise ValueError("its nodes do not match its classes")
+    if description.target.positive not in (None, *range(value_count)):
+        raise ValueError("its positive class is not one of its classes")
 
 
 def check_operator(operator: onnx.NodeProto) -> None:

@@ -4,6 +4,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import narwhals as nw
@@ -41,16 +42,20 @@ def run(
 
     for name, count in scorer.unseen.items():
         notify(f"{name}: {count:,} rows have a category never seen in training.")
+    for name, count in scorer.outside.items():
+        notify(f"{name}: {count:,} rows are beyond the training range, or blank where none was.")
     notify(f"Scored {row_count:,} rows into {output}." if output else f"Scored {row_count:,} rows.")
 
 
 class _Scorer:
-    """Adds results to a file's rows, and counts the categories that the model has never seen."""
+    """Adds results to a file's rows, and counts the values that training never saw."""
 
     def __init__(self, model: Model, reading: Reading, explain: bool) -> None:
         self._model = model
         self._reader = ModelReader(model.description, reading)
-        self._results = ResultColumns(model.description, model.explainer() if explain else None)
+        explainer = model.explainer() if explain else None
+        self._results = ResultColumns(model.description, model.id, explainer)
+        self.outside = Counter[str]()
         self.unseen = Counter[str]()
 
     def score(self, parts: Iterator[Table], progress: Progress) -> Iterator[pl.DataFrame]:
@@ -60,5 +65,6 @@ class _Scorer:
             for frame, cells in self._reader.runs(part, self._results.rows_at_once):
                 predictions = self._model.predict(cells)
                 self.unseen.update(predictions.rows.count_unseen())
+                self.outside.update(chain.from_iterable(predictions.outside.values()))
                 yield self._results.add_to(nw.from_native(frame), predictions).to_native()
             progress.update(task, completed=part.progress)

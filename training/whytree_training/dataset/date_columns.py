@@ -16,6 +16,7 @@ from whytree_training.dataset.strays import is_all_read
 from whytree_training.files.table import Table
 
 YEAR_2050 = 2_524_608_000  # in seconds since 1970
+_ZONE = re.compile(r":.*(z|utc|[+-][0-9:]+)\s*$", re.IGNORECASE)
 
 
 def as_dates(
@@ -37,7 +38,8 @@ def as_dates(
 
     # Days are read by each cell's own clock, so it must be midnight there as well as in UTC.
     timed = _has_time_of_day(seconds) or _has_time_of_day(_local_seconds(cells, order))
-    column = DateColumn(name=tidy(header), timed=timed, order=order)
+    zoned = timed and any(_ZONE.search(str(cell)) for cell in cells.distinct)
+    column = DateColumn(name=tidy(header), timed=timed, order=order, zoned=zoned)
     values = seconds if timed else seconds // DAY
     return column, values
 

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import msgspec
 import numpy as np
 from scipy import sparse
 
 from whytree.encoding.cells import FactorizedCells
+from whytree.model.calendar import DAY, CalendarPart
 from whytree.model.columns import (
     UNSEEN,
     CategoryColumn,
     Column,
+    DateColumn,
     Floats,
     Indexes,
     OrderedColumn,
@@ -21,12 +24,15 @@ from whytree_training.dataset.describe import describe
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW, MANY_VALUES
 from whytree_training.dataset.kinds import Cells
 
+# Weekdays are categories, numbered from 1. Months and hours are ordered, so that rules name runs.
+WEEKDAY_CODES = 8
+FEWEST_DAYS_FOR_PART: dict[CalendarPart, int] = {"weekday": 13, "month": 540, "hour": 2}
 TFIDF_DECIMALS = 15  # other word weights are whole numbers
 
 
 @dataclass(frozen=True)
 class Features:
-    """Rows in the model's layout: a feature for each column, then one for each word.
+    """Rows in the model's layout: a feature for each column, each part of a date, and each word.
 
     A category is its code, and a missing value is NaN.
     """
@@ -107,6 +113,11 @@ class TableEncoder:
         self._pools = {}
         for position, (column, values) in enumerate(zip(self.columns, cells, strict=True)):
             described = describe(column, values)
+            if isinstance(described, DateColumn):
+                assert not isinstance(values, FactorizedCells)
+                described = msgspec.structs.replace(
+                    described, parts=_useful_parts(described, values)
+                )
             self.described_columns.append(described)
             if isinstance(described, CategoryColumn) and described.name not in self.kept:
                 assert isinstance(values, FactorizedCells)
@@ -118,7 +129,7 @@ class TableEncoder:
     def transform(self, cells: Sequence[Cells]) -> Features:
         """Returns the features of the rows whose cells are given, column by column."""
         row_count = _count_rows(cells[0])
-        dense = np.zeros((row_count, len(cells)), order="F")
+        dense = np.zeros((row_count, len(cells) + len(self._parts)), order="F")
         word_blocks = [sparse.csc_array((row_count, 0))]
         for position, (column, values) in enumerate(
             zip(self.described_columns, cells, strict=True)
@@ -130,12 +141,15 @@ class TableEncoder:
             else:
                 dense[:, position] = values.read(column)
 
+        for feature, (position, date_column, part) in enumerate(self._parts, len(cells)):
+            dense[:, feature] = date_column.part(dense[:, position], part)
         for position, pool in self._pools.items():
             is_pooled = np.isin(dense[:, position], [*pool, UNSEEN])
             dense[is_pooled, position] = pool[0]
 
         words = sparse.hstack(word_blocks, format="csc")
         sizes = [_count_unordered_categories(column) for column in self.described_columns]
+        sizes += [WEEKDAY_CODES if part == "weekday" else 0 for *_, part in self._parts]
         monotone = {
             position: 1 if column.monotone == "up" else -1
             for position, column in enumerate(self.described_columns)
@@ -157,7 +171,30 @@ class TableEncoder:
             if isinstance(column, TextColumn):
                 word_decimals = TFIDF_DECIMALS if column.idf else 0
                 of_words += [word_decimals] * len(column.terms)
-        return of_columns + of_words
+        return of_columns + [0] * len(self._parts) + of_words
+
+    @property
+    def _parts(self) -> list[tuple[int, DateColumn, CalendarPart]]:
+        """Each part of a date that is a feature, with its column and that column's position."""
+        return [
+            (position, column, part)
+            for position, column in enumerate(self.described_columns)
+            if isinstance(column, DateColumn)
+            for part in column.parts
+        ]
+
+
+def _useful_parts(column: DateColumn, dates: Floats) -> tuple[CalendarPart, ...]:
+    """Returns the parts that vary and come round again. Otherwise they only stand for the date."""
+    if column.monotone:  # a part rises and falls as the date rises
+        return ()
+    days = (column.high - column.low) / (DAY if column.timed else 1)
+    present = dates[~np.isnan(dates)]
+    return tuple(
+        part
+        for part, fewest_days in FEWEST_DAYS_FOR_PART.items()
+        if days >= fewest_days and np.ptp(column.part(present, part)) > 0
+    )
 
 
 def _count_rows(cells: Cells) -> int:

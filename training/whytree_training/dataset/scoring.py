@@ -71,6 +71,10 @@ class ModelReader:
             row = int(unreadable[0])
             problem = f"{quoted(table.frame[header][row])} is not {column.expected}."
             raise table.error(row, header, f"{problem} Correct or empty the cell.")
+        try:
+            column.check_limits(values)
+        except InputError as error:
+            raise table.error(error.row or 0, header, error.problem) from None
         return values
 
     def _read_dates(self, table: Table, column: DateColumn, header: str) -> Floats:

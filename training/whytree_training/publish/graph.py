@@ -4,6 +4,7 @@ The converters are ours, because skl2onnx's own lose the direction of missing va
 in float32.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,10 @@ from skl2onnx.common.data_types import (
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from whytree.model.columns import UNSEEN, CategoryColumn, Column, TextColumn
+from whytree.model.columns import UNSEEN, CategoryColumn, Column, DateColumn, TextColumn
 from whytree.model.description import ModelDescription
 from whytree.store.model_file import IR_VERSION, OPSETS
+from whytree_training.publish.calendar_graph import add_calendar_part
 from whytree_training.publish.tree_operator import ensemble_attributes
 
 ML_DOMAIN = "ai.onnx.ml"
@@ -138,10 +140,11 @@ class _GraphBuilder:
 
 
 def _convert_encoder(scope: Any, operator: Any, container: Any) -> None:
-    """Adds the operators that make the feature matrix: the columns, then the texts' words."""
+    """Adds the operators that make the feature matrix: columns, parts of dates, then words."""
     builder = _GraphBuilder(scope, container)
     description = operator.raw_operator.description
     column_features = []
+    part_features: list[str] = []
     word_features = []
     for column, variable in zip(description.columns, operator.inputs, strict=True):
         if isinstance(column, CategoryColumn):
@@ -153,8 +156,11 @@ def _convert_encoder(scope: Any, operator: Any, container: Any) -> None:
                 word_features.append(weights)
         else:
             column_features.append(variable.full_name)
+            if isinstance(column, DateColumn):
+                add_part = partial(add_calendar_part, builder.add, column, variable.full_name)
+                part_features += map(add_part, column.parts)
     matrix = operator.outputs[0].full_name
-    builder.add("Concat", *column_features, *word_features, axis=1, output=matrix)
+    builder.add("Concat", *column_features, *part_features, *word_features, axis=1, output=matrix)
 
 
 def _add_category_codes(builder: _GraphBuilder, column: CategoryColumn, categories: str) -> str:

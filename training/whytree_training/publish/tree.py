@@ -1,13 +1,15 @@
 """Restates a learner's tree of features and codes in the user's own columns and categories."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
 
 from whytree.errors import WhytreeError
-from whytree.model.columns import CategoryColumn, Column, Indexes, TextColumn
-from whytree.model.conditions import Condition, In, Missing, NotIn, Range, Term
+from whytree.model.calendar import PART_VALUES, CalendarPart
+from whytree.model.columns import CategoryColumn, Column, DateColumn, Indexes, TextColumn
+from whytree.model.conditions import Calendar, Condition, In, Missing, NotIn, Range, Term, subject
 from whytree.model.description import features
 from whytree.model.tree import MAX_DEPTH, Branch, Node, Tree
 from whytree_training.learners.node import Cut, Groups, TrainingNode, group
@@ -49,17 +51,21 @@ def as_tree(root: TrainingNode, columns: Sequence[Column], objective: Objective)
 
 
 def without_untested_words(columns: Sequence[Column], tree: Tree) -> tuple[Column, ...]:
-    """Returns the columns, with each text column's words cut down to those that the tree tests."""
-    conditions = [branch.condition for node in tree.nodes for branch in node.branches]
-    tested = {(test.column, test.term) for test in conditions if isinstance(test, Term)}
+    """Returns the columns with only the words, and the parts of dates, that the tree tests."""
+    tested = set(map(subject, tree.conditions()))
 
-    def trim(column: TextColumn) -> TextColumn:
+    def trim(column: Column) -> Column:
+        if isinstance(column, DateColumn):
+            parts = tuple(part for part in column.parts if (column.name, part) in tested)
+            return replace(column, parts=parts)
+        if not isinstance(column, TextColumn):
+            return column
         kept = [index for index, term in enumerate(column.terms) if (column.name, term) in tested]
         terms = tuple(column.terms[index] for index in kept)
         idf = tuple(column.idf[index] for index in kept) if column.idf else ()
         return replace(column, terms=terms, idf=idf)
 
-    return tuple(trim(column) if isinstance(column, TextColumn) else column for column in columns)
+    return tuple(map(trim, columns))
 
 
 def _branch_conditions(
@@ -67,6 +73,7 @@ def _branch_conditions(
 ) -> dict[TrainingNode, Condition]:
     """Returns, for each node but the root, the condition that leads to it from its parent."""
     subjects = list(features(columns))
+    by_name = {column.name: column for column in columns}
     conditions: dict[TrainingNode, Condition] = {}
     pending: list[tuple[TrainingNode, ReachableCodes, int]] = [(root, {}, 0)]
     while pending:
@@ -79,12 +86,23 @@ def _branch_conditions(
             continue
         feature = node.split.feature
         name, term = subjects[feature]
-        column = None if term else columns[feature]
+        column = by_name[name]
         if isinstance(column, CategoryColumn):
             split = _move_unseen_branch_last(node, column)
             codes = reachable.get(feature, np.arange(len(column.categories)))
             codes_by_branch = group(codes, split.branches[codes], len(node.children))
             tests = _category_conditions(column, codes_by_branch, split.missing)
+            reachable_below = [reachable | {feature: taken} for taken in codes_by_branch]
+        elif isinstance(column, DateColumn) and term:
+            part = cast(CalendarPart, term)
+            codes = reachable.get(feature, np.array(PART_VALUES[part]))
+            codes_by_branch = group(
+                codes, node.split.route(codes.astype(float)), len(node.children)
+            )
+            tests = [
+                Calendar(name, part, tuple(taken.tolist()), branch == node.split.missing)
+                for branch, taken in enumerate(codes_by_branch)
+            ]
             reachable_below = [reachable | {feature: taken} for taken in codes_by_branch]
         else:
             assert isinstance(node.split, Cut)

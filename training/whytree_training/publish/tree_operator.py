@@ -8,7 +8,7 @@ import numpy as np
 from onnx.numpy_helper import from_array
 
 from whytree.model.columns import CategoryColumn
-from whytree.model.conditions import In, Range, Term, holds, subject
+from whytree.model.conditions import Calendar, In, Range, Term, holds, subject
 from whytree.model.description import ModelDescription
 from whytree.model.tree import Branch
 
@@ -105,12 +105,15 @@ def _test_for(description: ModelDescription, branches: Sequence[Branch]) -> _Bin
         if_false=_Child(),
     )
     categories = [name for test in conditions if isinstance(test, In) for name in test.values]
+    parts = [value for test in conditions if isinstance(test, Calendar) for value in test.values]
     if isinstance(last, Range | Term):
         node.threshold = np.inf if last.at_most is None else last.at_most
     elif categories:
         column = description.by_name[last.column]
         assert isinstance(column, CategoryColumn)
         node.members = sorted(column.codes[name] for name in categories)
+    elif parts:
+        node.members = sorted(map(float, parts))
     else:  # only a missing value takes these branches
         node.threshold = -np.inf
     return node

@@ -3,10 +3,11 @@
 import json
 from functools import cache
 
+from whytree.explain.calendar import calendar_limit, part_name
 from whytree.explain.language import ISOLATE_END, ISOLATE_START, Language, english
 from whytree.explain.wording import bounds_phrase
 from whytree.model.columns import CategoryColumn, Column, DateColumn, TextColumn
-from whytree.model.conditions import Condition, In, Missing, NotIn, Range, Term
+from whytree.model.conditions import Calendar, Condition, In, Missing, NotIn, Range, Term
 from whytree.model.description import ModelDescription
 from whytree.model.values import plain
 
@@ -33,11 +34,14 @@ class Notation:
         if isinstance(condition, Term):
             assert isinstance(column, TextColumn)
             return self._term(name, condition, column)
-        if isinstance(condition, Missing):
+        if isinstance(condition, Missing) or _admits_no_date(condition):
             return self._state(name, "missing")
 
         if isinstance(condition, Range):
             text = self._bounds(name, condition, column)
+        elif isinstance(condition, Calendar):
+            assert isinstance(column, DateColumn)
+            text = self._calendar(name, condition, column)
         else:
             assert isinstance(column, CategoryColumn)
             text = self._categories(name, condition, column)
@@ -103,6 +107,12 @@ class Notation:
 
     # Pictures write the following in their own way.
 
+    def _calendar(self, name: str, condition: Calendar, column: DateColumn) -> str:
+        """Writes a condition on a part of a date, such as "weekday(day) in {Saturday, Sunday}"."""
+        names = [part_name(self._language, condition.part, value) for value in condition.values]
+        zone = " in UTC" if column.zoned else ""
+        return f"{condition.part}({name}{zone}) in {{{', '.join(names)}}}"
+
     def _name_of(self, column: Column) -> str:
         """Returns what a column is called."""
         return column.name
@@ -133,6 +143,9 @@ class PictureNotation(Notation):
 
     _AT_MOST_SIGN = "≤"
 
+    def _calendar(self, name: str, condition: Calendar, column: DateColumn) -> str:
+        return f"{name}: {calendar_limit(self._language, condition, column)}"
+
     def _name_of(self, column: Column) -> str:
         return column.title
 
@@ -159,6 +172,11 @@ class PictureNotation(Notation):
         """Writes one category of a list, in quotes if it has a comma of its own."""
         label = printable(column.display(value))
         return self._isolate(f'"{label}"' if "," in label else label)
+
+
+def _admits_no_date(condition: Condition) -> bool:
+    """Returns whether a condition is on a part of a date, and only a blank can satisfy it."""
+    return isinstance(condition, Calendar) and not condition.values
 
 
 def printable(text: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from whytree.model.columns import CategoryColumn, DateColumn, NumberColumn, OrderedColumn
-from whytree.model.conditions import Condition, In, NotIn, Range, holds
+from whytree.model.conditions import Calendar, Condition, In, NotIn, Range, holds
 from whytree.model.description import ModelDescription
 from whytree.model.values import plain
 from whytree.render.rules.sql.categories import Spellings
@@ -30,6 +30,10 @@ class ConditionWriter:
         column = self._columns[condition.column]
         if not isinstance(column, OrderedColumn):
             test = self._category_test(condition)
+        elif (
+            isinstance(condition, Calendar) and isinstance(column, DateColumn) and condition.values
+        ):
+            test = self._calendar_test(condition, column)
         elif not isinstance(condition, Range) or not _comparisons(condition):
             return self._presence_test(condition, column)
         elif isinstance(column, DateColumn):
@@ -75,6 +79,13 @@ class ConditionWriter:
             else:
                 tests.append(self._dialect.compare_day(cell, sign, str(column.write(cut))))
         return only_if(self._dialect.has_date(cell), " AND ".join(tests))
+
+    def _calendar_test(self, condition: Calendar, column: DateColumn) -> str:
+        """Returns the test of a date's weekday, month or hour. It is NULL for a blank."""
+        cell = self._dialect.identifier(column.name)
+        part = self._dialect.calendar_part(cell, condition.part, column.timed)
+        listed = ", ".join(map(str, condition.values))
+        return only_if(self._dialect.has_date(cell), f"{part} IN ({listed})")
 
     def _number_test(self, condition: Range) -> str:
         """Returns the test that a number lies within bounds, guarded against blanks if need be."""

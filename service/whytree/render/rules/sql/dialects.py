@@ -4,9 +4,10 @@ Each method writes a piece of SQL. `cell` is a quoted column name, and `sign` is
 column's type is not known, so the SQL must compile for every type that could hold such values.
 """
 
+from whytree.model.calendar import CalendarPart
 from whytree.model.conditions import Range, holds
 from whytree.model.values import BLANK_WORDS, iso_moment
-from whytree.render.rules.sql import iso_text
+from whytree.render.rules.sql import iso_calendar, iso_text
 from whytree.render.rules.sql.literals import if_else, literal, text_list
 
 # The engines share no test for a digit, so standard SQL lists the blanks that loaders leave in a
@@ -58,6 +59,12 @@ class Dialect:
         """Compares a cell's whole second, in UTC, with one counted from 1970."""
         return iso_text.compare_time(self._lower_text(cell), sign, seconds)
 
+    def calendar_part(self, cell: str, part: CalendarPart, timed: bool) -> str:
+        """Takes a cell's weekday, month or hour, by the clock that the comparisons use."""
+        text = self._lower_text(cell)
+        in_utc = iso_text.has_offset(text) if timed else iso_text.prints_as_timestamptz(text)
+        return iso_calendar.part_of(text, part, in_utc)
+
     def _lower_text(self, cell: str) -> str:
         """Casts a cell to trimmed text in lower case."""
         return f"LOWER(TRIM({self.text(cell)}))"
@@ -75,6 +82,14 @@ class SQLite(Dialect):
 
     def number(self, cell: str) -> str:
         return f"CAST({cell} AS REAL)"
+
+    def calendar_part(self, cell: str, part: CalendarPart, timed: bool) -> str:
+        if timed:
+            return super().calendar_part(cell, part, timed)
+        day = f"SUBSTR(TRIM({cell}), 1, 10)"
+        if part == "weekday":
+            return f"(STRFTIME('%w', {day}) + 6) % 7 + 1"
+        return f"STRFTIME('%m', {day}) + 0"
 
     def corrected_number(self, cell: str, widened: float, meant: float) -> str:
         return self.number(cell)  # SQLite has no float32
@@ -106,6 +121,10 @@ class TypedDialect(Dialect):
 
     def compare_time(self, cell: str, sign: str, seconds: float) -> str:
         return f"{self._timestamp(cell)} {sign} TIMESTAMP '{iso_moment(seconds)}'"
+
+    def calendar_part(self, cell: str, part: CalendarPart, timed: bool) -> str:
+        field = "ISODOW" if part == "weekday" else part.upper()
+        return f"EXTRACT({field} FROM {self._timestamp(cell) if timed else self._date(cell)})"
 
     def _date(self, cell: str) -> str:
         """Casts a cell to a DATE: as written, or in UTC for a timestamptz."""

@@ -16,10 +16,9 @@ def compare_day(cell: str, text: str, sign: str, day: str) -> str:
     """Compares a cell's date with an ISO date: as written, or in UTC for a timestamptz."""
     # A timestamptz prints a space and an offset, and reads the literal as an instant.
     # Text of that form compares by its date, because its space sorts before the T.
-    prints_as_timestamptz = f"REPLACE({text}, '+', '-') LIKE '__________ %-%'"
     by_instant = f"{cell} {sign} '{day}T23:59:59.999999+00:00'"
     by_date = f"{_date_part(text)} {sign} '{day}'"
-    return if_else(prints_as_timestamptz, by_instant, by_date)
+    return if_else(prints_as_timestamptz(text), by_instant, by_date)
 
 
 def compare_time(text: str, sign: str, seconds: float) -> str:
@@ -36,9 +35,14 @@ def compare_time(text: str, sign: str, seconds: float) -> str:
 
     # These count seconds from the start of the cut's day.
     midnight = f"CASE {day} WHEN '{cut_day}' THEN 0 WHEN '{day_before}' THEN -{DAY} ELSE {DAY} END"
-    in_utc = f"{midnight} + {_seconds_of_day(text)} - {_offset_seconds(text)}"
+    in_utc = f"{midnight} + {seconds_of_day(text)} - {offset_seconds(text)}"
     by_seconds = f"{in_utc} {sign} {int(seconds % DAY)}"
     return if_else(offset_matters, by_seconds, by_clock)
+
+
+def prints_as_timestamptz(text: str) -> str:
+    """Writes the test that a time has a space after its date, and ends in an offset."""
+    return f"REPLACE({text}, '+', '-') LIKE '__________ %-%'"
 
 
 def has_offset(text: str) -> str:
@@ -57,25 +61,25 @@ def _date_part(text: str) -> str:
     return f"SUBSTR({text}, 1, 10)"
 
 
-def _seconds_of_day(text: str) -> str:
+def seconds_of_day(text: str) -> str:
     """Writes the whole seconds since midnight of an ISO time, which may leave its seconds out."""
-    hours = _two_digits(text, start=12)
-    minutes = _two_digits(text, start=15)
-    seconds = f"CASE SUBSTR({text}, 17, 1) WHEN ':' THEN {_two_digits(text, start=18)} ELSE 0 END"
+    hours = two_digits(text, start=12)
+    minutes = two_digits(text, start=15)
+    seconds = f"CASE SUBSTR({text}, 17, 1) WHEN ':' THEN {two_digits(text, start=18)} ELSE 0 END"
     return f"3600 * {hours} + 60 * {minutes} + {seconds}"
 
 
-def _offset_seconds(text: str) -> str:
+def offset_seconds(text: str) -> str:
     """Writes the offset that ends an ISO time, as +05, +0530 or +05:30, in seconds."""
     without_colons = f"REPLACE({text}, ':', '')"
-    last_two = _two_digits(without_colons, start=f"LENGTH({without_colons}) - 1")
-    two_before = _two_digits(without_colons, start=f"LENGTH({without_colons}) - 3")
+    last_two = two_digits(without_colons, start=f"LENGTH({without_colons}) - 1")
+    two_before = two_digits(without_colons, start=f"LENGTH({without_colons}) - 3")
     sign = if_else(f"{text} LIKE '%+%'", "1", "-1")
     is_hours_only = f"REPLACE({text}, '+', '-') LIKE '%-__'"
     size = if_else(is_hours_only, f"3600 * {last_two}", f"3600 * {two_before} + 60 * {last_two}")
     return f"{sign} * {size}"
 
 
-def _two_digits(text: str, start: int | str) -> str:
+def two_digits(text: str, start: int | str) -> str:
     """Writes the number in two characters of a text. SQL counts positions from 1."""
     return f"CAST(SUBSTR({text}, {start}, 2) AS DECIMAL)"

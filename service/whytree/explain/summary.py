@@ -1,0 +1,129 @@
+"""Writes the few sentences that the person affected by a decision reads."""
+
+import math
+from collections.abc import Sequence
+
+from whytree.explain.wording import Wording
+from whytree.model.description import Target
+from whytree.model.tree import ROOT, Node
+
+MAIN_REASONS = 3  # how many the summary names
+CLOSE_MARGIN = 0.2  # 60 against 40 is the narrowest lead that is not called close
+CLOSE_ODDS_RATIO = 60 / 40  # the same, between a probability and a cut-off
+FEW_CASES = 20  # the summary warns of a leaf with fewer training rows
+
+_SAME_PERCENT = 0.005  # a count this near to a probability is the same figure
+_MOST_PERCENT_DECIMALS = 10
+_ROUNDING_DECIMALS = 12  # unrounded, 0.6 - 0.4 would fall just short of 0.2
+
+
+def summary(wording: Wording, leaf: Node, briefs: Sequence[str], outside: Sequence[str]) -> str:
+    """Writes a decision's summary: the outcome, its main reasons, its evidence and any caveats.
+
+    `briefs` are the reasons that point toward the outcome, strongest first. `outside` names the
+    columns in which the row is unlike every training row.
+    """
+    description = wording.description
+    target = description.target
+    phrase = "outcome" if target.classes else "estimate"
+    title = wording.isolate(target.title)
+    sentences = [wording.say(phrase, target=title, outcome=wording.outcome(leaf))]
+    if briefs:
+        main_reasons = list(dict.fromkeys(briefs))[:MAIN_REASONS]
+        reasons = wording.say("semicolon").join(main_reasons)
+        sentences.append(wording.say("main_reasons", reasons=reasons))
+    if target.classes:
+        sentences += _class_evidence(wording, leaf)
+    else:
+        sentences += _estimate_evidence(wording, leaf)
+    if _is_close_call(target, leaf.value, leaf.outcome):
+        sentences.append(wording.say("close"))
+    if leaf.samples < FEW_CASES:
+        sentences.append(wording.say("few"))
+    if outside:
+        titles = [wording.title(description.by_name[name]) for name in outside]
+        sentences.append(wording.say("outside", columns=wording.say("comma").join(titles)))
+    return " ".join(sentences)
+
+
+def _class_evidence(wording: Wording, leaf: Node) -> list[str]:
+    """Writes one figure for how likely the outcome is, and how many cases it rests on."""
+    target = wording.description.target
+    averages = wording.description.tree.nodes[ROOT].value
+    cases = _cases_sentence(wording, leaf)
+
+    if target.cut_off is not None and target.positive is not None:
+        risk, limit, average = percentages(
+            leaf.value[target.positive], target.cut_off, averages[target.positive]
+        )
+        outcome = wording.isolate(target.display(target.positive))
+        return [
+            wording.say("risk", outcome=outcome, risk=risk, limit=limit, average=average),
+            cases,
+        ]
+
+    probability = leaf.value[leaf.outcome]
+    if _lead(leaf.value, leaf.outcome) < 0:  # costs chose it, and there is no single limit
+        chance, average = percentages(probability, averages[leaf.outcome])
+        compared = wording.say("chance_against", chance=chance, average=average)
+        return [compared, cases, wording.say("costly")]
+    if not leaf.counts or leaf.samples == 1:
+        return [cases]
+    count = leaf.counts[leaf.outcome]
+    if abs(count / leaf.samples - probability) < _SAME_PERCENT:
+        return [wording.say("cases", samples=f"{leaf.samples:,}", count=f"{count:,}")]
+    (chance,) = percentages(probability)
+    return [wording.say("chance", chance=chance), cases]
+
+
+def _estimate_evidence(wording: Wording, leaf: Node) -> list[str]:
+    """Writes an estimate's range, if it has one that fits it, and how many cases it rests on."""
+    cases = _cases_sentence(wording, leaf)
+    if not leaf.spread or not leaf.spread[0] <= leaf.value[0] <= leaf.spread[1]:
+        return [cases]
+    low, high = map(wording.estimate, leaf.spread)
+    coverage = wording.description.target.coverage
+    if coverage is None:
+        return [wording.say("spread", samples=f"{leaf.samples:,}", low=low, high=high)]
+    return [wording.say("expected", share=f"{coverage:.0%}", low=low, high=high), cases]
+
+
+def _cases_sentence(wording: Wording, leaf: Node) -> str:
+    """Writes how many training rows reached a leaf."""
+    if leaf.samples == 1:
+        return wording.say("one_case")
+    return wording.say("similar", samples=f"{leaf.samples:,}")
+
+
+def percentages(chance: float, *others: float) -> list[str]:
+    """Writes probabilities with the fewest decimals that mislead nobody.
+
+    The first must not look equal to the second, and none may look like 0% or 100%, unless it is.
+    """
+    probabilities = [chance, *others]
+    pairs = [(value, end) for value in probabilities for end in (0.0, 1.0)]
+    pairs += [(chance, other) for other in others[:1]]
+    different = [(first, second) for first, second in pairs if abs(first - second) > 1e-12]
+    for decimals in range(_MOST_PERCENT_DECIMALS):
+        if all(round(100 * a, decimals) != round(100 * b, decimals) for a, b in different):
+            break
+    return [f"{round(100 * value, decimals):.12g}%" for value in probabilities]
+
+
+def _is_close_call(target: Target, probabilities: tuple[float, ...], outcome: int) -> bool:
+    """Returns whether a decision is near the cut-off, or else near its rival class."""
+    if len(target.classes) < 2:
+        return False
+    if target.cut_off is None or target.positive is None:
+        return abs(_lead(probabilities, outcome)) < CLOSE_MARGIN
+    risk = probabilities[target.positive]
+    if not 0 < risk < 1 or not 0 < target.cut_off < 1:
+        return False
+    odds_ratio = (risk / (1 - risk)) / (target.cut_off / (1 - target.cut_off))
+    return abs(math.log(odds_ratio)) < math.log(CLOSE_ODDS_RATIO)
+
+
+def _lead(probabilities: tuple[float, ...], outcome: int) -> float:
+    """Returns how far a class is ahead of its strongest rival."""
+    rivals = probabilities[:outcome] + probabilities[outcome + 1 :]
+    return round(probabilities[outcome] - max(rivals, default=0.0), _ROUNDING_DECIMALS)

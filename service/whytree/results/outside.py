@@ -1,0 +1,50 @@
+"""Finds rows that are unlike every training row in a column that their path tests."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from whytree.model.columns import Floats, Indexes, NumberColumn, TextColumn
+from whytree.model.description import ModelDescription
+
+Outside = dict[int, tuple[str, ...]]  # the columns, by row
+
+
+class OutsideFinder:
+    """Flags a number beyond the training range, and a blank where training had none."""
+
+    def __init__(self, description: ModelDescription) -> None:
+        self._description = description
+        columns = description.columns
+        self._low = np.full(len(columns), -np.inf)
+        self._high = np.full(len(columns), np.inf)
+        self._never_blank = np.array([column.never_blank for column in columns])
+        for place, column in enumerate(columns):
+            if isinstance(column, NumberColumn):
+                self._low[place] = column.low
+                self._high[place] = column.high
+            elif isinstance(column, TextColumn) and column.never_blank:
+                self._low[place] = 1  # its own feature is its length in words
+        self._tested_among = lru_cache(4096)(self._find_tested)
+
+    def find(self, matrix: Floats, leaves: Indexes) -> Outside:
+        """Returns the flagged columns of each row that has any."""
+        values = matrix[:, : len(self._low)]
+        # This is on every request's path, and nearly always finds nothing.
+        clipped = np.fmin(np.fmax(values, self._low), self._high)
+        if clipped.tobytes() == values.tobytes():
+            return {}
+        unusual = (clipped != values) & (self._never_blank | (values == values))
+        rows = np.unique(np.flatnonzero(unusual) // len(self._low))
+        flagged = {}
+        for row, leaf in zip(rows.tolist(), leaves[rows].tolist(), strict=True):
+            names = self._tested_among(leaf, unusual[row].tobytes())
+            if names:
+                flagged[row] = names
+        return flagged
+
+    def _find_tested(self, leaf: int, marks: bytes) -> tuple[str, ...]:
+        """Returns the marked columns that are tested on the way to a leaf."""
+        tested = {branch.condition.column for _, branch in self._description.tree.path(leaf)}
+        marked = zip(self._description.by_name, marks, strict=True)
+        return tuple(name for name, is_marked in marked if is_marked and name in tested)
