@@ -16,7 +16,7 @@ from pathlib import Path
 import httpx
 
 from whytree.http.json_api.rows import JsonDoor
-from whytree.render.rules.formats import FORMATS
+from whytree.inference.predictor import ExplainOptions
 from whytree.serving.metrics import Metrics
 from whytree.serving.served_model import RequestOptions, ServedModel
 from whytree.store import repository
@@ -59,11 +59,12 @@ def publish(models, name, trained):
     return repository.publish(models / name, {"model.onnx": trained.file})
 
 
-def ask(model, rows, explain=False, **question):
+def ask(model, rows, explain=False, strict=False, language=None, **extras):
     """The service's answers, without a socket."""
     door = JsonDoor(ServedModel(model, "m", 1, Metrics()))
     body = json.dumps({"instances": rows}).encode()
-    text = b"".join(door.answer(body, RequestOptions(explain, **question)).pieces)
+    options = RequestOptions(explain, strict, language, ExplainOptions(**extras))
+    text = b"".join(door.answerer(options).answer(body).pieces)
     return json.loads(text)["explanations" if explain else "predictions"]
 
 
@@ -72,7 +73,7 @@ def predictions(model, rows):
 
 
 def rules(model, format="json"):
-    text = FORMATS[format].render(model.description)
+    text = model.rules(format)
     return json.loads(text)["rules"] if format == "json" else text
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import whytree
 from tests import generated
 from tests.support import publish, serving, train, wait_until
-from whytree.render.json import ExplanationsJson, PredictionsJson
+from whytree.inference.predictor import ExplainOptions
 from whytree_training.commands import predict as predict_command
 from whytree_training.options import Reading
 
@@ -95,10 +95,8 @@ def test_the_cached_json_is_the_typed_result_encoded(seed, regression, lang, num
     rows.append({column.name: odd_values[column.kind] for column in model.description.columns})
     towards, vary = "0.." if regression else "class 1", list(rows[0])[:2]
     predictions = model.predict(rows)
-    explanations = model.explain(rows, lang=lang, towards=towards, vary=vary)
+    explanations = model.explain(rows, lang=lang, towards=towards, vary=vary, paths=True)
 
-    rendered = PredictionsJson(model.answers).render(predictions)
-    assert rendered == list(map(msgspec.json.encode, predictions))
-    renderer = ExplanationsJson(model.explainer(lang))
-    rendered = renderer.render(predictions, model.change_finder(towards, vary))
-    assert rendered == list(map(msgspec.json.encode, explanations))
+    assert model.predictor.json(predictions) == list(map(msgspec.json.encode, predictions))
+    explainer = model.explainer(lang, ExplainOptions(towards, tuple(vary), paths=True))
+    assert explainer.json(predictions) == list(map(msgspec.json.encode, explanations))

@@ -14,13 +14,23 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from whytree.errors import InputError, WhytreeError
-    from whytree.explain.explanations import Explanations
     from whytree.inference.model import Model
+    from whytree.results.explanations import Explanations
     from whytree.results.predictions import Predictions
-    from whytree.results.types import Change, Explanation, Prediction, Reason, StatedCondition, Step
+    from whytree.results.types import (
+        Change,
+        Contributions,
+        Explanation,
+        Prediction,
+        Reason,
+        StatedCondition,
+        Step,
+        TreePath,
+    )
 
 __all__ = [
     "Change",
+    "Contributions",
     "Explanation",
     "Explanations",
     "InputError",
@@ -30,6 +40,7 @@ __all__ = [
     "Reason",
     "StatedCondition",
     "Step",
+    "TreePath",
     "WhytreeError",
     "load",
 ]
@@ -38,7 +49,7 @@ _PUBLIC_MODULES = (
     "whytree.errors",
     "whytree.results.types",
     "whytree.results.predictions",
-    "whytree.explain.explanations",
+    "whytree.results.explanations",
     "whytree.inference.model",
 )
 

@@ -47,6 +47,10 @@ class WriteError(WhytreeError, OSError):
     """A file that could not be written, such as on a full disk."""
 
 
+class MissingExtraError(WhytreeError):
+    """A feature whose optional dependencies are not installed."""
+
+
 class UnauthorizedError(WhytreeError):
     """A request without the right key."""
 

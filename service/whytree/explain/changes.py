@@ -118,7 +118,8 @@ class ChangeFinder:
         node = description.tree.nodes[leaf]
         listed = wording.say("semicolon").join(clauses)
         text = wording.say("change", outcome=wording.outcome(node), moves=listed)
-        return Change(new_values, description.target.prediction(node), leaf, text)
+        prediction = description.target.prediction(node)
+        return Change(set=new_values, prediction=prediction, rule=leaf, text=text)
 
 
 def _varied_columns(description: ModelDescription, vary: Sequence[str]) -> set[str]:

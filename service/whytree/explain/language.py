@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -17,10 +17,11 @@ ISOLATE_END = "\u2069"
 
 _BUILT_IN_FOLDER = Path(__file__).parent / "languages"
 _SLOT = re.compile(r"\{(\w+)\}")  # such as {column}
+_SLOT_OR_BRACE = re.compile(r"(\{\w+\})|[{}]")
 _RIGHT_TO_LEFT_LETTER = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
-class Language(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+class Language(Struct, frozen=True, eq=False, forbid_unknown_fields=True, dict=True):
     """One language's catalogue of phrases, each with slots to fill in."""
 
     name: str
@@ -30,7 +31,15 @@ class Language(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
 
     def say(self, phrase: str, /, **slots: object) -> str:
         """Returns the phrase of this name, with its slots filled in."""
-        return _SLOT.sub(lambda slot: str(slots[slot[1]]), self.phrases[phrase])
+        return self._formats[phrase].format_map(slots)
+
+    @cached_property
+    def _formats(self) -> dict[str, str]:
+        """The phrases as format strings, in which any brace that is not a slot's is doubled."""
+        return {
+            name: _SLOT_OR_BRACE.sub(lambda found: found[1] or 2 * found[0], phrase)
+            for name, phrase in self.phrases.items()
+        }
 
     def isolate(self, text: str) -> str:
         """Wraps text in Unicode isolates if it, or the sentence around it, runs right to left.

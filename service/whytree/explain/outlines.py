@@ -10,11 +10,11 @@ from typing import NamedTuple
 import msgspec
 
 from whytree.explain.reasons import ValueState, clauses, ranked_reasons
-from whytree.explain.summary import summary
+from whytree.explain.summary import leaf_summary
 from whytree.explain.wording import Wording
 from whytree.model.conditions import Condition, as_json, quoted_subject
-from whytree.model.description import ModelDescription
-from whytree.results.predictions import LeafAnswers
+from whytree.model.description import Description
+from whytree.results.answers import LeafAnswers
 from whytree.results.types import Explanation, Reason, StatedCondition, Step
 
 _MARK = uuid.uuid4().hex  # random, so that no label or category can pass for a placeholder
@@ -78,13 +78,13 @@ def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Out
         range=list(node.spread) or None,
         path=path,
         reasons=reasons,
-        summary=summary(wording, node, supporting_clauses, outside),
+        summary=leaf_summary(wording, description.tree, node, supporting_clauses, outside),
         outside=list(outside),
     )
     return Outline(explanation, features)
 
 
-def state_condition(description: ModelDescription, condition: Condition) -> StatedCondition:
+def state_condition(description: Description, condition: Condition) -> StatedCondition:
     """Returns a condition as users see it."""
     fields = as_json(condition, description.by_name[condition.column])
     return msgspec.convert(fields, StatedCondition)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from whytree.explain.language import Language
 from whytree.model.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from whytree.model.conditions import In, NotIn, Range, Term
-from whytree.model.description import ModelDescription
+from whytree.model.description import Description
 from whytree.model.tree import Node
 from whytree.model.values import plain
 
@@ -45,7 +45,7 @@ def bounds_phrase(condition: Range | Term, of_dates: bool = False) -> str:
 class Wording:
     """Writes the parts of a sentence about one model, in one language."""
 
-    def __init__(self, description: ModelDescription, language: Language) -> None:
+    def __init__(self, description: Description, language: Language) -> None:
         self.description = description
         self.language = language
         self.say = language.say
@@ -74,10 +74,14 @@ class Wording:
 
     def outcome(self, node: Node) -> str:
         """Writes the class or the estimate that a node predicts."""
+        return self.answer(node.value, node.outcome)
+
+    def answer(self, values: Sequence[float], outcome: int) -> str:
+        """Writes the class at a position, or for regression the estimate in `values`."""
         target = self.description.target
         if target.classes:
-            return self.isolate(target.display(node.outcome))
-        return self.estimate(node.value[0])
+            return self.isolate(target.display(outcome))
+        return self.estimate(values[0])
 
     def estimate(self, number: float) -> str:
         """Writes an estimate of the target, with its unit.

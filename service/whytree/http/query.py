@@ -8,15 +8,16 @@ from urllib.parse import parse_qs
 
 from whytree.errors import InputError, quoted
 from whytree.http.transport.request import AnyRequest
+from whytree.inference.predictor import ExplainOptions
 from whytree.serving.live.registry import Registry
 from whytree.serving.served_model import RequestOptions, ServedModel
 
 OPTIONS = {
     "describe": ("version",),
-    "rules": ("version", "format", "dialect"),
+    "rules": ("version", "format", "dialect", "tree"),
     "predict": ("version", "strict"),
     "infer": ("version", "strict"),
-    "explain": ("version", "strict", "lang", "towards", "vary"),
+    "explain": ("version", "strict", "lang", "towards", "vary", "paths", "contributions"),
     "page": ("version", "model", "lang"),
 }
 
@@ -28,6 +29,7 @@ class Query(NamedTuple):
     options: RequestOptions
     format: str
     dialect: str | None
+    tree: int | None
 
 
 @lru_cache(256)
@@ -40,27 +42,34 @@ def read_query(query: bytes, route: str) -> Query:
         elif name != "vary" and len(set(values)) > 1:
             raise InputError(f"{name} is given twice, with different values.")
     given = {name: values[0] for name, values in fields.items()}
-    if route == "explain" and "vary" in given and "towards" not in given:
-        raise InputError("vary needs towards, the outcome to look for.")
-    strict = given.get("strict", "false").lower()
-    if strict not in ("true", "false", "1", "0"):
-        raise InputError(f"strict must be true or false, got {quoted(strict)}.")
-    options = RequestOptions(
-        explain=route == "explain",
-        strict=strict in ("true", "1"),
-        language=given.get("lang"),
+    extras = ExplainOptions(
         towards=given.get("towards"),
         vary=tuple(fields.get("vary", ())),
+        paths=_read_flag(given, "paths"),
+        contributions=_read_flag(given, "contributions"),
     )
-    version = read_version(given["version"]) if "version" in given else None
-    return Query(version, options, given.get("format", "text"), given.get("dialect"))
+    strict = _read_flag(given, "strict")
+    return Query(
+        version=read_number("version", given.get("version")),
+        options=RequestOptions(route == "explain", strict, given.get("lang"), extras),
+        format=given.get("format", "text"),
+        dialect=given.get("dialect"),
+        tree=read_number("tree", given.get("tree")),
+    )
 
 
-def read_version(text: str) -> int:
-    """Reads a version's number from a query or a path."""
-    if not re.fullmatch(r"-?[0-9]{1,100}", text):
-        raise InputError(f"version must be a whole number, got {quoted(text)}.")
-    return int(text)
+def read_number(name: str, text: str | None) -> int | None:
+    """Reads a whole number from a query or a path, if it is given."""
+    if text is not None and not re.fullmatch(r"-?[0-9]{1,100}", text):
+        raise InputError(f"{name} must be a whole number, got {quoted(text)}.")
+    return None if text is None else int(text)
+
+
+def _read_flag(given: dict[str, str], name: str) -> bool:
+    text = given.get(name, "false").lower()
+    if text not in ("true", "false", "1", "0"):
+        raise InputError(f"{name} must be true or false, got {quoted(text)}.")
+    return text in ("true", "1")
 
 
 async def find_model(
@@ -69,7 +78,7 @@ async def find_model(
     """Returns the model and version that a request's path and query name."""
     version = read_query(request.scope["query_string"], route).version
     if "version" in request.path_params:
-        version = read_version(request.path_params["version"])
+        version = read_number("version", request.path_params["version"])
     return await registry.find(request.path_params["name"], version)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from whytree.http.access import Guard
 from whytree.http.json_api.rows import answer_json
-from whytree.http.query import read_query, read_version
+from whytree.http.query import read_number, read_query
 from whytree.http.transport.answer import JSON
 from whytree.http.transport.body import Uploads
 from whytree.http.transport.connection import IN_FLIGHT
@@ -80,7 +80,7 @@ class RowsEndpoint:
         try:
             self._guard.check(scope["path"], headers)
             query = read_query(scope["query_string"], route.name)
-            version = read_version(route.version) if route.version else query.version
+            version = read_number("version", route.version) if route.version else query.version
             if version is None:
                 served = self._registry.live.get(route.model)
             served = served or await self._registry.find(route.model, version)

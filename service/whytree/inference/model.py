@@ -2,23 +2,23 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from whytree.encoding.cells import Cells
-from whytree.encoding.encoder import EncodedRows, Encoder
+from whytree.encoding.encoder import Encoder
 from whytree.encoding.records import as_cell, read_records
 from whytree.errors import InputError, ModelFileError
-from whytree.explain.changes import ChangeFinder
-from whytree.explain.explanations import Explainer, Explanations
 from whytree.explain.language import Languages
-from whytree.inference.runtime import LeafFinder
+from whytree.inference.ensemble import ManyTrees
+from whytree.inference.predictor import ExplainOptions, Predictor
+from whytree.inference.single_tree import SingleTree
 from whytree.model.description import Label
+from whytree.model.ensemble import EnsembleDescription
 from whytree.model.values import as_text
-from whytree.render.rules.formats import render_rules
-from whytree.render.rules.picture import as_svg
-from whytree.results.predictions import LeafAnswers, Predictions
+from whytree.results.explanations import Explainer, Explanations
+from whytree.results.predictions import Predictions
 from whytree.store import model_file
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _Frame = TypeVar("_Frame")
 
-NOTEBOOK_LEAVES = 64  # smaller branches are folded
+_PLAIN = ExplainOptions()
 
 
 class Model:
@@ -42,12 +42,14 @@ class Model:
         self.description, operator = model_file.deserialize(content)
         self.id = id or self.description.name  # with its version if known, such as "credit/3"
         self.encoder = Encoder(self.description)
-        self.answers = LeafAnswers(self.description)
+        self.predictor: Predictor
+        if isinstance(self.description, EnsembleDescription):
+            self.predictor = ManyTrees(self.description)
+        else:
+            self.predictor = SingleTree(self.description, operator)
         self._content = content
         self._language_source = languages
-        self._leaf_finder = LeafFinder(self.description, operator)
-        self._explainer = cache(partial(Explainer, self.answers))
-        self._change_finder = lru_cache(16)(partial(ChangeFinder, self.description))
+        self._explainer = lru_cache(16)(self.predictor.explainer)
 
     @classmethod
     def open(cls, path: Path) -> "Model":
@@ -72,11 +74,7 @@ class Model:
         encoded = self.encoder.encode(cells)
         if strict:
             encoded.refuse_unseen()
-        return self.predict_encoded(encoded)
-
-    def predict_encoded(self, rows: EncodedRows) -> Predictions:
-        """Does the last step of `predict`, for a caller that alters encoded rows."""
-        return Predictions(self.answers, rows, self._leaf_finder.find(rows.matrix))
+        return self.predictor.predict(encoded)
 
     def explain(
         self,
@@ -85,16 +83,20 @@ class Model:
         towards: Label | None = None,
         vary: str | Sequence[str] = (),
         lang: str | None = None,
+        paths: bool = False,
+        contributions: bool = False,
         strict: bool = False,
     ) -> Explanations:
         """Returns each row's prediction with its path, reasons and summary.
 
         `towards` is a class, or a range such as "10..20". With it, each explanation also has the
         nearest changes that lead there, to the columns in `vary` or those that the owner marked.
+        `paths` adds each tree's path, and `contributions` gives a single tree's too.
         """
-        explainer = self.explainer(lang)
-        changes = self.change_finder(towards, vary)
-        return Explanations(self.predict(rows, strict=strict), explainer, changes)
+        goal = None if towards is None else as_text(as_cell("towards", towards))
+        columns = (vary,) if isinstance(vary, str) else tuple(vary)
+        explainer = self.explainer(lang, ExplainOptions(goal, columns, paths, contributions))
+        return Explanations(self.predict(rows, strict=strict), explainer)
 
     def predict_frame(
         self, frame: _Frame, *, explain: bool = False, lang: str | None = None, strict: bool = False
@@ -108,9 +110,11 @@ class Model:
         results = ResultColumns(self.description, self.id, explainer)
         return predict_frame(frame, partial(self.predict, strict=strict), self.description, results)
 
-    def rules(self, format: str = "text", dialect: str | None = None) -> str:
-        """Returns the rules as text, tree, json, sql, dot or svg."""
-        return render_rules(self.description, format, dialect)
+    def rules(
+        self, format: str = "text", dialect: str | None = None, tree: int | None = None
+    ) -> str:
+        """Returns the rules as text, tree, json, sql, dot or svg: of all trees, or of one."""
+        return "".join(self.predictor.rules(format, dialect, tree))
 
     @cached_property
     def languages(self) -> Languages:
@@ -118,20 +122,11 @@ class Model:
         source = self._language_source
         return source if isinstance(source, Languages) else Languages(source)
 
-    def explainer(self, lang: str | None = None) -> Explainer:
+    def explainer(self, lang: str | None = None, options: ExplainOptions = _PLAIN) -> Explainer:
         """Returns the explainer for a language's code, or for the model's own language."""
-        return self._explainer(self.languages.choose(lang or self.description.language))
-
-    def change_finder(
-        self, towards: Label | None, vary: str | Sequence[str]
-    ) -> ChangeFinder | None:
-        """Returns the search for changes that lead to an outcome, if one is asked for."""
-        columns = (vary,) if isinstance(vary, str) else tuple(vary)
-        if towards is not None:
-            return self._change_finder(as_text(as_cell("towards", towards)), columns)
-        if columns:
+        if options.vary and options.towards is None:
             raise InputError("vary needs towards, the outcome to look for.")
-        return None
+        return self._explainer(self.languages.choose(lang or self.description.language), options)
 
     def _read(self, rows: Any) -> Cells:
         """Reads a Python caller's dicts or frame."""
@@ -146,13 +141,11 @@ class Model:
         return Model, (self._content, self.languages, self.id)
 
     def __repr__(self) -> str:
-        description = self.description
-        rule_count = len(description.tree.leaves)
-        return (
-            f"<whytree model {description.name!r}: {description.target.name}, {rule_count} rules>"
-        )
+        shape = self.predictor.shape()
+        size = f"{shape['kind']} of {shape['leaves']:,} leaves"
+        return f"<whytree model {self.id!r}: predicts {self.description.target.name}, {size}>"
 
     def _repr_html_(self) -> str:
-        """Shows the tree in a notebook."""
-        picture = as_svg(self.description, most_leaves=NOTEBOOK_LEAVES)
+        """Shows the model in a notebook."""
+        picture = self.predictor.picture()
         return f'<div style="max-height:640px;overflow:auto;background:#fff">{picture}</div>'

@@ -1,9 +1,9 @@
 """Everything that a model file says about itself. The file stores these structs as JSON."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
@@ -58,6 +58,14 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
         key = self.keys[outcome]
         return self.names.get(key, key)
 
+    def by_class(self, probabilities: Sequence[float]) -> dict[str, float] | None:
+        """Returns probabilities by their classes' keys, or None for regression."""
+        return dict(zip(self.keys, probabilities, strict=True)) if self.classes else None
+
+    def class_explained(self, outcome: int) -> int:
+        """Returns the class that contributions speak of: the positive one, or else the outcome."""
+        return outcome if self.positive is None else self.positive
+
     def prediction(self, node: Node) -> Label:
         """Returns the class or the number that a node predicts."""
         return self.classes[node.outcome] if self.classes else node.value[0]
@@ -82,13 +90,14 @@ class Distribution(Struct, frozen=True, kw_only=True, omit_defaults=True):
     shares: tuple[float, ...]  # of the rows in each bin, with the blanks last
 
 
-class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
-    """A model's target, columns and tree, and how well it scored."""
+class Description(Struct, frozen=True, kw_only=True, dict=True):
+    """What every kind of model has: a target, columns, and how well it scored."""
+
+    has_rules: ClassVar[bool] = False  # whether a row's answer comes from one numbered rule
 
     name: str
     target: Target
     columns: tuple[Column, ...]
-    tree: Tree
     algorithm: str
     language: str = "en"
     scores: dict[str, dict[str, float]] = {}  # "training" and "held_out", each by metric
@@ -114,13 +123,16 @@ class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
         columns = [column for column in self.columns if isinstance(column, CategoryColumn)]
         hidden = {column.name: set(column.rare) for column in columns}
         if any(hidden.values()):
-            for condition in self.tree.conditions():
-                if isinstance(condition, In | NotIn):
-                    hidden[condition.column].difference_update(condition.values)
+            for name, category in self.named_categories():
+                hidden[name].discard(category)
         return {
             column.name: [name for name in column.categories if name not in hidden[column.name]]
             for column in columns
         }
+
+    def named_categories(self) -> Iterator[tuple[str, str]]:
+        """Yields each category that a rule names, after its column's name."""
+        raise NotImplementedError
 
     def example(self) -> dict[str, Cell]:
         """Returns a request row of medians and commonest values, with a blank for a rare one."""
@@ -147,6 +159,19 @@ class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
         if isinstance(column, CategoryColumn):
             return "" if number == UNSEEN else column.categories[int(number)]
         return number
+
+
+class ModelDescription(Description, frozen=True, kw_only=True, dict=True):
+    """A model of one tree."""
+
+    has_rules: ClassVar[bool] = True
+
+    tree: Tree
+
+    def named_categories(self) -> Iterator[tuple[str, str]]:
+        for condition in self.tree.conditions():
+            if isinstance(condition, In | NotIn):
+                yield from ((condition.column, category) for category in condition.values)
 
 
 def features(columns: Sequence[Column]) -> dict[Subject, int]:

@@ -3,14 +3,13 @@
 from typing import Any
 
 from whytree.model.columns import CategoryColumn, Column, NumberColumn, TextColumn
-from whytree.model.description import ModelDescription
+from whytree.model.description import Description
 
 
-def overview(description: ModelDescription) -> dict[str, Any]:
+def overview(description: Description, shape: dict[str, object]) -> dict[str, Any]:
     """Returns the fields of `GET /models/{name}` that come from the model's file."""
     target = description.target
-    tree = description.tree
-    fields: dict[str, Any] = {"kind": "tree", "task": target.task, "target": target.name}
+    fields: dict[str, Any] = {"task": target.task, "target": target.name}
     if target.classes:
         fields["classes"] = target.classes
     return fields | {
@@ -18,9 +17,7 @@ def overview(description: ModelDescription) -> dict[str, Any]:
         "threshold": target.threshold,
         "algorithm": description.algorithm,
         "language": description.language,
-        "rows": tree.nodes[0].samples,
-        "leaves": len(tree.leaves),
-        "depth": max(tree.depths),
+        **shape,
         "columns": [_column_overview(description, column) for column in description.columns],
         "scores": description.scores,
         "intervals": description.intervals,
@@ -31,7 +28,7 @@ def overview(description: ModelDescription) -> dict[str, Any]:
     }
 
 
-def _column_overview(description: ModelDescription, column: Column) -> dict[str, Any]:
+def _column_overview(description: Description, column: Column) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "name": column.name,
         "type": column.kind,

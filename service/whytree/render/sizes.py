@@ -1,7 +1,7 @@
 """Estimates of how long a row's answer can be, so that memory can be planned before it is made."""
 
 from whytree.model.conditions import In, NotIn
-from whytree.model.description import ModelDescription
+from whytree.model.description import Description, ModelDescription
 
 _FIELDS_BYTES = 50
 _PROBABILITY_BYTES = 24
@@ -9,7 +9,7 @@ _SUMMARY_BYTES = 500
 _STEP_BYTES = 300  # a step of the path and its reason, without any list of categories
 
 
-def longest_prediction(description: ModelDescription) -> int:
+def longest_prediction(description: Description) -> int:
     """Returns about how many bytes a row's prediction can take."""
     return _FIELDS_BYTES + sum(len(key) + _PROBABILITY_BYTES for key in description.target.keys)
 

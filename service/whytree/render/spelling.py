@@ -1,4 +1,4 @@
-"""Spells a whole batch's values as bytes: the vectorised twin of `Explainer.spell`."""
+"""Spells a whole batch's values as bytes: the vectorised twin of `explain.values.spell`."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -6,8 +6,9 @@ import numpy as np
 from msgspec.json import encode
 
 from whytree.encoding.encoder import EncodedRows
-from whytree.explain.explanations import GROUPED_FROM, Explainer
+from whytree.explain.leaves import LeafExplainer
 from whytree.explain.reasons import ValueState
+from whytree.explain.values import GROUPED_FROM
 from whytree.explain.wording import is_grouped, show_number
 from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats
 from whytree.model.conditions import quoted_subject
@@ -21,7 +22,7 @@ _KEPT_SPELLINGS = 20_000  # for each column; dates have no end
 class BatchSpeller:
     """Gives each row two cells for each tested feature: its value as JSON, and as it is read."""
 
-    def __init__(self, explainer: Explainer, escape: Escape) -> None:
+    def __init__(self, explainer: LeafExplainer, escape: Escape) -> None:
         self._explainer = explainer
         self._escape = escape
         description = explainer.description

@@ -5,12 +5,9 @@ from typing import Any
 import narwhals as nw
 
 from whytree.encoding.frames import Frame
-from whytree.explain.explanations import Explainer
-from whytree.model.description import ModelDescription
-from whytree.render.sizes import longest_explanation
-from whytree.render.templates import TemplateRenderer
+from whytree.model.description import Description
+from whytree.results.explanations import Explainer
 from whytree.results.predictions import Predictions
-from whytree.results.types import Explanation
 
 MODEL_COLUMN = "whytree_model"
 CELLS_AT_ONCE = 4_000_000
@@ -21,18 +18,17 @@ class ResultColumns:
     """The columns of a scored table. With an explainer, they include the reasons and summary."""
 
     def __init__(
-        self, description: ModelDescription, model_id: str, explainer: Explainer | None
+        self, description: Description, model_id: str, explainer: Explainer | None
     ) -> None:
         self._model_id = model_id
         self._target = description.target
-        self._sentences = {}
+        self._has_rules = description.has_rules
+        self._explainer = explainer
         self.rows_at_once = 1 + CELLS_AT_ONCE // (
             len(description.features) + len(self._target.keys)
         )
         if explainer:
-            self._sentences["reasons"] = TemplateRenderer(explainer, _reasons, str.encode)
-            self._sentences["summary"] = TemplateRenderer(explainer, _summary, str.encode)
-            explained_rows = 1 + EXPLAINED_BYTES_AT_ONCE // longest_explanation(description)
+            explained_rows = 1 + EXPLAINED_BYTES_AT_ONCE // explainer.row_bytes
             self.rows_at_once = min(self.rows_at_once, explained_rows)
 
     def add_to(self, frame: Frame, predictions: Predictions) -> Frame:
@@ -57,15 +53,10 @@ class ResultColumns:
             columns = {"prediction": series(predictions.labels)}
         for key, values in zip(self._target.keys, predictions.probabilities.T, strict=True):
             columns[f"probability_{key}"] = series(values)
-        columns["rule"] = series(predictions.leaves)
-        for name, renderer in self._sentences.items():
-            columns[name] = series(list(map(bytes.decode, renderer.render(predictions))), nw.String)
+        if self._has_rules:
+            columns["rule"] = series(predictions.leaves)
+        if self._explainer:
+            sentences = self._explainer.sentences(predictions)
+            columns["reasons"] = series(sentences.reasons, nw.String)
+            columns["summary"] = series(sentences.summaries, nw.String)
         return columns
-
-
-def _reasons(explanation: Explanation) -> bytes:
-    return " ".join(reason.text for reason in explanation.reasons).encode()
-
-
-def _summary(explanation: Explanation) -> bytes:
-    return explanation.summary.encode()

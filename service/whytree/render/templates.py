@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from operator import itemgetter
 from typing import NamedTuple
 
+from msgspec.json import encode
+
 from whytree.explain.cache import SizedCache
-from whytree.explain.explanations import Explainer
+from whytree.explain.leaves import LeafExplainer
 from whytree.explain.outlines import EXACT_PLACEHOLDER, SHOWN_PLACEHOLDER, OutlineKey, UnusualRow
 from whytree.render.spelling import BatchSpeller, Escape
 from whytree.results.predictions import Predictions
@@ -31,7 +34,7 @@ class TemplateRenderer:
     """
 
     def __init__(
-        self, explainer: Explainer, layout: Callable[[Explanation], bytes], escape: Escape
+        self, explainer: LeafExplainer, layout: Callable[[Explanation], bytes], escape: Escape
     ) -> None:
         self._explainer = explainer
         self._layout = layout
@@ -66,3 +69,29 @@ class TemplateRenderer:
         pick = itemgetter(*cells) if cells else lambda _: ()
         reason_places = [places[feature] for feature in outline.features]
         return _Template(_PLACEHOLDER.sub(b"%b", text), pick, reason_places)
+
+
+class LeafTemplates:
+    """A tree's renderers in one language, each made when it is first used."""
+
+    def __init__(self, explainer: LeafExplainer) -> None:
+        self.explainer = explainer
+
+    @cached_property
+    def json(self) -> TemplateRenderer:
+        """Renders the whole explanation as JSON."""
+        return TemplateRenderer(self.explainer, encode, lambda text: encode(text)[1:-1])
+
+    @cached_property
+    def reasons(self) -> TemplateRenderer:
+        """Renders the reasons' sentences as one text."""
+        return TemplateRenderer(self.explainer, _reasons, str.encode)
+
+    @cached_property
+    def summary(self) -> TemplateRenderer:
+        """Renders the summary."""
+        return TemplateRenderer(self.explainer, lambda row: row.summary.encode(), str.encode)
+
+
+def _reasons(explanation: Explanation) -> bytes:
+    return " ".join(reason.text for reason in explanation.reasons).encode()

@@ -1,11 +1,12 @@
 """Finds rows that are unlike every training row in a column that their path tests."""
 
+from collections.abc import Callable, Collection
 from functools import lru_cache
 
 import numpy as np
 
 from whytree.model.columns import Floats, Indexes, NumberColumn, TextColumn
-from whytree.model.description import ModelDescription
+from whytree.model.description import Description
 
 Outside = dict[int, tuple[str, ...]]  # the columns, by row
 
@@ -13,7 +14,11 @@ Outside = dict[int, tuple[str, ...]]  # the columns, by row
 class OutsideFinder:
     """Flags a number beyond the training range, and a blank where training had none."""
 
-    def __init__(self, description: ModelDescription) -> None:
+    def __init__(
+        self, description: Description, tested_columns: Callable[[int | None], Collection[str]]
+    ) -> None:
+        """`tested_columns` gives the columns that are tested on the way to a leaf."""
+        self._tested_columns = tested_columns
         self._description = description
         columns = description.columns
         self._low = np.full(len(columns), -np.inf)
@@ -27,7 +32,7 @@ class OutsideFinder:
                 self._low[place] = 1  # its own feature is its length in words
         self._tested_among = lru_cache(4096)(self._find_tested)
 
-    def find(self, matrix: Floats, leaves: Indexes) -> Outside:
+    def find(self, matrix: Floats, leaves: Indexes | None) -> Outside:
         """Returns the flagged columns of each row that has any."""
         values = matrix[:, : len(self._low)]
         # This is on every request's path, and nearly always finds nothing.
@@ -37,14 +42,15 @@ class OutsideFinder:
         unusual = (clipped != values) & (self._never_blank | (values == values))
         rows = np.unique(np.flatnonzero(unusual) // len(self._low))
         flagged = {}
-        for row, leaf in zip(rows.tolist(), leaves[rows].tolist(), strict=True):
+        for row in rows.tolist():
+            leaf = None if leaves is None else int(leaves[row])
             names = self._tested_among(leaf, unusual[row].tobytes())
             if names:
                 flagged[row] = names
         return flagged
 
-    def _find_tested(self, leaf: int, marks: bytes) -> tuple[str, ...]:
+    def _find_tested(self, leaf: int | None, marks: bytes) -> tuple[str, ...]:
         """Returns the marked columns that are tested on the way to a leaf."""
-        tested = {branch.condition.column for _, branch in self._description.tree.path(leaf)}
+        tested = self._tested_columns(leaf)
         marked = zip(self._description.by_name, marks, strict=True)
         return tuple(name for name, is_marked in marked if is_marked and name in tested)

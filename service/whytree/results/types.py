@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from whytree.model.calendar import CalendarPart
 from whytree.model.description import Label
+from whytree.model.ensemble import Scale
 from whytree.model.values import Cell
 
 
@@ -33,46 +34,74 @@ class Step(_Result, frozen=True):
     condition: StatedCondition
 
 
-class Reason(_Result, frozen=True):
-    """All that the path asked of one column. A positive effect points toward the outcome."""
+class Reason(_Result, frozen=True, kw_only=True):
+    """What one column did to the answer. A positive effect points toward the outcome.
 
-    condition: StatedCondition
+    A tree's reason has all that the path asked of the column. An ensemble's has only its name.
+    """
+
+    condition: StatedCondition | None = None
+    column: str | None = None
     value: Cell
     text: str
     effect: float
     code: str | None = None  # the owner's, for the column
 
 
-class Change(_Result, frozen=True):
+class Change(_Result, frozen=True, kw_only=True):
     """New values for some columns, and the prediction that the row would then get."""
 
     set: dict[str, Cell]
     prediction: Label
-    rule: int
+    rule: int | None = None
     text: str
 
 
+class Contributions(_Result, frozen=True, kw_only=True):
+    """Exact TreeSHAP values by column. With `base` they add up to the raw output for `of`."""
+
+    of: Label | None = None
+    scale: Scale
+    base: float
+    values: dict[str, float]
+
+
+class TreePath(_Result, frozen=True):
+    """A row's way through one tree, and what its leaf there adds to the raw output."""
+
+    tree: int
+    rule: int
+    value: float
+    path: list[Step]
+    of: Label | None = None  # where each class has trees of its own
+
+
 class Prediction(_Result, frozen=True, kw_only=True):
-    """A row's outcome, and the number of the rule that gave it."""
+    """A row's outcome and, from a single tree, the number of the rule that gave it."""
 
     prediction: Label
     probabilities: dict[str, float] | None = None
-    rule: int
+    rule: int | None = None
     outside: list[str] = []
     unseen: list[str] = []
 
 
 class Explanation(_Result, frozen=True, kw_only=True):
-    """A row's prediction, with its path, its reasons, and a summary for the person affected."""
+    """A row's prediction, with its reasons and a summary for the person affected.
+
+    A single tree gives a rule, its samples and a path. An ensemble gives contributions.
+    """
 
     prediction: Label
     probabilities: dict[str, float] | None = None
-    rule: int
-    samples: int
+    rule: int | None = None
+    samples: int | None = None
     range: list[float] | None = None
-    path: list[Step]
+    path: list[Step] | None = None
     reasons: list[Reason]
     summary: str
     outside: list[str] = []
     unseen: list[str] = []
+    contributions: Contributions | None = None
+    trees: list[TreePath] | None = None
     changes: list[Change] | None = None

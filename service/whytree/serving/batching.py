@@ -24,7 +24,7 @@ class TickBatcher(Generic[_Answer]):
     """Shares one call of `answer_rows` among requests that ask the same of the same model."""
 
     def __init__(self, answer_rows: Callable[[RowCells], list[_Answer]], columns: int) -> None:
-        self.answer_alone = answer_rows
+        self._answer_rows = answer_rows
         self._columns = columns
         self._tick = _Tick[_Answer]()
 
@@ -37,7 +37,7 @@ class TickBatcher(Generic[_Answer]):
         if tick is self._tick:  # the first to wake answers them all
             self._tick = _Tick()
             with suppress(Exception):
-                tick.answers = self.answer_alone(RowCells(tick.cells))
+                tick.answers = self._answer_rows(RowCells(tick.cells))
         if tick.answers is None:  # each tries alone, so that only the one at fault fails
-            return self.answer_alone(rows)
+            return self._answer_rows(rows)
         return tick.answers[first_row : first_row + len(rows.cells) // self._columns]

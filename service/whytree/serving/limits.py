@@ -6,7 +6,8 @@ MAX_CELLS = 25_000_000  # lowers the row limit for models with over 250 features
 MAX_ROW_BYTES = 4 * 2**20
 
 INLINE_BODY = 2**16  # a larger request leaves the event loop
-INLINE_WORK = 20_000  # and so does one with more cells and path steps: a few milliseconds
+INLINE_SECONDS = 0.01  # and so does one that should take longer
+TURN_SECONDS = 0.05  # of work on a large answer, before another gets its turn
 PART_CELLS = 1_500_000  # a request with more is encoded a part at a time
 
 CHUNK_BYTES = 2**20  # a larger answer is streamed

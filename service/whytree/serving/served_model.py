@@ -8,19 +8,23 @@ from typing import Any, NamedTuple, TypeVar
 from whytree.encoding.cells import Cells, rows_counted_from
 from whytree.errors import LimitError
 from whytree.inference.model import Model
-from whytree.render.sizes import longest_explanation, longest_prediction
+from whytree.inference.predictor import ExplainOptions
+from whytree.render.sizes import longest_prediction
+from whytree.results.explanations import Explainer
 from whytree.results.predictions import Predictions
 from whytree.serving.limits import (
     CHUNK_BYTES,
-    INLINE_WORK,
+    INLINE_SECONDS,
     MAX_CELLS,
     MAX_ROWS,
     PART_CELLS,
     STREAMING_BYTES,
+    TURN_SECONDS,
 )
 from whytree.serving.metrics import Metrics, ModelMetrics
 
 _Adapter = TypeVar("_Adapter")
+_CELL_SECONDS = 2e-7  # to read one
 _FLOAT_BYTES = 8
 _DECODED_GROWTH = 8  # a short cell takes this many times its JSON as a Python object
 
@@ -31,8 +35,7 @@ class RequestOptions(NamedTuple):
     explain: bool = False
     strict: bool = False
     language: str | None = None
-    towards: str | None = None
-    vary: tuple[str, ...] = ()
+    extras: ExplainOptions = ExplainOptions()
 
 
 class RowLimits(NamedTuple):
@@ -60,16 +63,22 @@ class ServedModel:
         self.metrics = ModelMetrics(metrics, model.description, name, version)
 
         cells_per_row = max(model.encoder.width, len(self.description.target.classes))
-        work_per_row = cells_per_row + max(self.description.tree.depths)
+        self._cells_seconds = _CELL_SECONDS * cells_per_row
         self.max_rows = min(MAX_ROWS, MAX_CELLS // cells_per_row)
         self.part_rows = max(1, PART_CELLS // model.encoder.width)
-        self.predict_rows = _row_limits(longest_prediction(self.description), work_per_row)
-        self.explain_rows = _row_limits(longest_explanation(self.description), work_per_row)
+        row_bytes = longest_prediction(self.description)
+        self.predict_rows = self._row_limits(row_bytes, model.predictor.row_seconds)
+        model.predictor.warm_up()
         self._adapters: Callable[[Any], Any] = cache(lambda make: make(self))
 
     def adapter(self, make: Callable[["ServedModel"], _Adapter]) -> _Adapter:
         """Returns what a door keeps for this version, such as its decoder, making it once."""
         return self._adapters(make)  # type: ignore[no-any-return]
+
+    def explain_rows(self, explainer: Explainer) -> RowLimits:
+        """Returns the row limits for one way of explaining."""
+        limits = self._row_limits(explainer.row_bytes, explainer.row_seconds)
+        return limits._replace(inline=0) if explainer.may_block else limits
 
     def predict(self, cells: Cells, strict: bool) -> Predictions:
         """Predicts a few rows."""
@@ -108,6 +117,11 @@ class ServedModel:
         matrix_bytes = _FLOAT_BYTES * encoded_rows * self.model.encoder.width
         return _DECODED_GROWTH * body_bytes + matrix_bytes + STREAMING_BYTES
 
+    def _row_limits(self, row_bytes: int, row_seconds: float) -> RowLimits:
+        row_seconds += self._cells_seconds
+        chunk = max(1, min(CHUNK_BYTES // row_bytes, int(TURN_SECONDS / row_seconds)))
+        return RowLimits(chunk, min(chunk, int(INLINE_SECONDS / row_seconds)))
+
     def _in_order(
         self, kept: deque[Predictions], put_off: list[Part], options: RequestOptions
     ) -> Iterator[Predictions]:
@@ -132,9 +146,3 @@ def too_many_rows(limit: int) -> LimitError:
     return LimitError(
         f"A request to this model may have at most {limit:,} rows. Send them in several."
     )
-
-
-def _row_limits(answer_bytes: int, work_per_row: int) -> RowLimits:
-    chunk = max(1, CHUNK_BYTES // answer_bytes)
-    quick = max(1, INLINE_WORK // work_per_row)
-    return RowLimits(chunk, min(chunk, quick))

@@ -13,6 +13,9 @@ from google.protobuf.message import DecodeError
 
 from whytree.errors import ModelFileError
 from whytree.model.description import ModelDescription
+from whytree.model.ensemble import AnyDescription, Ensemble, EnsembleDescription, Link
+from whytree.store.ensemble_operator import read_trees
+from whytree.store.ensemble_validation import check_ensemble
 from whytree.store.validation import check_description, check_operator
 
 FORMAT = 2
@@ -29,9 +32,23 @@ _LONGEST_FORMAT_SHOWN = 20
 _OUT_OF_MEMORY_MESSAGES = ("Arena alloc failed", "bad_alloc", "Failed to allocate memory")
 
 
-def serialize(model: onnx.ModelProto, description: ModelDescription) -> bytes:
+class _EnsembleHeader(msgspec.Struct):
+    """The part of an `Ensemble` that is stored as JSON."""
+
+    link: Link
+    base: tuple[float, ...]
+    divisor: float
+
+
+class _Kind(msgspec.Struct):
+    """Just enough of a description to tell which kind of model it is."""
+
+    ensemble: _EnsembleHeader | None = None
+
+
+def serialize(model: onnx.ModelProto, description: AnyDescription) -> bytes:
     """Adds the metadata to an ONNX model, and returns the content of its file."""
-    description_json = msgspec.json.encode(description).decode()
+    description_json = msgspec.json.encode(_without_arrays(description)).decode()
     metadata = {
         _FORMAT_KEY: str(FORMAT),
         _DESCRIPTION_KEY: description_json,
@@ -49,21 +66,45 @@ def read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def deserialize(data: bytes) -> tuple[ModelDescription, onnx.NodeProto]:
+def deserialize(data: bytes) -> tuple[AnyDescription, onnx.NodeProto]:
     """Checks a model file's content, and returns its description and its tree operator.
 
-    That operator is the only part of a file that the service ever runs.
+    The service never runs anything else of a file's.
     """
     model = _parse_onnx(data)
     description_json = _verified_description_json(model)
     try:
-        description = msgspec.json.decode(description_json, type=ModelDescription)
         (operator,) = (node for node in model.graph.node if node.op_type == "TreeEnsemble")
+        header = msgspec.json.decode(description_json, type=_Kind).ensemble
+        if header:
+            return _read_ensemble(description_json, header, operator, model.graph), operator
+        description = msgspec.json.decode(description_json, type=ModelDescription)
         check_description(description)
         check_operator(operator)
-    except (ValueError, KeyError) as error:
+    except (ValueError, LookupError, TypeError) as error:
         raise ModelFileError(f"it does not describe a tree: {error}") from None
     return description, operator
+
+
+def _without_arrays(description: AnyDescription) -> object:
+    """Returns a description's JSON fields. An ensemble's trees are in the graph alone."""
+    if isinstance(description, ModelDescription):
+        return description
+    ensemble = description.ensemble
+    header = _EnsembleHeader(ensemble.link, ensemble.base, ensemble.divisor)
+    return msgspec.structs.asdict(description) | {"ensemble": header}
+
+
+def _read_ensemble(
+    description_json: str, header: _EnsembleHeader, operator: onnx.NodeProto, graph: onnx.GraphProto
+) -> EnsembleDescription:
+    """Returns a checked ensemble, from its JSON and the trees in the graph."""
+    trees = read_trees(operator, {tensor.name: tensor for tensor in graph.initializer})
+    ensemble = Ensemble(trees, header.link, header.base, header.divisor)
+    decoder = msgspec.json.Decoder(EnsembleDescription, dec_hook=lambda *_: ensemble)
+    description = decoder.decode(description_json)
+    check_ensemble(description)
+    return description
 
 
 def raise_if_out_of_memory(error: Exception) -> None:

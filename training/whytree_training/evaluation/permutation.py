@@ -32,7 +32,7 @@ def permutation_importance(trained: Trained, scored: ScoredRows) -> dict[str, fl
     x = model.encoder.encode_columns(data.cells, len(data.y)).matrix
 
     def score(matrix: Floats) -> float:
-        predictions = model.predict_encoded(EncodedRows(matrix, unseen={}))
+        predictions = model.predictor.predict(EncodedRows(matrix, unseen={}))
         found = measure(answers_for(data, decisions(predictions, data), predictions.probabilities))
         return found.value if found else 0  # rows of one class have no AUC to lose
 

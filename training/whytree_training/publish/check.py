@@ -10,7 +10,7 @@ from whytree.errors import InputError, WhytreeError, quoted
 from whytree.inference.model import Model
 from whytree.inference.runtime import open_session
 from whytree.model.columns import CategoryColumn, Floats, Indexes, NumberColumn, TextColumn
-from whytree.model.description import ModelDescription
+from whytree.model.description import Description, ModelDescription
 from whytree.model.values import Cell
 from whytree.store.model_file import serialize
 from whytree_training.dataset.kinds import Cells, take
@@ -77,7 +77,7 @@ def check_reading(model: Model, originals: Sequence[Original]) -> None:
             )
 
 
-def graph_inputs(description: ModelDescription, cells: Sequence[Cells]) -> dict[str, np.ndarray]:
+def graph_inputs(description: Description, cells: Sequence[Cells]) -> dict[str, np.ndarray]:
     """Returns the tensors that the whole graph takes for these rows, by column name."""
     inputs = {}
     for column, values in zip(description.columns, cells, strict=True):

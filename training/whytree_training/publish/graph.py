@@ -21,16 +21,12 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from whytree.model.columns import UNSEEN, CategoryColumn, Column, DateColumn, TextColumn
-from whytree.model.description import ModelDescription
+from whytree.model.ensemble import AnyDescription
 from whytree.store.model_file import IR_VERSION, OPSETS
+from whytree_training.publish.answer_graph import add_answers, fill_in_trees, output_names
 from whytree_training.publish.calendar_graph import add_calendar_part
-from whytree_training.publish.tree_operator import ensemble_attributes
+from whytree_training.publish.graph_builder import CLAIMED_OPSETS, GraphBuilder
 
-ML_DOMAIN = "ai.onnx.ml"
-ML_OPERATORS = ("LabelEncoder", "TreeEnsemble")
-# skl2onnx refuses ai.onnx.ml 5, which its own converters do not use. So it is told an older
-# version, and the true one is set afterwards.
-CLAIMED_OPSETS = OPSETS | {ML_DOMAIN: 3}
 LABEL_TENSOR_TYPES = {
     str: StringTensorType,
     bool: BooleanTensorType,
@@ -39,7 +35,7 @@ LABEL_TENSOR_TYPES = {
 }
 
 
-def to_graph(description: ModelDescription) -> onnx.ModelProto:
+def to_graph(description: AnyDescription) -> onnx.ModelProto:
     """Returns the ONNX model that takes the user's columns and gives predictions and leaves."""
     pipeline = Pipeline([("encoder", _EncoderStep(description)), ("tree", _TreeStep(description))])
     inputs = [
@@ -54,13 +50,14 @@ def to_graph(description: ModelDescription) -> onnx.ModelProto:
     model.opset_import.extend(onnx.helper.make_opsetid(*opset) for opset in OPSETS.items())
     model.ir_version = IR_VERSION
     _rename_tensors(model.graph, description)
+    fill_in_trees(model.graph, description)
     return model
 
 
 class _Step(BaseEstimator):
     """A pipeline step that only carries the model's description to a converter."""
 
-    def __init__(self, description: ModelDescription) -> None:
+    def __init__(self, description: AnyDescription) -> None:
         self.description = description
 
 
@@ -81,7 +78,7 @@ def _input_type(column: Column) -> Any:
     return DoubleTensorType([None, 1])
 
 
-def _rename_tensors(graph: onnx.GraphProto, description: ModelDescription) -> None:
+def _rename_tensors(graph: onnx.GraphProto, description: AnyDescription) -> None:
     """Names each input after its column, and gives every other tensor a name that no column has.
 
     skl2onnx cannot be given the columns' names, because it rewrites names such as `a b`.
@@ -90,15 +87,14 @@ def _rename_tensors(graph: onnx.GraphProto, description: ModelDescription) -> No
         tensor.name: column.name
         for tensor, column in zip(graph.input, description.columns, strict=True)
     }
-    if description.target.classes:
-        outputs = ["label", "probabilities", "leaf"]
-    else:
-        outputs = ["label", "leaf"]
-    output_names = {tensor.name: name for tensor, name in zip(graph.output, outputs, strict=True)}
+    wanted_names = {
+        tensor.name: name
+        for tensor, name in zip(graph.output, output_names(description), strict=True)
+    }
 
     def new_name(old_name: str) -> str:
         if old_name not in new_names:
-            name = output_names.get(old_name, f"/{old_name}")
+            name = wanted_names.get(old_name, f"/{old_name}")
             while name in description.by_name:
                 name = f"whytree_{name}"
             new_names[old_name] = name
@@ -111,37 +107,9 @@ def _rename_tensors(graph: onnx.GraphProto, description: ModelDescription) -> No
         node.output[:] = [new_name(name) for name in node.output]
 
 
-class _GraphBuilder:
-    """Adds operators to the graph that skl2onnx is building."""
-
-    def __init__(self, scope: Any, container: Any) -> None:
-        self._scope = scope
-        self._container = container
-
-    def add(
-        self, operator: str, *inputs: str | np.ndarray, output: str | None = None, **attributes: Any
-    ) -> str:
-        """Adds one operator and returns its output's name. An input is a name or a constant."""
-        input_names = [self._tensor_name(tensor) for tensor in inputs]
-        domain = ML_DOMAIN if operator in ML_OPERATORS else ""
-        opset = CLAIMED_OPSETS[domain]
-        output_name: str = output or self._scope.get_unique_variable_name(operator)
-        node_name = self._scope.get_unique_operator_name(operator)
-        self._container.add_node(
-            operator, input_names, [output_name], domain, opset, node_name, **attributes
-        )
-        return output_name
-
-    def _tensor_name(self, tensor: str | np.ndarray) -> str:
-        """Returns an input's name, after adding it to the graph if it is a constant."""
-        if isinstance(tensor, str):
-            return tensor
-        return self.add("Constant", value=from_array(tensor))
-
-
 def _convert_encoder(scope: Any, operator: Any, container: Any) -> None:
     """Adds the operators that make the feature matrix: columns, parts of dates, then words."""
-    builder = _GraphBuilder(scope, container)
+    builder = GraphBuilder(scope, container)
     description = operator.raw_operator.description
     column_features = []
     part_features: list[str] = []
@@ -163,7 +131,7 @@ def _convert_encoder(scope: Any, operator: Any, container: Any) -> None:
     builder.add("Concat", *column_features, *part_features, *word_features, axis=1, output=matrix)
 
 
-def _add_category_codes(builder: _GraphBuilder, column: CategoryColumn, categories: str) -> str:
+def _add_category_codes(builder: GraphBuilder, column: CategoryColumn, categories: str) -> str:
     """Adds the look-up from categories to their codes, and returns the codes' tensor."""
     return builder.add(
         "LabelEncoder",
@@ -174,7 +142,7 @@ def _add_category_codes(builder: _GraphBuilder, column: CategoryColumn, categori
     )
 
 
-def _add_text_features(builder: _GraphBuilder, column: TextColumn, text: str) -> tuple[str, str]:
+def _add_text_features(builder: GraphBuilder, column: TextColumn, text: str) -> tuple[str, str]:
     """Adds the weighting of word counts, and returns the tensors of lengths and of weights."""
     term_count = len(column.terms)
     counts = builder.add("Gather", text, np.arange(term_count), axis=1)
@@ -188,25 +156,15 @@ def _add_text_features(builder: _GraphBuilder, column: TextColumn, text: str) ->
     return length, counts
 
 
-def _convert_tree(scope: Any, operator: Any, container: Any) -> None:
-    """Adds the operators that find each row's leaf and look up that leaf's prediction."""
-    builder = _GraphBuilder(scope, container)
+def _convert_trees(scope: Any, operator: Any, container: Any) -> None:
+    """Adds the operators that go from the feature matrix to the model's answers."""
+    builder = GraphBuilder(scope, container)
     description = operator.raw_operator.description
-    nodes = description.tree.nodes
     matrix = operator.inputs[0].full_name
     outputs = [variable.full_name for variable in operator.outputs]
-    leaf = outputs[-1]
-
-    leaf_as_double = builder.add("TreeEnsemble", matrix, **ensemble_attributes(description))
-    leaf_as_column = builder.add("Cast", leaf_as_double, to=onnx.TensorProto.INT64)
-    builder.add("Reshape", leaf_as_column, np.array([-1]), output=leaf)
-
-    labels = [description.target.prediction(node) for node in nodes]
-    label_type = object if isinstance(labels[0], str) else None
-    builder.add("Gather", np.array(labels, label_type), leaf, output=outputs[0])
-    if description.target.classes:
-        probabilities = np.array([node.value for node in nodes])
-        builder.add("Gather", probabilities, leaf, output=outputs[1])
+    add_answers(
+        builder, description, matrix, dict(zip(output_names(description), outputs, strict=True))
+    )
 
 
 def _output_types(step: _Step) -> list[Any]:
@@ -214,11 +172,12 @@ def _output_types(step: _Step) -> list[Any]:
     if isinstance(step, _EncoderStep):
         return [DoubleTensorType([None, len(step.description.features)])]
     classes = step.description.target.classes
-    leaf = Int64TensorType([None])
-    if not classes:
-        return [DoubleTensorType([None]), leaf]
-    label = LABEL_TENSOR_TYPES[type(classes[0])]([None])
-    return [label, DoubleTensorType([None, len(classes)]), leaf]
+    types = {
+        "label": LABEL_TENSOR_TYPES[type(classes[0]) if classes else float]([None]),
+        "probabilities": DoubleTensorType([None, len(classes)]),
+        "leaf": Int64TensorType([None]),
+    }
+    return [types[name] for name in output_names(step.description)]
 
 
 def _declare_step(scope: Any, step: _Step, inputs: list[Any], custom_parsers: Any = None) -> Any:
@@ -238,5 +197,5 @@ update_registered_converter(
     _EncoderStep, _EncoderStep.__name__, _keep_shapes, _convert_encoder, parser=_declare_step
 )
 update_registered_converter(
-    _TreeStep, _TreeStep.__name__, _keep_shapes, _convert_tree, parser=_declare_step
+    _TreeStep, _TreeStep.__name__, _keep_shapes, _convert_trees, parser=_declare_step
 )

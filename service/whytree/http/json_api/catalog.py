@@ -6,12 +6,12 @@ from litestar import get
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import ASGIApp
 
-from whytree.http.query import find_model, read_query
+from whytree.http.query import Query, find_model, read_query
 from whytree.http.transport.answer import Answer
 from whytree.http.transport.documents import Documents
 from whytree.http.transport.request import AnyRequest
 from whytree.render.overview import overview
-from whytree.render.rules.formats import FORMATS, stream_rules
+from whytree.render.rules.formats import FORMATS
 from whytree.serving.limits import CHUNK_BYTES
 from whytree.serving.live.registry import Registry
 from whytree.serving.served_model import ServedModel
@@ -40,21 +40,21 @@ def catalog_routes(registry: Registry, documents: Documents) -> list[HTTPRouteHa
             "name": served.name,
             "version": served.version,
             "versions": registry.versions(served.name),
-            **overview(served.description),
+            **overview(served.description, served.model.predictor.shape()),
         }
 
     @get("/models/{name:str}/rules")
     async def give_rules(request: AnyRequest) -> ASGIApp:
         served = await find_model(registry, request, "rules")
         query = read_query(request.scope["query_string"], "rules")
-        return documents.response(lambda _: _rules(served, query.format, query.dialect))
+        return documents.response(lambda _: _rules(served, query))
 
     return [list_models, describe_model, give_rules]
 
 
-def _rules(served: ServedModel, format: str, dialect: str | None) -> Answer:
-    pieces = stream_rules(served.description, format, dialect)
-    media_type = FORMATS[format].media_type
+def _rules(served: ServedModel, query: Query) -> Answer:
+    pieces = served.model.predictor.rules(query.format, query.dialect, query.tree)
+    media_type = FORMATS[query.format].media_type
     if media_type.startswith("text/"):
         media_type += "; charset=utf-8"
     headers = [(b"content-type", media_type.encode()), (b"x-content-type-options", b"nosniff")]

@@ -1,7 +1,7 @@
 """Answers `predict` and `explain`: rows as JSON in, results as JSON out."""
 
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache, partial
+from collections.abc import Iterator
+from functools import lru_cache, partial
 
 from msgspec.json import encode
 
@@ -10,32 +10,26 @@ from whytree.http.json_api.instances import InstanceReader, most_rows
 from whytree.http.transport.answer import Answer
 from whytree.http.transport.request import RowsRequest
 from whytree.http.transport.responses import Stream
-from whytree.render.json import ExplanationsJson, PredictionsJson
 from whytree.results.predictions import Predictions
 from whytree.serving.batching import TickBatcher
 from whytree.serving.limits import INLINE_BODY
 from whytree.serving.served_model import RequestOptions, ServedModel
 
-Render = Callable[[Predictions], list[bytes]]
-
-SMALL_TREE = 500  # nodes: one row's changes take under a millisecond
 _SHORTEST_ROW = len(b"{},")
 
 
 async def answer_json(request: RowsRequest) -> bytes | Stream:
     """Answers a small request at once, with the others of its tick, and streams a large one."""
-    door = request.served.adapter(JsonDoor)
+    door = request.served.adapter(JsonDoor).answerer(request.options)
     body = request.body
-    options = request.options
-    if not door.is_light(body, options):
-        return await request.answer_off_loop(partial(door.answer, body, options), most_rows(body))
+    if not door.is_light(body):
+        return await request.answer_off_loop(partial(door.answer, body), most_rows(body))
 
-    batcher = door.batcher(options)
     rows = door.reader.read(body)
-    texts = batcher.answer_alone(rows) if request.is_alone else await batcher.answer(rows)
+    texts = door.answer_rows(rows) if request.is_alone else await door.batcher.answer(rows)
     texts = texts or [b""]
     # Adding the envelope to the end rows spares a copy of the whole.
-    texts[0] = door.opening[options.explain] + texts[0]
+    texts[0] = door.opening + texts[0]
     texts[-1] += b"]}"
     return b",".join(texts)
 
@@ -44,60 +38,57 @@ class JsonDoor:
     """What the JSON routes keep for one version of a model."""
 
     def __init__(self, served: ServedModel) -> None:
-        self._served = served
-        self.reader = InstanceReader(served.description.columns, served.max_rows)
-        self.batcher = lru_cache(16)(self._make_batcher)
-        head = encode({"model": served.name, "version": served.version})[:-1]
-        self.opening = {False: head + b',"predictions":[', True: head + b',"explanations":['}
-        self._predictions = PredictionsJson(served.model.answers)
-        self._explanations = cache(ExplanationsJson)  # for each language's explainer
+        reader = InstanceReader(served.description.columns, served.max_rows)
+        self.answerer = lru_cache(16)(partial(Answerer, served, reader))
 
-    def is_light(self, body: bytes, options: RequestOptions) -> bool:
+
+class Answerer:
+    """Answers the requests to one model that have the same options."""
+
+    def __init__(
+        self, served: ServedModel, reader: InstanceReader, options: RequestOptions
+    ) -> None:
+        """Raises InputError for an option that does not suit the model."""
+        self._served = served
+        self._options = options
+        self.reader = reader
+        self.batcher = TickBatcher(self.answer_rows, len(served.description.columns))
+        head = encode({"model": served.name, "version": served.version})[:-1]
+        if options.explain:
+            explainer = served.model.explainer(options.language, options.extras)
+            self._render = explainer.json
+            self._limits = served.explain_rows(explainer)
+            self.opening = head + b',"explanations":['
+        else:
+            self._render = served.model.predictor.json
+            self._limits = served.predict_rows
+            self.opening = head + b',"predictions":['
+
+    def is_light(self, body: bytes) -> bool:
         """Whether a request is quick and its answer small, so it can stay on the event loop."""
-        served = self._served
-        if len(body) > INLINE_BODY:
+        limit = self._limits.inline
+        if len(body) > INLINE_BODY or not limit:
             return False
-        if options.towards is not None:
-            return most_rows(body) <= 1 and len(served.description.tree.nodes) <= SMALL_TREE
-        limit = served.explain_rows.inline if options.explain else served.predict_rows.inline
         return len(body) < _SHORTEST_ROW * limit or most_rows(body) <= limit
 
-    def answer(self, body: bytes, options: RequestOptions) -> Answer:
-        """Returns the answer to a request of any size."""
-        render = self._renderer(options)
-        parts = self.reader.split(body, self._served.part_rows)
-        batches, held_bytes = self._served.predict_in_parts(parts, options, len(body))
-        return Answer(self._pieces(batches, render, options), held_bytes)
+    def answer_rows(self, rows: RowCells) -> list[bytes]:
+        """Returns the JSON of each of a few rows."""
+        return self._render(self._served.predict(rows, self._options.strict))
 
-    def _pieces(
-        self, batches: Iterator[Predictions], render: Render, options: RequestOptions
-    ) -> Iterator[bytes]:
+    def answer(self, body: bytes) -> Answer:
+        """Returns the answer to a request of any size."""
+        parts = self.reader.split(body, self._served.part_rows)
+        batches, held_bytes = self._served.predict_in_parts(parts, self._options, len(body))
+        return Answer(self._pieces(batches), held_bytes)
+
+    def _pieces(self, batches: Iterator[Predictions]) -> Iterator[bytes]:
         """Yields the answer's text, about a chunk's worth of rows at a time."""
-        limits = self._served.explain_rows if options.explain else self._served.predict_rows
-        yield self.opening[options.explain]
+        step = self._limits.chunk
+        yield self.opening
         separator = b""
         for predictions in batches:
-            for start in range(0, len(predictions), limits.chunk):
+            for start in range(0, len(predictions), step):
                 yield separator
-                yield b",".join(render(predictions[start : start + limits.chunk]))
+                yield b",".join(self._render(predictions[start : start + step]))
                 separator = b","
         yield b"]}"
-
-    def _renderer(self, options: RequestOptions) -> Render:
-        """Returns the function that gives each row's JSON. Raises InputError for a wrong option."""
-        if not options.explain:
-            return self._predictions.render
-        model = self._served.model
-        explanations = self._explanations(model.explainer(options.language))
-        return partial(
-            explanations.render, changes=model.change_finder(options.towards, options.vary)
-        )
-
-    def _make_batcher(self, options: RequestOptions) -> TickBatcher[bytes]:
-        render = self._renderer(options)
-        predict = self._served.predict
-
-        def answer_rows(rows: RowCells) -> list[bytes]:
-            return render(predict(rows, options.strict))
-
-        return TickBatcher(answer_rows, len(self._served.description.columns))

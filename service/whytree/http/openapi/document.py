@@ -124,6 +124,9 @@ def _option_schemas(served: ServedModel) -> dict[str, Schema]:
         "lang": STRING | {"enum": list(served.model.languages)},
         "towards": STRING | ({"enum": target.keys} if target.classes else a_range),
         "vary": list_of(column) | {"description": "The columns that may change."},
+        "paths": BOOLEAN | {"description": "Add each tree's decision path."},
+        "contributions": BOOLEAN | {"description": "Add them for a single tree too."},
+        "tree": INTEGER | {"minimum": 0, "description": "One tree of an ensemble."},
         "format": STRING | {"enum": list(FORMATS)},
         "dialect": STRING | {"enum": list(DIALECTS)},
     }

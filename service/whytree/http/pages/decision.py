@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 from whytree.encoding.cells import RowCells
 from whytree.encoding.records import read_record
-from whytree.explain.explanations import Explainer, Explanations
 from whytree.explain.reasons import ValueState
+from whytree.explain.values import spell
+from whytree.explain.wording import Wording
+from whytree.inference.predictor import ExplainOptions
 from whytree.model.columns import Column, NumberColumn, TextColumn
-from whytree.model.description import ModelDescription
+from whytree.model.description import Description
 from whytree.model.values import Cell, as_text, read_number
-from whytree.render.rules.picture import PALETTE, as_svg
+from whytree.render.rules.picture import PALETTE
 from whytree.results.predictions import Predictions
 from whytree.results.types import Change, Explanation
 from whytree.serving.served_model import ServedModel
 
-DRAWN_LEAVES = 10  # about a screen: the rest is folded, so that the lit path stays in view
 SHOWN_CLASSES = 5
 OTHER_OUTCOMES = 3  # that changes are looked for
 # The form's other fields are named as the columns are.
@@ -33,14 +34,14 @@ class Form:
     is_example: bool = False
 
     @classmethod
-    def example(cls, description: ModelDescription) -> "Form":
+    def example(cls, description: Description) -> "Form":
         """Returns the form that a visitor first sees."""
         values = {name: as_text(cell) for name, cell in description.example().items()}
         vary = [column.name for column in description.columns if column.change]
         return cls(values, vary, is_example=True)
 
     @classmethod
-    def posted(cls, description: ModelDescription, fields: dict[str, list[str]]) -> "Form":
+    def posted(cls, description: Description, fields: dict[str, list[str]]) -> "Form":
         """Returns the form that a browser sent."""
         values = {name: fields.get(name, [""])[0] for name in description.by_name}
         towards = fields.get(TOWARDS_FIELD, [""])[0].strip()
@@ -71,30 +72,32 @@ def decide(served: ServedModel, form: Form, language_code: str) -> Decision:
     """Returns the decision for a form. Raises InputError for a field that cannot be read."""
     description = served.description
     explainer = served.model.explainer(language_code)
+    wording = Wording(description, served.model.languages.choose(language_code))
     record = {
         column.name: _cell(column, form.values[column.name]) for column in description.columns
     }
     cells = RowCells(read_record(description.columns, record))
     # The example is nobody's decision, so it is not observed.
     predictions = served.model.predict(cells) if form.is_example else served.predict(cells, False)
-    (explanation,) = Explanations(predictions, explainer, None)
+    (explanation,) = explainer.explain(predictions)
 
     target = description.target
-    leaf = description.tree.nodes[explanation.rule]
-    likeliest_first = sorted(range(len(target.classes)), key=lambda outcome: -leaf.value[outcome])
+    values = predictions.values[0].tolist()
+    outcome = int(predictions.outcomes[0])
+    likeliest_first = sorted(range(len(target.classes)), key=lambda other: -values[other])
     chances = [
-        Chance(target.display(outcome), leaf.value[outcome], PALETTE[outcome % len(PALETTE)])
-        for outcome in likeliest_first[:SHOWN_CLASSES]
+        Chance(target.display(other), values[other], PALETTE[other % len(PALETTE)])
+        for other in likeliest_first[:SHOWN_CLASSES]
     ]
-    others = [target.keys[outcome] for outcome in likeliest_first if outcome != leaf.outcome]
+    others = [target.keys[other] for other in likeliest_first if other != outcome]
     goals = [form.towards] if form.towards else others[:OTHER_OUTCOMES]
     return Decision(
         explanation=explanation,
-        outcome=explainer.wording.outcome(leaf),
+        outcome=wording.answer(values, outcome),
         chances=chances,
-        changes=_changes(served, predictions, explainer, goals, form.vary),
-        details=_details(predictions, explainer, form),
-        picture=as_svg(description, explainer.wording.language, explanation.rule, DRAWN_LEAVES),
+        changes=_changes(served, predictions, language_code, goals, form.vary),
+        details=_details(predictions, wording, form),
+        picture=explainer.picture(explanation),
     )
 
 
@@ -107,7 +110,7 @@ def _cell(column: Column, text: str) -> Cell:
 def _changes(
     served: ServedModel,
     predictions: Predictions,
-    explainer: Explainer,
+    language_code: str,
     goals: list[str],
     vary: list[str],
 ) -> list[Change] | None:
@@ -116,22 +119,21 @@ def _changes(
         return None
     changes = []
     for goal in goals:
-        (explanation,) = Explanations(
-            predictions, explainer, served.model.change_finder(goal, vary)
-        )
+        explainer = served.model.explainer(language_code, ExplainOptions(goal, tuple(vary)))
+        (explanation,) = explainer.explain(predictions)
         changes += explanation.changes or []
     return changes
 
 
-def _details(predictions: Predictions, explainer: Explainer, form: Form) -> list[tuple[str, str]]:
+def _details(predictions: Predictions, wording: Wording, form: Form) -> list[tuple[str, str]]:
     """Returns each column's title, with its value as the model read it or else as it was typed."""
     row = predictions.rows.matrix[0].tolist()
     unseen = predictions.rows.unseen.get(0, {})
     details = []
-    for feature, column in enumerate(explainer.description.columns):
-        is_known = explainer.spell(feature, row[feature], unseen).state == ValueState.KNOWN
+    for feature, column in enumerate(wording.description.columns):
+        is_known = spell(wording, column, row[feature], unseen).state == ValueState.KNOWN
         if is_known and not isinstance(column, TextColumn):
-            details.append((column.title, explainer.wording.value(column, row[feature])))
+            details.append((column.title, wording.value(column, row[feature])))
         else:
             details.append((column.title, form.values[column.name]))
     return details

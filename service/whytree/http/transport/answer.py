@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from time import monotonic
 
-from whytree.serving.limits import CHUNK_BYTES
+from whytree.serving.limits import CHUNK_BYTES, TURN_SECONDS
 
 Headers = list[tuple[bytes, bytes]]
 JSON = (b"content-type", b"application/json")
@@ -27,12 +28,13 @@ class Answer:
         return cls(pieces, len(content), headers, len(content), status)
 
     def next_chunk(self) -> tuple[bytes, bool]:
-        """Returns about CHUNK_BYTES of the answer, and whether more may follow."""
+        """Returns a chunk's or a turn's worth of the answer, and whether more may follow."""
+        deadline = monotonic() + TURN_SECONDS
         pieces = []
         size = 0
         for piece in self.pieces:
             pieces.append(piece)
             size += len(piece)
-            if size >= CHUNK_BYTES:
-                break
-        return b"".join(pieces), size >= CHUNK_BYTES
+            if size >= CHUNK_BYTES or monotonic() > deadline:
+                return b"".join(pieces), True
+        return b"".join(pieces), False

@@ -17,6 +17,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.StalledError: 408,
     errors.LimitError: 413,
     errors.InputError: 422,
+    errors.MissingExtraError: 501,
     errors.OverloadedError: 503,
 }
 UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)  # what decoding JSON can raise

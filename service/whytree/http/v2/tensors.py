@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree.model.columns import Column, NumberColumn
-from whytree.model.description import ModelDescription
+from whytree.model.description import Description
 
 NUMERIC = {
     "BOOL": np.dtype("?"),
@@ -29,13 +29,12 @@ def input_datatype(column: Column) -> str:
     return "FP64" if isinstance(column, NumberColumn) else "BYTES"
 
 
-def output_types(description: ModelDescription) -> dict[str, OutputType]:
+def output_types(description: Description) -> dict[str, OutputType]:
     """Returns the model's outputs by name."""
     classes = description.target.classes
-    if not classes:
-        return {"prediction": OutputType("FP64"), "rule": OutputType("INT64")}
-    return {
-        "prediction": OutputType(_LABEL_DATATYPES[type(classes[0])]),
-        "probabilities": OutputType("FP64", (len(classes),)),
-        "rule": OutputType("INT64"),
-    }
+    outputs = {"prediction": OutputType(_LABEL_DATATYPES[type(classes[0]) if classes else float])}
+    if classes:
+        outputs["probabilities"] = OutputType("FP64", (len(classes),))
+    if description.has_rules:
+        outputs["rule"] = OutputType("INT64")
+    return outputs

@@ -12,7 +12,7 @@ from whytree.model.conditions import Condition, as_json
 from whytree.model.description import ModelDescription
 from whytree.model.tree import ROOT
 from whytree.render.rules.notation import Notation, printable
-from whytree.results.predictions import LeafAnswers
+from whytree.results.answers import LeafAnswers
 
 
 def as_text(description: ModelDescription) -> str:

@@ -1,0 +1,71 @@
+"""Explains a single tree's rows in one language, by filling in their leaves' outlines."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec.json import encode
+from msgspec.structs import replace
+
+from whytree.explain.cache import SizedCache
+from whytree.explain.language import Language
+from whytree.explain.outlines import SHOWN_PLACEHOLDER, UnusualRow, make_outline
+from whytree.explain.values import SpeltValue, spell
+from whytree.explain.wording import Wording
+from whytree.results.answers import LeafAnswers
+from whytree.results.predictions import Predictions
+from whytree.results.types import Explanation, Step
+
+
+class LeafExplainer:
+    """Fills a leaf's outline with a row's own values."""
+
+    def __init__(self, answers: LeafAnswers, language: Language) -> None:
+        description = answers.description
+        self.description = description
+        self.wording = Wording(description, language)
+        self.make_outline = partial(make_outline, answers, self.wording)
+        self.feature_columns = [description.by_name[name] for name, _ in description.features]
+        self._outlines = SizedCache(self.make_outline, lambda outline: 4 * len(encode(outline)))
+
+    def explain_all(self, predictions: Predictions) -> list[Explanation]:
+        """Returns each row's explanation."""
+        outside = predictions.outside
+        unseen = predictions.rows.unseen
+        rows = zip(predictions.rows.matrix.tolist(), predictions.leaves.tolist(), strict=True)
+        return [
+            self._explain(row, leaf, outside.get(number, ()), unseen.get(number, {}))
+            for number, (row, leaf) in enumerate(rows)
+        ]
+
+    def path(self, leaf: int) -> list[Step]:
+        """Returns the steps from the root to a leaf."""
+        return list(self._outlines[leaf].explanation.path or ())
+
+    def spell(self, feature: int, value: float, unseen: dict[str, str]) -> SpeltValue:
+        """Returns one feature's value as it is written in a reason."""
+        return spell(self.wording, self.feature_columns[feature], value, unseen)
+
+    def _explain(
+        self, row: Sequence[float], leaf: int, outside: tuple[str, ...], unseen: dict[str, str]
+    ) -> Explanation:
+        """Returns the explanation of an encoded row, which landed in `leaf`."""
+        outline, features = self._outlines[leaf]
+        values = {feature: self.spell(feature, row[feature], unseen) for feature in features}
+        states = tuple(values[feature].state for feature in features)
+        if outside or any(states):
+            outline, _ = self._outlines[UnusualRow(leaf, states, outside)]
+
+        fill = partial(SHOWN_PLACEHOLDER.sub, lambda found: values[int(found[1])].shown)
+        reasons = [
+            replace(reason, value=values[feature].exact, text=fill(reason.text))
+            for reason, feature in zip(outline.reasons, features, strict=True)
+        ]
+        return replace(
+            outline,
+            probabilities=outline.probabilities and outline.probabilities.copy(),
+            path=self.path(leaf),
+            reasons=reasons,
+            summary=fill(outline.summary),
+            outside=list(outside),
+            unseen=list(unseen),
+        )

@@ -1,0 +1,1 @@
+"""Exact path-dependent TreeSHAP. Only this folder needs Numba."""

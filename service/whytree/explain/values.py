@@ -1,0 +1,36 @@
+"""Spells a row's encoded values for its reasons."""
+
+from typing import NamedTuple
+
+from msgspec.json import encode
+
+from whytree.explain.reasons import ValueState
+from whytree.explain.wording import Wording, is_grouped, show_number
+from whytree.model.columns import CategoryColumn, Column, DateColumn
+from whytree.model.values import Cell
+
+GROUPED_FROM = 1000  # smaller numbers are shown as JSON writes them
+_EXPONENT_FROM = 1e16  # JSON writes smaller whole numbers in full
+
+
+class SpeltValue(NamedTuple):
+    """A row's value for one feature."""
+
+    state: ValueState
+    exact: Cell  # as a request would give it
+    shown: str  # as a person reads it
+
+
+def spell(wording: Wording, column: Column, value: float, unseen: dict[str, str]) -> SpeltValue:
+    """Returns an encoded value as it is written in a reason. The sentence adds any unit."""
+    if value != value:
+        return SpeltValue(ValueState.BLANK, None, "")
+    if column.name in unseen:
+        text = unseen[column.name]
+        return SpeltValue(ValueState.UNSEEN, text, wording.isolate(text))
+    if isinstance(column, CategoryColumn | DateColumn):
+        return SpeltValue(ValueState.KNOWN, column.write(value), wording.value(column, value))
+    number = int(value) if value.is_integer() and abs(value) < _EXPONENT_FROM else value
+    if abs(value) >= GROUPED_FROM and is_grouped(column):
+        return SpeltValue(ValueState.KNOWN, number, show_number(value))
+    return SpeltValue(ValueState.KNOWN, number, encode(number).decode())
