@@ -44,7 +44,7 @@ class Ensemble:
 
     def values(self, sums: Floats) -> Floats:
         """Returns each row's probabilities, or its number alone, from its sums of leaves."""
-        raw = sums / self.divisor + self._base
+        raw: Floats = sums / self.divisor + self._base
         if self.link == "softmax":
             weights = np.exp(raw - raw.max(axis=1, keepdims=True))
             return np.asarray(weights / weights.sum(axis=1, keepdims=True))
@@ -102,7 +102,7 @@ class EnsembleDescription(Description, frozen=True, kw_only=True, dict=True):
                 return Missing(name)
             return (In if left else NotIn)(name, listed, or_missing)
         if isinstance(column, DateColumn) and detail:
-            part: CalendarPart = detail  # type: ignore[assignment]
+            part: CalendarPart = detail
             on_left = self._taking_left(split, np.array(PART_VALUES[part]))
             values = tuple(value for value in PART_VALUES[part] if (value in on_left) == left)
             return Calendar(name, part, values, or_missing)

@@ -128,4 +128,4 @@ class Trees:
 
 def _member_key(set_numbers: np.ndarray, codes: np.ndarray) -> Indexes:
     """Returns one whole number for each pair of a set and a code."""
-    return (set_numbers.astype(np.intp) << 32) + codes.astype(np.intp)
+    return np.asarray((set_numbers.astype(np.intp) << 32) + codes.astype(np.intp))

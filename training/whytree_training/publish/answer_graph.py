@@ -64,6 +64,7 @@ def fill_in_trees(graph: onnx.GraphProto, description: AnyDescription) -> None:
 
 def _reader_of(graph: onnx.GraphProto, writer: onnx.NodeProto) -> onnx.NodeProto:
     """Returns the one operator that takes another's output."""
+    reader: onnx.NodeProto
     (reader,) = (node for node in graph.node if writer.output[0] in node.input)
     return reader
 
