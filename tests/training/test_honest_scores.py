@@ -217,6 +217,15 @@ def test_provenance_has_no_paths_and_is_all_that_differs_between_runs(trained, t
     assert msgspec.json.encode(again.description) == expected
 
 
+def test_scored_rows_must_keep_the_configs_limits_too(trained, tmp_path):
+    config = tmp_path / "limits.toml"
+    config.write_text("[columns.age]\nmax = 90")
+    with pytest.raises(WhytreeError, match="above the config's max"):
+        trained(with_cell(loans(), "age", 99), config=config, time="age")
+    with pytest.raises(WhytreeError, match="test table"):
+        trained(loans(), config=config, test=with_cell(loans(), "age", 99))
+
+
 @pytest.mark.parametrize("rate", [0.04, 0.4, None])
 def test_a_column_that_gives_the_target_away_in_most_rows_is_found(rate):
     random = np.random.default_rng(0)

@@ -11,7 +11,13 @@ from whytree.errors import WhytreeError
 from whytree.model.columns import Column, Floats, Indexes, NumberColumn, TextColumn
 from whytree.model.description import Target
 from whytree.model.values import DecimalMark, tidy
-from whytree_training.dataset.config import Config, configure_target, error_costs, read_config
+from whytree_training.dataset.config import (
+    Config,
+    check_within_limits,
+    configure_target,
+    error_costs,
+    read_config,
+)
 from whytree_training.dataset.conventions import decimal_marks
 from whytree_training.dataset.feature_columns import TypedColumns, type_columns
 from whytree_training.dataset.features import Features
@@ -82,6 +88,12 @@ class Dataset:
         weights = None if self.weights is None else self.weights / self.weights.mean()
         return replace(x, weights=weights, groups=self.groups, times=self.times)
 
+    def check_limits(self) -> None:
+        """Raises if any row, even one that is only scored, is outside a column's min and max."""
+        for column, cells in zip(self.columns, self.cells, strict=True):
+            if isinstance(column, NumberColumn) and isinstance(cells, np.ndarray):
+                check_within_limits(column, cells)
+
     def overview(self) -> list[str]:
         """Returns lines that tell the user the target, and each column's kind."""
         lines = [f"{len(self.y):,} rows. Target {self.target.name}: {_task_summary(self.target)}."]
@@ -134,6 +146,7 @@ def build_dataset(table: Table, options: Options) -> Dataset:
     typed = type_columns(rows.table, roles, marks, options, all_rows)
     typed = replace(typed, notices=notices + rows.notices + typed.notices)
     data = _assemble(rows, typed, roles, config, options)
+    data.check_limits()
     data = _with_side_columns(data, rows.table, roles, marks, options)
     return replace(data, notices=data.notices + _copies_notices(data, roles))
 

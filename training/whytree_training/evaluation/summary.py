@@ -53,7 +53,7 @@ def latest_note(latest: LatestRows) -> str:
     """Returns what the scores on the latest rows are, and what to do about them."""
     return (
         f"These have {latest.column} from {latest.start}, and were answered by a tree trained on "
-        f"earlier rows. To predict later rows, trust this score, and train with --time."
+        "earlier rows. To predict later rows, trust this score, and train with --time."
     )
 
 
@@ -64,7 +64,9 @@ def _positive_notes(target: Target) -> list[str]:
     positive = f"The positive class is {target.keys[target.positive]}"
     if target.threshold is None:
         return [f"{positive}, predicted where it is the likelier."]
-    return [f"{positive}, predicted at a probability of {target.threshold:.4g} or more."]
+    rounded = f"{target.threshold:.4g}"
+    cutoff = rounded if float(rounded) == target.threshold else f"about {rounded}"
+    return [f"{positive}, predicted at a probability of {cutoff} or more."]
 
 
 def _main_scores(description: ModelDescription, part: str) -> str:
