@@ -68,7 +68,7 @@ def test_groups_and_equal_times_stay_on_one_side(seed):
     for by in ({"groups": labels}, {"times": labels.astype(float)}):
         is_held_out = held_out_share(y, True, 0.2, seed, **by)
         for fit, scored in [(~is_held_out, is_held_out), *folds(y, True, seed, 5, **by)]:
-            assert len(y[fit]) and len(y[scored])
+            assert min(len(y[fit]), len(y[scored])) > 0
             assert not set(labels[fit]) & set(labels[scored])
             assert "groups" in by or labels[fit].max() < labels[scored].min()
 

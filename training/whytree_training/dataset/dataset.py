@@ -164,17 +164,6 @@ def build_dataset_for_target(table: Table, options: Options, target: Target, y: 
     return _with_side_columns(data, table, roles, marks, options)
 
 
-def stratified_share(y: Floats, by_class: bool, share: float, seed: int) -> np.ndarray:
-    """Returns a mask of a random share of the rows: the same share of each class, never all."""
-    shuffled = np.random.default_rng(seed).permutation(len(y))
-    strata = [shuffled[y[shuffled] == label] for label in np.unique(y)] if by_class else [shuffled]
-    chosen = np.zeros(len(y), bool)
-    for rows in strata:
-        count = min(round(share * len(rows)), len(rows) - 1)
-        chosen[rows[:count]] = True
-    return chosen
-
-
 def listed(names: list[str], most: int) -> str:
     """Returns the first few names with commas between them, and a count of the rest."""
     shown = ", ".join(names[:most])
