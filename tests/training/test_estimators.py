@@ -202,3 +202,20 @@ def test_export_refuses_what_it_cannot_serve(numbers, tmp_path):
         with pytest.raises(WhytreeError, match=message):
             export(fitted, sample, name="own", models=tmp_path)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_rare_class_is_predicted_only_where_likeliest_unless_there_is_a_threshold():
+    random = np.random.default_rng(0)
+    x = random.random((600, 2)).round(2)
+    y = (random.random(600) < 0.35 * x[:, 0] ** 3).astype(int)
+
+    fitted = TreeClassifier().fit(x, y)
+    probabilities = fitted.predict_proba(x)
+    assert probabilities[:, 1].max() > 0.15
+    assert fitted.predict(x).tolist() == probabilities.argmax(axis=1).tolist()
+    assert fitted.model_.description.target.threshold is None
+    assert fitted.model_.description.scores["training"]["accuracy"] == fitted.score(x, y)
+
+    fitted = TreeClassifier(threshold=0.85, positive=0).fit(x, y)
+    assert (fitted.predict(x) == 0).tolist() == (fitted.predict_proba(x)[:, 0] >= 0.85).tolist()
+    assert fitted.predict(x).any()

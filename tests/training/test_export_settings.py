@@ -75,6 +75,8 @@ def test_the_config_and_the_sample_describe_the_columns(exported):
     assert (home.categories, home.display("own")) == (("own",), "Owner")
     assert (debt.never_blank, home.never_blank) == (True, False)
     assert (description.target.title, description.target.display(0)) == ("Risk", "Declined")
+    assert (description.provenance.rows, description.provenance.table) == (40, None)
+    assert description.provenance.options["config"] == "config.toml"
     assert description.protected == ("sex",)
     assert description.distributions["home"].shares == (0.975, 0, 0.025)
 

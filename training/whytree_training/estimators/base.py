@@ -21,6 +21,7 @@ from whytree.model.description import Label, Target
 from whytree.model.values import DateOrder, tidy
 from whytree.results.predictions import Predictions
 from whytree_training.dataset.dataset import build_dataset_for_target
+from whytree_training.estimators.decisions import without_automatic_cutoff
 from whytree_training.estimators.inputs import read_features
 from whytree_training.files.table import Table
 from whytree_training.keywords import options_from_keywords
@@ -105,7 +106,7 @@ class TreeEstimator(BaseEstimator):
             check_consistent_length(table.rows, y)
             options = _keeping_numbers(self._options(target), table)
             data = build_dataset_for_target(table, options, target, y)
-            self.model_ = train_model(data, options, MODEL_NAME).model
+            self.model_ = without_automatic_cutoff(train_model(data, options, MODEL_NAME))
         self._column_names = [tidy(header) for header in table.frame.columns]
         for notice in data.notices:
             warnings.warn(_with_parameter_names(notice), stacklevel=3)

@@ -24,6 +24,7 @@ from whytree_training.learners.node import Cut, Split, TrainingNode
 from whytree_training.options import Options
 from whytree_training.publish.check import ExpectedLeaves, checked_file
 from whytree_training.publish.importance import impurity_importance
+from whytree_training.publish.provenance import given_options, provenance
 from whytree_training.publish.tree import as_tree
 
 UNKNOWN_TARGET_DECIMALS = 15  # a sample has no targets to take the precision from
@@ -73,6 +74,7 @@ def convert_pipeline(
         importance=impurity_importance(columns, tree),
         distributions=distributions(columns, sample_cells),
         protected=settings.protected_columns(config),
+        provenance=provenance(None, len(sample_leaves), given_options(options)),
     )
 
     our_numbers = _our_node_numbers(nodes)
