@@ -222,7 +222,7 @@ def test_scored_rows_must_keep_the_configs_limits_too(trained, tmp_path):
     config.write_text("[columns.age]\nmax = 90")
     with pytest.raises(WhytreeError, match="above the config's max"):
         trained(with_cell(loans(), "age", 99), config=config, time="age")
-    with pytest.raises(WhytreeError, match="test table"):
+    with pytest.raises(WhytreeError, match="at most 90, got 99"):
         trained(loans(), config=config, test=with_cell(loans(), "age", 99))
 
 

@@ -51,7 +51,7 @@ def read_test(source: Path | Table, training: Dataset, options: Options) -> Data
         tree=Tree(()),
         algorithm="",
     )
-    test = replace(
+    return replace(
         training,
         cells=list(ModelReader(untrained, options).read(rows.table).columns),
         y=rows.y,
@@ -71,8 +71,3 @@ def read_test(source: Path | Table, training: Dataset, options: Options) -> Data
         notices=[f"In the test table: {notice}" for notice in notices + rows.notices],
         path=table.path,
     )
-    try:
-        test.check_limits()
-    except WhytreeError as error:
-        raise WhytreeError(f"In the test table: {error}") from None
-    return test
