@@ -120,6 +120,7 @@ def test_predict_keeps_the_input_and_gives_the_services_answers():
         "rule",
         "reasons",
         "summary",
+        "whytree_model",
     ]
     for row, out, answer in zip(
         rows, scored, ask(Model.open(DEMO_MODEL), rows, explain=True), strict=True
@@ -142,10 +143,11 @@ def folder(tmp_path):
 def test_predict_escapes_formulas_but_never_numbers(folder):
     (folder / "in.csv").write_text("X;rule;@note\n-1,5;007;=1+1\n;;\n\n2,5;-3;-\n")
     assert whytree("predict", "m", "in.csv", cwd=folder).stdout.splitlines() == [
-        "X,rule,'@note,whytree_prediction,whytree_probability_=low,whytree_probability_high,whytree_rule",
-        "\"-1,5\",007,'=1+1,'=low,1.0,0.0,1",
-        ",,,'=low,1.0,0.0,1",
-        '"2,5",-3,-,high,0.0,1.0,2',
+        "X,rule,'@note,whytree_prediction,whytree_probability_=low,whytree_probability_high,"
+        "whytree_rule,whytree_model",
+        "\"-1,5\",007,'=1+1,'=low,1.0,0.0,1,m/1",
+        ",,,'=low,1.0,0.0,1,m/1",
+        '"2,5",-3,-,high,0.0,1.0,2,m/1',
     ]
 
 
@@ -155,8 +157,8 @@ def test_predict_to_parquet_keeps_types_and_text(folder):
     )
     whytree("predict", "m", "in.parquet", "--output", "out.parquet", cwd=folder)
     assert pl.read_parquet(folder / "out.parquet").rows() == [
-        (1, "=1", [1], "=low", 1, 0, 1),
-        (3, None, [], "high", 0, 1, 2),
+        (1, "=1", [1], "=low", 1, 0, 1, "m/1"),
+        (3, None, [], "high", 0, 1, 2, "m/1"),
     ]
 
 
