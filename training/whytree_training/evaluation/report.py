@@ -6,6 +6,7 @@ import numpy as np
 
 from whytree.model.columns import Indexes
 from whytree.model.description import ModelDescription
+from whytree.model.ensemble import SCALES, AnyDescription
 from whytree.model.tree import WITHHELD
 from whytree.render.rules.picture import as_svg
 from whytree.render.rules.text import as_text
@@ -15,11 +16,14 @@ from whytree_training.evaluation.permutation import permutation_importance, perm
 from whytree_training.evaluation.plots import predicted_against_actual
 from whytree_training.evaluation.protected import format_result, protected_results
 from whytree_training.evaluation.summary import (
+    SAMPLE_WARNING,
     latest_note,
     latest_title,
+    positive_notes,
     result_names,
     scoring_notes,
 )
+from whytree_training.publish.ensemble_facts import SampleFacts
 from whytree_training.publish.trained import Trained
 from whytree_training.scores import METRIC_TITLES, RESULT_TITLES, Answers, scores
 
@@ -57,16 +61,34 @@ def training_report(trained: Trained, notices: list[str]) -> bytes:
     return model_report(description, notices, **evaluation)
 
 
-def model_report(description: ModelDescription, notices: list[str], **evaluation: Any) -> bytes:
+def imported_report(facts: SampleFacts, notices: list[str]) -> bytes:
+    """Returns an imported model's report, with its scores if the sample had the target."""
+    answers = facts.answers
+    if answers is None:
+        return model_report(facts.description, notices)
+    evaluation: dict[str, Any] = {
+        "scored_rows": len(answers.y),
+        "scoring_notes": positive_notes(facts.description.target),
+        "sample_warning": SAMPLE_WARNING,
+    }
+    if 0 < answers.class_count <= MOST_CLASSES_IN_CONFUSION_MATRIX:
+        evaluation["confusion"] = _confusion(answers)
+    return model_report(facts.description, notices, **evaluation)
+
+
+def model_report(description: AnyDescription, notices: list[str], **evaluation: Any) -> bytes:
     """Returns the report of a model alone. `evaluation` adds the sections that need rows."""
-    rules_fit_on_page = len(description.tree.leaves) <= MOST_LISTED_RULES
+    if isinstance(description, ModelDescription):
+        rules_fit_on_page = len(description.tree.leaves) <= MOST_LISTED_RULES
+        evaluation["rules"] = as_text(description) if rules_fit_on_page else None
+        evaluation["picture"] = as_svg(description, most_leaves=MOST_DRAWN_LEAVES)
+    else:
+        evaluation["scale"] = SCALES[description.ensemble.link]
     page = render(
         "report.html",
         package="whytree_training",
         description=description,
         notices=notices,
-        rules=as_text(description) if rules_fit_on_page else None,
-        picture=as_svg(description, most_leaves=MOST_DRAWN_LEAVES),
         metric_titles=METRIC_TITLES,
         result_titles=RESULT_TITLES,
         result_names=result_names,
@@ -87,7 +109,10 @@ def _rows_to_plot(trained: Trained) -> Indexes:
     """Returns the scored rows, less the training rows of leaves whose statistics are withheld."""
     if trained.held_out:
         return np.arange(len(trained.held_out.predicted))
-    tree = trained.model.description.tree
+    description = trained.model.description
+    if not isinstance(description, ModelDescription):  # the plot would show training rows' targets
+        return np.arange(0)
+    tree = description.tree
     leaves = [tree.nodes[number] for number in tree.leaves]
     withheld_estimates = [leaf.value[0] for leaf in leaves if leaf.impurity == WITHHELD]
     return np.flatnonzero(~np.isin(trained.training.predicted, withheld_estimates))

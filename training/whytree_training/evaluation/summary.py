@@ -1,12 +1,17 @@
 """Words a trained model's scores as lines of text."""
 
-from whytree.model.description import ModelDescription, Target
+from whytree.model.description import Description, Target
 from whytree_training.evaluation.protected import format_result, protected_results
+from whytree_training.publish.ensemble_facts import SAMPLE_PART, SampleFacts
 from whytree_training.publish.trained import LatestRows, Trained
 from whytree_training.scores import RESULT_TITLES, GroupResults
 
 RANKING_METRICS = ("auc", "average-precision", "log-loss")
 CLASS_METRICS = ("precision", "recall")
+SAMPLE_WARNING = (
+    "The sample may be the model's training data, and then these scores flatter it. "
+    "whytree evaluate scores it on other rows."
+)
 
 
 def score_lines(trained: Trained) -> list[str]:
@@ -29,6 +34,19 @@ def score_lines(trained: Trained) -> list[str]:
     return lines
 
 
+def imported_score_lines(facts: SampleFacts) -> list[str]:
+    """Returns an imported model's scores on its sample, if that had the target."""
+    if facts.answers is None:
+        return []
+    description = facts.description
+    rows = len(facts.answers.y)
+    return [
+        f"Score on the sample's {rows:,} rows: {_main_scores(description, SAMPLE_PART)}",
+        *_interval_lines(description, SAMPLE_PART),
+        *(f"  {sentence}" for sentence in [*positive_notes(description.target), SAMPLE_WARNING]),
+    ]
+
+
 def scoring_notes(trained: Trained) -> list[str]:
     """Returns sentences on which rows were scored, how they count, and which class is positive."""
     options = trained.options
@@ -41,7 +59,7 @@ def scoring_notes(trained: Trained) -> list[str]:
         notes.append(f"No {options.group} has both training and held-out rows.")
     if options.weight:
         notes.append(f"Scores and rates are weighted by {options.weight}.")
-    return notes + _positive_notes(trained.model.description.target)
+    return notes + positive_notes(trained.model.description.target)
 
 
 def latest_title(latest: LatestRows) -> str:
@@ -52,12 +70,12 @@ def latest_title(latest: LatestRows) -> str:
 def latest_note(latest: LatestRows) -> str:
     """Returns what the scores on the latest rows are, and what to do about them."""
     return (
-        f"These have {latest.column} from {latest.start}, and were answered by a tree trained on "
+        f"These have {latest.column} from {latest.start}, and were answered by a model trained on "
         "earlier rows. To predict later rows, trust this score, and train with --time."
     )
 
 
-def _positive_notes(target: Target) -> list[str]:
+def positive_notes(target: Target) -> list[str]:
     """Returns a sentence on the positive class and its cut-off, if there are two classes."""
     if target.positive is None:
         return []
@@ -69,14 +87,14 @@ def _positive_notes(target: Target) -> list[str]:
     return [f"{positive}, predicted at a probability of {cutoff} or more."]
 
 
-def _main_scores(description: ModelDescription, part: str) -> str:
+def _main_scores(description: Description, part: str) -> str:
     """Returns the scores of a part's decisions, without intervals."""
     scores = description.scores[part]
     shown = [metric for metric in scores if metric not in RANKING_METRICS + CLASS_METRICS]
     return ", ".join(f"{metric} {scores[metric]:.4g}" for metric in shown)
 
 
-def _interval_lines(description: ModelDescription, part: str) -> list[str]:
+def _interval_lines(description: Description, part: str) -> list[str]:
     """Returns a line for each of a part's scores, with its 95% interval if it has one."""
     intervals = description.intervals.get(part, {})
     rows = [["", "score", "95% interval"]]

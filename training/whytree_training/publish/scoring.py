@@ -11,7 +11,7 @@ import onnx
 from whytree.encoding.cells import ColumnCells
 from whytree.inference.model import Model
 from whytree.model.columns import Floats
-from whytree.model.description import ModelDescription
+from whytree.model.ensemble import AnyDescription
 from whytree.results.predictions import Predictions
 from whytree.store.model_file import serialize
 from whytree_training.dataset.dataset import Dataset
@@ -62,8 +62,8 @@ def decisions(predictions: Predictions, data: Dataset) -> Floats:
 
 
 def with_scores(
-    description: ModelDescription, answers_by_part: Mapping[str, Answers]
-) -> ModelDescription:
+    description: AnyDescription, answers_by_part: Mapping[str, Answers]
+) -> AnyDescription:
     """Returns the description with each part's scores and intervals."""
     fields: dict[str, Any] = {"scores": {}, "intervals": {}}
     for part, answers in answers_by_part.items():
@@ -71,7 +71,7 @@ def with_scores(
     return msgspec.structs.replace(description, **fields)
 
 
-def with_description(file: bytes, description: ModelDescription) -> bytes:
+def with_description(file: bytes, description: AnyDescription) -> bytes:
     """Returns a model file with the same graph, and a description that says more of it."""
     graph = onnx.load_from_string(file)
     graph.ClearField("metadata_props")
