@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from numba.core import caching
 
+from whytree.compiled import compiled
 from whytree_training.dataset.features import Features
 from whytree_training.learners.cart.learner import Cart
-from whytree_training.learners.quinlan.compiled import compiled
 from whytree_training.learners.validation import in_parallel
 
 

@@ -1,1 +1,1 @@
-"""Exact path-dependent TreeSHAP. Only this folder needs Numba."""
+"""Exact path-dependent TreeSHAP. It needs Numba, so import it only when it is wanted."""

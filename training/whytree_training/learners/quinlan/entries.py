@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whytree_training.learners.quinlan.compiled import compiled
+from whytree.compiled import compiled
 from whytree_training.learners.weighted_rows import SHARED
 
 # A branch with a smaller share of its parent's entries gets a copy of its own. A view would keep

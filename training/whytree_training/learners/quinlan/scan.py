@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whytree_training.learners.quinlan.compiled import compiled, compiled_helper
+from whytree.compiled import compiled, compiled_helper
 from whytree_training.learners.quinlan.entries import Entries
 
 # Kinds of feature.
