@@ -3,6 +3,7 @@
 import numpy as np
 
 from whytree.errors import ModelFileError
+from whytree.inference.leaf_tables import FEWEST_ROWS, tables_for
 from whytree.inference.runtime import loading_graph, open_operator, random_rows
 from whytree.model.columns import Floats
 from whytree.model.ensemble import EnsembleDescription
@@ -25,13 +26,19 @@ class LeafSummer:
             else:
                 operator = leaf_operator(trees, "rows", "output")
             self._run = open_operator(operator, len(description.features)).run
+            self._tables = tables_for(trees, output_count)
             probes = probe_rows(description)
-            sums = self.sum(probes)
+            sums = [self.sum(probes), self._sum_by_operator(probes)]
         if not np.allclose(sums, trees.sum_leaves(trees.walk(probes), output_count), 1e-9, 1e-9):
             raise ModelFileError("its graph and its rules disagree")
 
     def sum(self, matrix: Floats) -> Floats:
         """Returns each encoded row's sum of leaves, for each raw output."""
+        if self._tables and len(matrix) >= FEWEST_ROWS:
+            return self._tables.sum(matrix)
+        return self._sum_by_operator(matrix)
+
+    def _sum_by_operator(self, matrix: Floats) -> Floats:
         if self._has_one_value:
             sums: Floats = self._run(["output"], {"rows": matrix})[0]
             return sums

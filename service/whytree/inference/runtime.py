@@ -65,14 +65,18 @@ def open_operator(operator: onnx.NodeProto, width: int) -> onnxruntime.Inference
     """Returns a session of a tree operator alone, from encoded `rows` to its `output`."""
     rows = helper.make_tensor_value_info("rows", onnx.TensorProto.DOUBLE, [None, width])
     output = helper.make_tensor_value_info("output", onnx.TensorProto.DOUBLE, [None, None])
-    opsets = [helper.make_opsetid(*opset) for opset in model_file.OPSETS.items()]
-    graph = helper.make_graph([], "trees", [rows], [output])
-    model = helper.make_model(graph, opset_imports=opsets, ir_version=model_file.IR_VERSION)
+    model = as_model(helper.make_graph([], "trees", [rows], [output]))
     node = model.graph.node.add(
         op_type="TreeEnsemble", input=["rows"], output=["output"], domain="ai.onnx.ml"
     )
     node.attribute.extend(operator.attribute)
     return open_session(model.SerializeToString())
+
+
+def as_model(graph: onnx.GraphProto) -> onnx.ModelProto:
+    """Returns a copy of a graph as a model, with the same operator sets as a model file."""
+    opsets = [helper.make_opsetid(*opset) for opset in model_file.OPSETS.items()]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=model_file.IR_VERSION)
 
 
 def random_rows(description: Description, cuts: Iterable[tuple[int, float]]) -> Floats:

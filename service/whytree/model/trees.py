@@ -47,11 +47,15 @@ class Trees:
     @cached_property
     def first_leaves(self) -> Indexes:
         """The number of each tree's first leaf, and then the number of leaves in all."""
-        pointers = self.roots.astype(np.intp)
-        while (pointers >= 0).any():
-            is_split = pointers >= 0
-            pointers[is_split] = self.left[pointers[is_split]]
-        return np.append(~pointers, len(self.values))
+        return np.append(self.first_leaves_under(self.roots), len(self.values))
+
+    def first_leaves_under(self, pointers: Integers) -> Indexes:
+        """Returns the leftmost leaf under each of some nodes."""
+        nodes = pointers.astype(np.intp)
+        while (nodes >= 0).any():
+            is_split = nodes >= 0
+            nodes[is_split] = self.left[nodes[is_split]]
+        return ~nodes
 
     @cached_property
     def depth(self) -> int:
