@@ -11,7 +11,7 @@ from whytree_training.dataset.dataset import build_dataset, load
 from whytree_training.dataset.separate_test import read_test
 from whytree_training.evaluation.findings import warnings_about
 from whytree_training.evaluation.report import training_report
-from whytree_training.evaluation.summary import score_lines
+from whytree_training.evaluation.summary import score_lines, size_line
 from whytree_training.files.table import Table
 from whytree_training.options import Options
 from whytree_training.publish.trained import Trained, train_model
@@ -47,15 +47,13 @@ class NewVersion:
 
     def summary(self) -> list[str]:
         """Returns lines that give its scores, its size, where it is and whether it is live."""
-        description = self.trained.model.description
-        size = f"{len(description.tree.leaves):,} leaves, depth {max(description.tree.depths)}"
         if self.live_number == self.number:
             status = f"Version {self.number} is live."
         else:
             status = f"Version {self.live_number} is still live."
         return [
             *score_lines(self.trained),
-            f"Tree: {size} ({description.algorithm})",
+            size_line(self.trained.model.description),
             f"Wrote {self.model_file} and {REPORT_FILE}",
             status,
         ]

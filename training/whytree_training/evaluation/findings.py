@@ -1,4 +1,4 @@
-"""Finds what an analyst should be warned of before trusting a tree."""
+"""Finds what an analyst should be warned of before trusting a model."""
 
 import re
 
@@ -8,6 +8,7 @@ from whytree.model.columns import Floats, NumberColumn
 from whytree.model.description import ModelDescription
 from whytree_training.dataset.dataset import listed
 from whytree_training.evaluation.leaks import gives_target_away
+from whytree_training.learners.cutoff import MIN_RECALL
 from whytree_training.publish.trained import Trained
 
 MEMORISED_GAP = 0.1  # between the training and the held-out accuracy or R²
@@ -23,7 +24,10 @@ LEAK_CANDIDATES = 5  # only this many of the most important columns are tried al
 def warnings_about(trained: Trained) -> list[str]:
     """Returns every warning about a trained model, as sentences for the user."""
     description = trained.model.description
-    warnings = _memorising_warnings(description) + _unpredicted_class_warnings(description)
+    if isinstance(description, ModelDescription):
+        warnings = _memorising_warnings(description) + _unpredicted_class_warnings(description)
+    else:  # a sound ensemble also fits its training rows far better than others
+        warnings = _seldom_predicted_warnings(trained)
     if trained.reweighted:
         warnings.append(
             f"To raise {trained.objective.metric}, a rare class is predicted even where it is "
@@ -59,6 +63,26 @@ def _unpredicted_class_warnings(description: ModelDescription) -> list[str]:
     return [
         f"Never predicted: {listed(unpredicted, LISTED_CLASSES)}. "
         "--metric f1, or class_weights in --config, favours rare classes."
+    ]
+
+
+def _seldom_predicted_warnings(trained: Trained) -> list[str]:
+    """Returns a warning if an ensemble's own decisions miss most of the scored rows of a class."""
+    rule = trained.decision_rule
+    if rule.threshold is not None or rule.costs is not None:
+        return []
+    answers = (trained.held_out or trained.training).answers
+    missed = []
+    for outcome, name in enumerate(trained.model.description.target.keys):
+        is_found = answers.predicted[answers.y == outcome] == outcome
+        if len(is_found) and is_found.mean() < MIN_RECALL:
+            missed.append(name)
+    if not missed:
+        return []
+    remedy = "--threshold" if rule.classes == 2 else "class_weights in --config"
+    return [
+        f"Predicted for under a quarter of its rows: {listed(missed, LISTED_CLASSES)}. "
+        f"{remedy} favours a rare class."
     ]
 
 

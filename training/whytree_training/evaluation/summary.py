@@ -1,6 +1,7 @@
 """Words a trained model's scores as lines of text."""
 
 from whytree.model.description import Description, Target
+from whytree.model.ensemble import AnyDescription, EnsembleDescription
 from whytree_training.evaluation.protected import format_result, protected_results
 from whytree_training.publish.ensemble_facts import SAMPLE_PART, SampleFacts
 from whytree_training.publish.trained import LatestRows, Trained
@@ -32,6 +33,16 @@ def score_lines(trained: Trained) -> list[str]:
         lines.append(f"Results by {column}, on the {title.lower()} rows:")
         lines += _group_lines(results)
     return lines
+
+
+def size_line(description: AnyDescription) -> str:
+    """Returns a line on a model's size, and on what learned it."""
+    if isinstance(description, EnsembleDescription):
+        trees = description.ensemble.trees
+        size = f"{len(trees):,} trees, {len(trees.covers):,} leaves, depth {trees.depth}"
+        return f"Ensemble: {size} ({description.algorithm})"
+    size = f"{len(description.tree.leaves):,} leaves, depth {max(description.tree.depths)}"
+    return f"Tree: {size} ({description.algorithm})"
 
 
 def imported_score_lines(facts: SampleFacts) -> list[str]:

@@ -52,6 +52,7 @@ def convert_own_estimator(
     except (ValueError, TypeError) as error:
         raise WhytreeError(f"The estimator does not take the sample: {error}") from None
 
+    assert isinstance(estimator.model_.description, ModelDescription)
     description = replace(estimator.model_.description, name=name)
     if target:
         description = replace(description, target=replace(description.target, name=target))

@@ -4,7 +4,8 @@ import numpy as np
 
 from whytree.errors import quoted
 from whytree.model.columns import UNSEEN, CategoryColumn, Floats
-from whytree.model.description import ModelDescription, Target
+from whytree.model.description import Target
+from whytree.model.ensemble import AnyDescription, EnsembleDescription
 from whytree_training.dataset.cells import factorize
 from whytree_training.dataset.dataset import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.target import LARGEST_TARGET
@@ -58,11 +59,13 @@ def class_column(target: Target) -> CategoryColumn:
     return CategoryColumn(name=target.name, categories=tuple(target.keys))
 
 
-def positive_class(description: ModelDescription) -> int | None:
+def positive_class(description: AnyDescription) -> int | None:
     """Returns the positive class of two. Where the file names none, it is the rarer in training."""
     target = description.target
     if target.positive is not None or len(target.classes) != 2:
         return target.positive
+    if isinstance(description, EnsembleDescription):
+        return 1  # the class that its raw output speaks of
     root = description.tree.nodes[0]
     first, second = root.counts or root.value
     return 0 if first < second else 1

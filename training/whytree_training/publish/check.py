@@ -99,7 +99,7 @@ def _word_counts(column: TextColumn, texts: FactorizedCells) -> Floats:
     return matrix
 
 
-def _batches(row_count: int, description: ModelDescription) -> Iterator[Indexes]:
+def _batches(row_count: int, description: Description) -> Iterator[Indexes]:
     """Yields the row numbers in batches whose encoded matrix is of bounded size."""
     batch_size = 1 + CELLS_PER_BATCH // len(description.features)
     for start in range(0, row_count, batch_size):

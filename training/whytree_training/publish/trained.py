@@ -1,5 +1,6 @@
-"""Trains a model on a dataset: encodes it, fits a tree, scores it and makes the checked file."""
+"""Trains a model on a dataset: encodes it, fits it, scores it and makes the checked file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,15 +10,16 @@ import numpy as np
 from whytree.inference.model import Model
 from whytree.model.columns import DateColumn, Floats
 from whytree.model.description import ModelDescription
+from whytree.model.ensemble import AnyDescription
 from whytree.model.values import as_text
 from whytree_training.dataset.dataset import MIN_ROWS_TO_HOLD_OUT, Dataset
-from whytree_training.dataset.distribution import distributions
 from whytree_training.dataset.features import Features, TableEncoder
 from whytree_training.dataset.splitting import held_out_share
-from whytree_training.learners.fit import Fitted, fit
+from whytree_training.learners.fit import fit
 from whytree_training.learners.objective import Objective
 from whytree_training.options import DEFAULT_HOLDOUT, Options
 from whytree_training.publish.check import ExpectedLeaves, check_reading, checked_file
+from whytree_training.publish.ensemble_facts import with_row_facts
 from whytree_training.publish.importance import impurity_importance
 from whytree_training.publish.provenance import given_options, provenance
 from whytree_training.publish.scoring import model_answers, with_description, with_scores
@@ -68,14 +70,19 @@ class Trained:
         return self.decision_rule.costs is not self.objective.costs
 
 
-class _Learned(NamedTuple):
+class Learned(NamedTuple):
     """A checked model that has no scores yet."""
 
     file: bytes
     model: Model
-    fitted: Fitted
+    decision_rule: Objective
+    notices: list[str]
     encoder: TableEncoder
     x: Features
+
+
+# Takes the rows to fit, the objective, the options, the model's name, and more rows to check on.
+Learn = Callable[[Dataset, Objective, Options, str, Dataset | None], Learned]
 
 
 def train_model(
@@ -84,17 +91,20 @@ def train_model(
     name: str,
     test: Dataset | None = None,
     score_latest: bool = False,
+    learn: Learn | None = None,
 ) -> Trained:
-    """Fits a tree to the dataset, and returns it as a checked model. Nothing is written to disk.
+    """Fits a tree, or whatever `learn` fits, as a checked model. Nothing is written to disk.
 
     It is scored on `test`, or else on held-out rows. With `score_latest`, a model that tests a
     date is also scored on the latest rows, unless they are the held-out ones already.
     """
+    learn = learn or _learn_tree
     origin = provenance(data.path, len(data.y), given_options(options))
     objective = Objective.of(data, options.metric)
     training, held_out = data.hold_out(0 if test else options.held_out_share, options.seed)
-    learned = _learn(training, objective, options, name, also_checked=held_out)
+    learned = learn(training, objective, options, name, held_out)
     check_reading(learned.model, data.originals)
+    description = with_row_facts(learned.model, training.cells, training.weights)
 
     parts = {"training": ScoredRows(training, learned.x, model_answers(learned.model, training))}
     scored = test or held_out
@@ -104,15 +114,12 @@ def train_model(
     answers = {part: rows.answers for part, rows in parts.items()}
     latest = None
     if score_latest and data.times is None:
-        latest = _score_latest(data, learned.model.description, objective, options)
+        latest = _score_latest(data, description, objective, options, learn)
     if latest:
         answers["latest"] = latest.answers
 
     description = msgspec.structs.replace(
-        with_scores(learned.model.description, answers),
-        distributions=distributions(learned.model.description.columns, training.cells),
-        protected=tuple(data.protected),
-        provenance=origin,
+        with_scores(description, answers), protected=tuple(data.protected), provenance=origin
     )
     file = with_description(learned.file, description)
     return Trained(
@@ -120,8 +127,8 @@ def train_model(
         model=Model(file),
         options=options,
         objective=objective,
-        decision_rule=learned.fitted.objective,
-        notices=learned.fitted.notices,
+        decision_rule=learned.decision_rule,
+        notices=learned.notices,
         training=parts["training"],
         held_out=parts.get("held_out"),
         is_tested_apart=test is not None,
@@ -129,13 +136,9 @@ def train_model(
     )
 
 
-def _learn(
-    data: Dataset,
-    objective: Objective,
-    options: Options,
-    name: str,
-    also_checked: Dataset | None = None,
-) -> _Learned:
+def _learn_tree(
+    data: Dataset, objective: Objective, options: Options, name: str, also_checked: Dataset | None
+) -> Learned:
     """Fits a tree to all these rows, and checks that its file answers as it does."""
     encoder = TableEncoder(data.columns, data.kept, textbook=options.algorithm != "auto")
     x = data.annotate(encoder.fit_transform(data.cells))
@@ -158,11 +161,11 @@ def _learn(
         leaves = fitted.root.apply(encoder.transform(also_checked.cells))
         checks.append(ExpectedLeaves(also_checked.cells, leaves))
     file, model = checked_file(description, checks)
-    return _Learned(file, model, fitted, encoder, x)
+    return Learned(file, model, fitted.objective, fitted.notices, encoder, x)
 
 
 def _score_latest(
-    data: Dataset, description: ModelDescription, objective: Objective, options: Options
+    data: Dataset, description: AnyDescription, objective: Objective, options: Options, learn: Learn
 ) -> LatestRows | None:
     """Trains again without the latest rows by the model's main date, and answers for those."""
     column = _main_date(description)
@@ -175,15 +178,18 @@ def _score_latest(
     if len(dates) < MIN_ROWS_TO_HOLD_OUT or dates.min() == dates.max():
         return None
     is_latest = held_out_share(data.y[dated_rows], False, DEFAULT_HOLDOUT, 0, times=dates)
-    earlier = _learn(data.take(dated_rows[~is_latest]), objective, options, description.name)
+    earlier = learn(data.take(dated_rows[~is_latest]), objective, options, description.name, None)
     answers = model_answers(earlier.model, data.take(dated_rows[is_latest]))
     start = as_text(column.write(float(dates[is_latest].min())))
     return LatestRows(column.name, start, answers)
 
 
-def _main_date(description: ModelDescription) -> DateColumn | None:
+def _main_date(description: AnyDescription) -> DateColumn | None:
     """Returns the most important of the date columns that the model tests, if it tests any."""
-    tested = {condition.column for condition in description.tree.conditions()}
+    if isinstance(description, ModelDescription):
+        tested = {condition.column for condition in description.tree.conditions()}
+    else:
+        tested = set(description.tested_columns)
     dates = [
         column
         for column in description.columns
