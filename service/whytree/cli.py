@@ -8,6 +8,7 @@ import io
 import os
 import sys
 from importlib.metadata import version as installed_version
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -24,6 +25,8 @@ app = App(
     version=lambda: installed_version("whytree"),
     default_parameter=Parameter(negative=()),
 )
+
+_PIECES_AT_ONCE = 1_000  # a forest's rules can be larger than memory
 
 # These are imported only when they are named, so `whytree --help` cannot read their docstrings.
 _TRAINING_COMMANDS = {
@@ -134,6 +137,7 @@ def rules(
     *,
     format: Literal["text", "tree", "json", "sql", "dot", "svg"] = "text",
     dialect: str | None = None,
+    tree: int | None = None,
 ) -> None:
     """Print a model's rules.
 
@@ -145,12 +149,14 @@ def rules(
         How to write them.
     dialect
         The database that --format sql is for; standard SQL unless given.
+    tree
+        One tree of a forest or a boosted model, counted from 0; all of them unless given.
     """
     from whytree.inference.model import Model
-    from whytree.render.rules.formats import render_rules
 
-    description = Model.open(repository.locate(model)).description
-    write_standard_output(render_rules(description, format, dialect).encode())
+    pieces = Model.open(repository.locate(model)).predictor.rules(format, dialect, tree)
+    while batch := list(islice(pieces, _PIECES_AT_ONCE)):
+        write_standard_output("".join(batch).encode())
 
 
 def main() -> None:

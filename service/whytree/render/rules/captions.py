@@ -1,14 +1,45 @@
 """Writes the text inside a node's box, for both the SVG picture and the Graphviz one."""
 
+from abc import ABC, abstractmethod
+
 from whytree.explain.language import Language
 from whytree.explain.wording import Wording
-from whytree.model.description import ModelDescription
-from whytree.model.tree import ROOT, WITHHELD
+from whytree.model.description import Description, ModelDescription
+from whytree.model.tree import ROOT, WITHHELD, Tree
 from whytree.render.rules.notation import PictureNotation, printable
 
 
-class Captions:
-    """Writes the captions of one model's nodes, each given by its number, in one language."""
+class Captions(ABC):
+    """Writes the captions of one tree's nodes, each given by its number, in one language."""
+
+    def __init__(self, description: Description, tree: Tree, language: Language) -> None:
+        self.tree = tree
+        self.direction = language.direction
+        self._say = language.say
+        self._notation = PictureNotation(description, language)
+
+    def condition(self, number: int) -> str:
+        """Writes the condition that leads to a node."""
+        if number == ROOT:
+            return self._say("all_rows")
+        _, branch = self.tree.arrivals[number]
+        return self._notation.write(branch.condition)
+
+    @abstractmethod
+    def outcome(self, number: int) -> str:
+        """Writes what a node answers."""
+
+    @abstractmethod
+    def notes(self, number: int) -> list[str]:
+        """Writes a node's small print."""
+
+    def folded(self, rule_count: int) -> str:
+        """Writes the note that stands for a subtree which is not drawn."""
+        return self._say("folded", count=f"{rule_count:,}")
+
+
+class SingleTreeCaptions(Captions):
+    """The captions of a model that is one tree."""
 
     def __init__(
         self,
@@ -18,24 +49,15 @@ class Captions:
         exact_estimates: bool = True,
         with_impurity: bool = True,
     ) -> None:
-        self._tree = description.tree
+        super().__init__(description, description.tree, language)
         self._is_classifier = bool(description.target.classes)
-        self._say = language.say
-        self._notation = PictureNotation(description, language)
         self._wording = Wording(description, language)
         self._exact_estimates = exact_estimates
         self._with_impurity = with_impurity
 
-    def condition(self, number: int) -> str:
-        """Writes the condition that leads to a node."""
-        if number == ROOT:
-            return self._say("all_rows")
-        _, branch = self._tree.arrivals[number]
-        return self._notation.write(branch.condition)
-
     def outcome(self, number: int) -> str:
         """Writes a node's class and its probability, or its estimate."""
-        node = self._tree.nodes[number]
+        node = self.tree.nodes[number]
         if self._is_classifier:
             return f"{printable(self._wording.outcome(node))} · {node.value[node.outcome]:.0%}"
         if self._exact_estimates and not node.branches:
@@ -44,7 +66,7 @@ class Captions:
 
     def notes(self, number: int) -> list[str]:
         """Writes a node's small print: its rows, its rule if it is a leaf, and its impurity."""
-        node = self._tree.nodes[number]
+        node = self.tree.nodes[number]
         rows = self._say("rows", count=f"{node.samples:,}")
         if not node.branches:
             rows += " · " + self._say("rule", rule=number)
@@ -52,7 +74,3 @@ class Captions:
         if self._with_impurity and node.impurity != WITHHELD:
             notes.append(self._say("impurity", value=f"{node.impurity:.3g}"))
         return notes
-
-    def folded(self, rule_count: int) -> str:
-        """Writes the note that stands for a subtree which is not drawn."""
-        return self._say("folded", count=f"{rule_count:,}")

@@ -5,20 +5,26 @@ from collections.abc import Iterator
 
 from whytree.explain.language import english
 from whytree.model.description import ModelDescription
-from whytree.render.rules.captions import Captions
+from whytree.render.rules.captions import Captions, SingleTreeCaptions
 
 _LINE_LENGTH = 60
 _MOST_LINES_IN_ONE_STRING = 20  # Graphviz refuses a very long string
 
 
 def stream_dot(description: ModelDescription) -> Iterator[str]:
+    """Returns the lines of a model's DOT graph."""
+    return dot_lines(SingleTreeCaptions(description, english()))
+
+
+def dot_lines(captions: Captions) -> Iterator[str]:
     """Yields the lines of a DOT graph with a labelled box for each node."""
-    captions = Captions(description, english())
     yield "digraph tree {\n"
     yield '  rankdir=LR; node [shape=box, style=rounded, fontname="sans-serif"];\n'
-    for number, node in enumerate(description.tree.nodes):
+    for number, node in enumerate(captions.tree.nodes):
         lines = textwrap.wrap(captions.condition(number), _LINE_LENGTH)
-        lines.append(captions.outcome(number))
+        outcome = captions.outcome(number)
+        if outcome:
+            lines.append(outcome)
         lines += captions.notes(number)
         yield f"  {number} [label={_label(lines)}];\n"
         for branch in node.branches:

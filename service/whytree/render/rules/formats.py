@@ -8,7 +8,7 @@ from whytree.model.description import ModelDescription
 from whytree.render.rules.dot import stream_dot
 from whytree.render.rules.picture import stream_svg
 from whytree.render.rules.sql.case import stream_sql
-from whytree.render.rules.sql.dialects import BY_NAME
+from whytree.render.rules.sql.dialects import BY_NAME, STANDARD, Dialect
 from whytree.render.rules.text import stream_indented_tree, stream_json, stream_text
 
 
@@ -47,12 +47,20 @@ def stream_rules(
     Any InputError is raised by this call and not by the iterator, so that a server can still
     choose the status of its answer.
     """
+    chosen = choose_dialect(format, dialect)
+    if format == "sql":
+        return stream_sql(description, chosen)
+    return FORMATS[format].stream(description)
+
+
+def choose_dialect(format: str, dialect: str | None) -> Dialect:
+    """Returns the dialect of that name. Raises InputError unless it and the format go together."""
     if format not in FORMATS:
         raise InputError(f"format must be one of {', '.join(FORMATS)}; got {quoted(format)}.")
     if dialect is None:
-        return FORMATS[format].stream(description)
+        return STANDARD
     if format != "sql":
         raise InputError(f"Only the sql format has a dialect, not {format}. Ask for sql instead.")
     if dialect not in DIALECTS:
         raise InputError(f"dialect must be one of {', '.join(DIALECTS)}; got {quoted(dialect)}.")
-    return stream_sql(description, BY_NAME[dialect])
+    return BY_NAME[dialect]

@@ -95,7 +95,7 @@ def _fill_boxes(tree: Tree, captions: Captions, unfolded: set[int]) -> dict[int,
     boxes = {}
     for number in sorted(drawn):
         lines = [Line("test", text) for text in _wrap(captions.condition(number))]
-        lines += [Line("outcome", text) for text in _wrap(captions.outcome(number))]
+        lines += [Line("outcome", text) for text in _wrap(captions.outcome(number)) if text]
         lines += [Line("note", text) for text in captions.notes(number)]
         children = [branch.child for branch in tree.nodes[number].branches]
         if children and number not in unfolded:

@@ -1,12 +1,12 @@
 """Draws the tree as SVG. It grows sideways, so a large one is long instead of impossibly wide."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from html import escape
 
 from whytree.explain.language import Language, english
 from whytree.model.description import ModelDescription
 from whytree.model.tree import ROOT, Tree
-from whytree.render.rules.captions import Captions
+from whytree.render.rules.captions import Captions, SingleTreeCaptions
 from whytree.render.rules.layout import GAP, LINE_HEIGHT, PADDING, Box, lay_out
 from whytree.render.rules.notation import printable
 
@@ -49,7 +49,7 @@ def stream_svg(
     leaf: int | None = None,
     most_leaves: int | None = None,
 ) -> Iterator[str]:
-    """Yields an SVG picture of the tree, one node at a time.
+    """Returns an SVG picture of the tree, in pieces.
 
     With `leaf`, the path to it is lit. Past `most_leaves`, smaller subtrees are folded into boxes
     that say so.
@@ -60,16 +60,23 @@ def stream_svg(
     if leaf is not None:
         lit = {ROOT} | {branch.child for _, branch in tree.path(leaf)}
 
-    captions = Captions(
+    captions = SingleTreeCaptions(
         description,
         language,
         exact_estimates=most_leaves is None,
         with_impurity=leaf is None,
     )
-    boxes = lay_out(tree, captions, lit, most_leaves)
-    canvas = _Canvas(tree, boxes, language.direction)
+    return svg_pieces(captions, description.name, lit, most_leaves)
 
-    yield canvas.header(title=description.name)
+
+def svg_pieces(
+    captions: Captions, title: str, lit: Collection[int] = (), most_leaves: int | None = None
+) -> Iterator[str]:
+    """Yields an SVG picture of the captions' tree, one node at a time."""
+    boxes = lay_out(captions.tree, captions, lit, most_leaves)
+    canvas = _Canvas(captions.tree, boxes, captions.direction)
+
+    yield canvas.header(title)
     # The lit path is drawn last, so that it lies on top.
     for number in sorted(boxes, key=lambda number: number in lit):
         yield canvas.node(number, is_lit=number in lit)

@@ -1,11 +1,11 @@
 """Writes the tree as nested CASE expressions, in which each split appears once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from whytree.errors import InputError
-from whytree.model.conditions import Term
-from whytree.model.description import ModelDescription
-from whytree.model.tree import ROOT, Tree
+from whytree.model.conditions import Condition, Term
+from whytree.model.description import Label, ModelDescription
+from whytree.model.tree import ROOT, Node, Tree
 from whytree.render.rules.sql.conditions import ConditionWriter
 from whytree.render.rules.sql.dialects import STANDARD, Dialect
 from whytree.render.rules.sql.literals import literal
@@ -16,23 +16,31 @@ def stream_sql(description: ModelDescription, dialect: Dialect = STANDARD) -> It
 
     A model that tests words is refused here, before any line is written.
     """
-    for condition in description.tree.conditions():
+    refuse_words(description.tree.conditions())
+    conditions = ConditionWriter(description, dialect)
+    return CaseWriter(description.tree, conditions, description.target.prediction).lines()
+
+
+def refuse_words(conditions: Iterable[Condition]) -> None:
+    """Raises InputError if any of the conditions tests a word."""
+    for condition in conditions:
         if isinstance(condition, Term):
             problem = f"This model tests the words of {condition.column}, which SQL cannot."
             raise InputError(f"{problem} Use another format.")
-    return _CaseWriter(description, dialect).lines(ROOT, indent="")
 
 
-class _CaseWriter:
-    """Writes a model's subtrees as CASE expressions."""
+class CaseWriter:
+    """Writes a tree's subtrees as CASE expressions, which give the `result` of a row's leaf."""
 
-    def __init__(self, description: ModelDescription, dialect: Dialect) -> None:
-        self._nodes = description.tree.nodes
-        self._target = description.target
-        self._levels = _nesting_levels(description.tree)
-        self._conditions = ConditionWriter(description, dialect)
+    def __init__(
+        self, tree: Tree, conditions: ConditionWriter, result: Callable[[Node], Label]
+    ) -> None:
+        self._nodes = tree.nodes
+        self._result = result
+        self._levels = _nesting_levels(tree)
+        self._conditions = conditions
 
-    def lines(self, number: int, indent: str) -> Iterator[str]:
+    def lines(self, number: int = ROOT, indent: str = "") -> Iterator[str]:
         """Yields the lines of the CASE expression for a node's subtree."""
         yield f"{indent}CASE\n"
         if not self._nodes[number].branches:  # a tree of one leaf; a CASE must have a WHEN
@@ -57,7 +65,7 @@ class _CaseWriter:
 
     def _prediction(self, leaf: int) -> str:
         """Returns a leaf's prediction as an SQL literal."""
-        return literal(self._target.prediction(self._nodes[leaf]))
+        return literal(self._result(self._nodes[leaf]))
 
 
 def _nesting_levels(tree: Tree) -> list[int]:

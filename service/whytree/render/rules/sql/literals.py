@@ -1,8 +1,11 @@
 """Writes values as SQL literals, and the small expressions that every dialect shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from whytree.model.description import Label
+
+_LONGEST_CHAIN = 100  # each operator nests, and SQLite and DuckDB allow a depth of 1,000
 
 
 def literal(value: Label) -> str:
@@ -32,3 +35,16 @@ def only_if(test: str, then: str) -> str:
     Unlike an AND, this keeps a blank such as 'NA' from a cast that would fail on it.
     """
     return f"CASE WHEN {test} THEN {then} END"
+
+
+def chained(terms: Sequence[Iterable[str]], operator: str) -> Iterator[str]:
+    """Yields the pieces of each term, with an operator between terms and brackets round groups."""
+    if len(terms) > _LONGEST_CHAIN:
+        starts = range(0, len(terms), _LONGEST_CHAIN)
+        groups = [chained(terms[start : start + _LONGEST_CHAIN], operator) for start in starts]
+        yield from chained([chain(["("], group, [")"]) for group in groups], operator)
+        return
+    for place, term in enumerate(terms):
+        if place:
+            yield operator
+        yield from term
