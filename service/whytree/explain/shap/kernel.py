@@ -18,185 +18,200 @@ By the chain rule, the split adds to its player's rate of growth
 
     chance of reaching it * pull * d(known)/dt * (left child's mean value - right child's).
 
-A player's sum is a polynomial in t, so quadrature integrates it exactly. LANES points are worked
-at once. Every quantity is a chance or a mean of leaves, and no divisor is less than t, so depth
-costs no accuracy.
+A player's sum is a polynomial in t, so quadrature integrates it exactly. Every quantity is a chance
+or a mean of leaves, and no divisor is less than t, so depth costs no accuracy.
+
+The work is done in lanes. For a row alone, each lane has one of the quadrature's points. Most
+trees need fewer points than there are lanes, so where LANES rows want the same output, each lane
+has a row and the points are taken in turn. Both ways do the same arithmetic in the same order, so
+a row's values do not depend on the rows beside it.
 
 Nothing here checks an index: `TreeShap` checks the rows, and the trees are checked when read.
+Numba's cache notices changes to this file only, so clear it after changing a helper in another.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whytree.compiled import compiled, compiled_helper
-from whytree.explain.shap.lanes import LANES, empty_table, load, store
-from whytree.explain.shap.layout import MASK_BITS, NO_BRANCH, Conditions, Layout
+from whytree.explain.shap.conditions import Conditions, going_left
+from whytree.explain.shap.lanes import (
+    ALL_LANES,
+    LANES,
+    Lanes,
+    empty_table,
+    filled,
+    load,
+    store,
+    where,
+)
+from whytree.explain.shap.layout import NO_BRANCH, Layout
 from whytree.explain.shap.quadrature import Quadrature
 from whytree.model.columns import Floats, Indexes
-from whytree.model.trees import NO_SET
+
+
+class Prepared(NamedTuple):
+    """All that the kernel reads of a model."""
+
+    conditions: Conditions
+    layout: Layout
+    quadrature: Quadrature
+    most_leaves: int  # in one tree
+    feature_count: int  # up to the last one that is tested
 
 
 class _Scratch(NamedTuple):
-    """Room to work on one row and one tree."""
+    """Room to work on one tree, for a row alone or for LANES rows."""
 
+    cells: Floats  # by feature and row
     # By branch, for the player that it tests.
     lucks: Floats  # the chance of passing it and the player's earlier branches by cover alone
-    followed: Floats  # 1 if the row itself takes all of those, and otherwise 0
-    # By split.
-    pulls: Floats
+    followers: NDArray[np.uint8]  # a bit for each lane whose row itself takes all of those
     # Tables of lanes.
     nodes: Floats  # on the way down the chance of reaching each, and on the way up its mean value
-    totals: Floats  # by player
+    totals: Floats  # by player; for LANES rows, there are LANES of those, which points take in turn
 
 
 @compiled
 def shapley_values(
-    conditions: Conditions,
-    layout: Layout,
-    quadrature: Quadrature,
-    most_leaves: int,
-    matrix: Floats,
-    outputs: Indexes,
-    values: Floats,
+    model: Prepared, matrix: Floats, outputs: Indexes, order: Indexes, values: Floats
 ) -> None:
-    """Adds each row's value for each player to `values`. No tree has more than `most_leaves`."""
+    """Adds each row's value for each player to `values`. `order` has the rows sorted by output."""
     player_count = values.shape[1]
+    most_rows = LANES if len(matrix) >= LANES else 1
     scratch = _Scratch(
-        np.empty(2 * most_leaves),
-        np.empty(2 * most_leaves),
-        np.empty(most_leaves),
-        empty_table(2 * most_leaves),
-        empty_table(player_count),
+        np.empty((model.feature_count, most_rows)),
+        np.empty(2 * model.most_leaves),
+        np.empty(2 * model.most_leaves, np.uint8),
+        empty_table(2 * model.most_leaves),
+        empty_table(most_rows * player_count),
     )
     scratch.lucks[NO_BRANCH] = 1.0
-    scratch.followed[NO_BRANCH] = 1.0
+    scratch.followers[NO_BRANCH] = ALL_LANES
 
-    for row in range(len(matrix)):
-        for player in range(player_count):
-            store(scratch.totals, player, 0.0)
-        _add_trees(conditions, layout, quadrature, matrix[row], outputs[row], scratch)
-        for player in range(player_count):
-            for lane in range(LANES):
-                values[row, player] += scratch.totals[player * LANES + lane]
-
-
-@compiled_helper
-def _add_trees(
-    conditions: Conditions,
-    layout: Layout,
-    quadrature: Quadrature,
-    row: Floats,
-    output: int,
-    scratch: _Scratch,
-) -> None:
-    """Adds to the players' totals from every tree that has a part in the output."""
-    for tree in range(len(layout.outputs)):
-        column = output - layout.outputs[tree]
-        if not 0 <= column < layout.values.shape[1]:
-            continue
-        first_leaf = layout.first_leaves[tree]
-        end_leaf = layout.first_leaves[tree + 1]
-        first = first_leaf - tree  # each tree has one split fewer than it has leaves
-        count = end_leaf - first_leaf - 1
-        leaf_values = layout.values[first_leaf:end_leaf, column]
-
-        _find_pulls(conditions, layout, first, count, row, scratch)
-        first_block = quadrature.first_blocks[tree]
-        for block in range(first_block, first_block + quadrature.block_counts[tree]):
-            _go_down(layout, first, count, quadrature, block, scratch)
-            for leaf in range(count + 1):
-                store(scratch.nodes, count + leaf, leaf_values[leaf])
-            _go_up(conditions, layout, first, count, quadrature, block, scratch)
+    start = 0
+    while start < len(order):
+        output = outputs[order[start]]
+        rows = order[start : start + LANES]
+        if len(rows) < LANES or outputs[rows[-1]] != output:
+            rows = rows[:1]
+        _start_rows(matrix, rows, player_count, scratch)
+        for tree in range(len(model.layout.outputs)):
+            column = output - model.layout.outputs[tree]
+            if 0 <= column < model.layout.values.shape[1]:
+                _add_tree(model, tree, column, len(rows) == 1, player_count, scratch)
+        _collect_totals(scratch.totals, rows, values)
+        start += len(rows)
 
 
 @compiled_helper
-def _find_pulls(
-    conditions: Conditions, layout: Layout, first: int, count: int, row: Floats, scratch: _Scratch
+def _start_rows(matrix: Floats, rows: Indexes, player_count: int, scratch: _Scratch) -> None:
+    """Copies the rows' cells in, and clears the totals."""
+    for lane, row in enumerate(rows):
+        for feature in range(len(scratch.cells)):
+            scratch.cells[feature, lane] = matrix[row, feature]
+    for entry in range(len(rows) * player_count):
+        store(scratch.totals, entry, 0.0)
+
+
+@compiled_helper
+def _collect_totals(totals: Floats, rows: Indexes, values: Floats) -> None:
+    """Adds up each row's and each player's totals over the points."""
+    player_count = values.shape[1]
+    point_stride = 1 if len(rows) == 1 else player_count * LANES
+    for lane, row in enumerate(rows):
+        for player in range(player_count):
+            for point in range(LANES):
+                values[row, player] += totals[point * point_stride + player * LANES + lane]
+
+
+@compiled_helper
+def _add_tree(
+    model: Prepared, tree: int, column: int, is_alone: bool, player_count: int, scratch: _Scratch
 ) -> None:
-    """Fills in all that does not depend on t, for the `count` splits that start at `first`."""
+    """Adds one tree's part to the totals, for one column of its leaves' values."""
+    first_leaf = model.layout.first_leaves[tree]
+    end_leaf = model.layout.first_leaves[tree + 1]
+    leaf_values = model.layout.values[first_leaf:end_leaf, column]
+    first = first_leaf - tree  # each tree has one split fewer than it has leaves
+    count = len(leaf_values) - 1
+    _follow_rows(model, first, count, is_alone, scratch)
+
+    rules = model.quadrature
+    first_point = rules.first_points[tree]
+    end_point = first_point + rules.point_counts[tree]
+    for point in range(first_point, end_point, LANES if is_alone else 1):
+        if is_alone:
+            t = load(rules.points, point // LANES)
+            weight = load(rules.weights, point // LANES)
+        else:
+            t = filled(rules.points[point])
+            weight = filled(rules.weights[point])
+        store(scratch.nodes, 0, weight)  # from the root's chance, it carries to every total
+        _go_down(model, first, count, t, scratch)
+        for leaf in range(count + 1):
+            store(scratch.nodes, count + leaf, leaf_values[leaf])
+        totals = scratch.totals[point % LANES * player_count * LANES :]
+        _go_up(model, first, count, t, scratch, totals)
+
+
+@compiled_helper
+def _follow_rows(
+    model: Prepared, first: int, count: int, is_alone: bool, scratch: _Scratch
+) -> None:
+    """Fills in each branch's luck and followers, for the `count` splits that start at `first`."""
     for node in range(count):
         split = np.uintp(first + node)
-        goes_left = np.float64(_goes_left(conditions, split, row))
-        left_share = layout.left_shares[split]
-        luck = scratch.lucks[layout.earlier_branches[split]]
-        followed = scratch.followed[layout.earlier_branches[split]]
-        scratch.pulls[node] = followed * (goes_left - left_share)
+        if is_alone:
+            on_left = ALL_LANES * going_left(model.conditions, split, scratch.cells, 1)
+        else:
+            on_left = going_left(model.conditions, split, scratch.cells, LANES)
+        left_share = model.layout.left_shares[split]
+        luck = scratch.lucks[model.layout.earlier_branches[split]]
+        followers = scratch.followers[model.layout.earlier_branches[split]]
         scratch.lucks[2 * node + 1] = luck * left_share
         scratch.lucks[2 * node + 2] = luck * (1.0 - left_share)
-        scratch.followed[2 * node + 1] = followed * goes_left
-        scratch.followed[2 * node + 2] = followed * (1.0 - goes_left)
+        scratch.followers[2 * node + 1] = followers & on_left
+        scratch.followers[2 * node + 2] = followers & ~on_left
 
 
 @compiled_helper
-def _go_down(
-    layout: Layout, first: int, count: int, quadrature: Quadrature, block: int, scratch: _Scratch
-) -> None:
-    """Finds the chance of reaching each node, times the points' weights."""
-    t = load(quadrature.points, block)
-    store(scratch.nodes, 0, load(quadrature.weights, block))
+def _go_down(model: Prepared, first: int, count: int, t: Lanes, scratch: _Scratch) -> None:
+    """Finds the chance of reaching each node from the root's."""
     for node in range(count):
         split = np.uintp(first + node)
-        luck = scratch.lucks[layout.earlier_branches[split]]
-        known = t / (t + (1.0 - t) * luck)
-        left_chance = layout.left_shares[split] + scratch.pulls[node] * known
+        left_chance, _ = _left_chance(model.layout, split, node, t, scratch)
         reach = load(scratch.nodes, node)
-        store(scratch.nodes, layout.left[split], reach * left_chance)
-        store(scratch.nodes, layout.right[split], reach - reach * left_chance)
+        store(scratch.nodes, model.layout.left[split], reach * left_chance)
+        store(scratch.nodes, model.layout.right[split], reach - reach * left_chance)
 
 
 @compiled_helper
 def _go_up(
-    conditions: Conditions,
-    layout: Layout,
-    first: int,
-    count: int,
-    quadrature: Quadrature,
-    block: int,
-    scratch: _Scratch,
+    model: Prepared, first: int, count: int, t: Lanes, scratch: _Scratch, totals: Floats
 ) -> None:
     """Finds each split's mean value from its children's, and adds its part to its player."""
-    t = load(quadrature.points, block)
-    for step in range(count):
-        node = np.uintp(count - 1 - step)
-        split = np.uintp(first) + node
-        luck = scratch.lucks[layout.earlier_branches[split]]
-        pull = scratch.pulls[node]
-        scale = 1.0 / (t + (1.0 - t) * luck)
-        left_chance = layout.left_shares[split] + pull * t * scale
-        growth = pull * luck * scale * scale  # of `left_chance`, with t
-
+    for node in range(count - 1, -1, -1):
+        split = np.uintp(first + node)
+        left_chance, growth = _left_chance(model.layout, split, node, t, scratch)
         reach = load(scratch.nodes, node)
-        right_mean = load(scratch.nodes, layout.right[split])
-        gap = load(scratch.nodes, layout.left[split]) - right_mean
+        right_mean = load(scratch.nodes, model.layout.right[split])
+        gap = load(scratch.nodes, model.layout.left[split]) - right_mean
         store(scratch.nodes, node, right_mean + left_chance * gap)
-        player = layout.players[conditions.features[split]]
-        store(scratch.totals, player, load(scratch.totals, player) + reach * growth * gap)
+        player = model.layout.players[model.conditions.features[split]]
+        store(totals, player, load(totals, player) + reach * growth * gap)
 
 
 @compiled_helper
-def _goes_left(conditions: Conditions, split: np.uintp, row: Floats) -> bool:
-    """Returns whether the row belongs on a split's left, as `Trees.goes_left` does."""
-    value = row[conditions.features[split]]
-    set_number = conditions.set_numbers[split]
-    is_blank = value != value
-    if set_number != NO_SET and not is_blank:
-        return _is_in_set(conditions, set_number, int(value))
-    # Bit operators, because a processor cannot guess which way `and` and `or` would jump.
-    return bool((value <= conditions.thresholds[split]) | is_blank & conditions.missing_left[split])
-
-
-@compiled_helper
-def _is_in_set(conditions: Conditions, set_number: int, code: int) -> bool:
-    """Returns whether a set has a code: by its mask if the code is small, or else by bisection."""
-    if 0 <= code < MASK_BITS:
-        return bool(conditions.masks[set_number] >> np.uint64(code) & np.uint64(1))
-    low = conditions.first_codes[set_number]
-    high = conditions.first_codes[set_number + 1]
-    while high - low > 1:
-        middle = (low + high) // 2
-        if conditions.codes[middle] <= code:
-            low = middle
-        else:
-            high = middle
-    return bool(conditions.codes[low] == code)
+def _left_chance(
+    layout: Layout, split: np.uintp, node: int, t: Lanes, scratch: _Scratch
+) -> tuple[Lanes, Lanes]:
+    """Returns the chance of going left at a split, and how fast it grows with the player's t."""
+    left_share = layout.left_shares[split]
+    luck = scratch.lucks[layout.earlier_branches[split]]
+    left_pull = where(scratch.followers[np.uintp(2 * node + 1)], 1.0 - left_share)
+    pull = left_pull - where(scratch.followers[np.uintp(2 * node + 2)], left_share)
+    scale = 1.0 / (t + (1.0 - t) * luck)
+    return left_share + pull * t * scale, pull * luck * scale * scale

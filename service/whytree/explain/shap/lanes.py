@@ -10,16 +10,22 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
 from whytree.compiled import compiled
 from whytree.model.columns import Floats
 
+Lanes = Any  # for annotations: no such value exists outside compiled code
+
 LANES = 8
+ALL_LANES = 0xFF  # a bit for each
 _BYTES = 8 * LANES
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+# An intrinsic is called without its first parameter, which Numba fills in.
+_intrinsic: Callable[[Callable[..., Any]], Any] = intrinsic
 
 
 class _LanesType(types.Type):
@@ -34,7 +40,7 @@ class _LanesModel(models.PrimitiveModel):
     """Tells Numba to keep the type as an LLVM vector."""
 
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 @compiled
@@ -45,7 +51,7 @@ def empty_table(count: int) -> Floats:
     return room[start : start + count * LANES]
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, table: Any, index: Any) -> Any:
     """`load(table, index)` returns an entry of a table: a flat array, with LANES floats to each."""
 
@@ -55,7 +61,7 @@ def load(_: Any, table: Any, index: Any) -> Any:
     return _LANES_TYPE(table, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, table: Any, index: Any, value: Any) -> Any:
     """`store(table, index, value)` sets an entry of a table to lanes, or fills it with a float."""
 
@@ -64,6 +70,27 @@ def store(_: Any, table: Any, index: Any, value: Any) -> Any:
         builder.store(_as_vector(builder, arguments[2]), address, align=8)
 
     return types.none(table, types.intp, value), generate
+
+
+@_intrinsic
+def filled(_: Any, value: Any) -> Any:
+    """`filled(value)` returns a float in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_vector(builder, arguments[0])
+
+    return _LANES_TYPE(types.float64), generate
+
+
+@_intrinsic
+def where(_: Any, bits: Any, value: Any) -> Any:
+    """`where(bits, value)` returns a float in each lane whose bit is set, and 0 in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(flags, _as_vector(builder, arguments[1]), _VECTOR(None))
+
+    return _LANES_TYPE(types.uint8, types.float64), generate
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -86,7 +113,7 @@ def _as_vector(builder: Any, value: Any) -> Any:
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     """Makes one of Python's operators mean an LLVM instruction, where either side is lanes."""
 
-    @intrinsic
+    @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             vectors = [_as_vector(builder, argument) for argument in arguments]

@@ -17,21 +17,6 @@ from whytree.model.trees import Integers, Trees
 Unsigned = NDArray[np.uint32]
 
 NO_BRANCH = 0
-MASK_BITS = 64
-
-
-class Conditions(NamedTuple):
-    """What decides the branch that a row takes at each split."""
-
-    # By split, as in `Trees`.
-    features: Unsigned
-    thresholds: Floats
-    set_numbers: Integers
-    missing_left: NDArray[np.bool_]
-    # By set.
-    masks: NDArray[np.uint64]  # a bit for each of its codes below MASK_BITS
-    first_codes: Indexes  # where it starts in `codes`, and then where the last set ends
-    codes: Indexes
 
 
 class Layout(NamedTuple):
@@ -50,25 +35,6 @@ class Layout(NamedTuple):
     values: Floats
     # By feature.
     players: Unsigned
-
-
-def conditions_of(trees: Trees) -> Conditions:
-    """Returns the trees' conditions, sharing their arrays."""
-    sizes = np.array([len(codes) for codes in trees.sets], np.intp)
-    codes = np.concatenate([np.empty(0, np.intp), *trees.sets])
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    is_low = codes < MASK_BITS
-    masks = np.zeros(len(sizes), np.uint64)
-    np.bitwise_or.at(masks, owners[is_low], np.uint64(1) << codes[is_low].astype(np.uint64))
-    return Conditions(
-        features=read_only(trees.features, np.int32).view(np.uint32),
-        thresholds=read_only(trees.thresholds, np.float64),
-        set_numbers=read_only(trees.set_numbers, np.int32),
-        missing_left=read_only(trees.missing_left, np.bool_),
-        masks=masks,
-        first_codes=np.append(0, np.cumsum(sizes)),
-        codes=codes,
-    )
 
 
 def layout_of(trees: Trees, players: Indexes, player_count: int) -> tuple[Layout, Floats]:

@@ -1,4 +1,4 @@
-"""Gauss-Legendre rules on the interval from 0 to 1, in blocks of LANES points."""
+"""Gauss-Legendre rules on the interval from 0 to 1, with enough points for each tree."""
 
 from typing import NamedTuple
 
@@ -13,9 +13,9 @@ class Quadrature(NamedTuple):
     """The points at which each tree's polynomials are evaluated, and their weights."""
 
     # By tree.
-    first_blocks: Indexes
-    block_counts: Indexes
-    # Tables of lanes, with an entry for each block.
+    first_points: Indexes
+    point_counts: Indexes
+    # By point. Points with no weight fill each rule up to a multiple of LANES.
     points: Floats
     weights: Floats
 
@@ -25,12 +25,22 @@ def quadrature_for(path_players: Indexes) -> Quadrature:
 
     With d players on a path the integrand's degree is d - 1, and n points are exact to 2n - 1.
     """
-    block_counts = np.ceil(path_players / (2 * LANES)).astype(np.intp).clip(min=1)
-    sizes, rule_numbers = np.unique(block_counts, return_inverse=True)
-    rules = [leggauss(size * LANES) for size in sizes.tolist()]  # these are from -1 to 1
-    return Quadrature(
-        first_blocks=(np.cumsum(sizes) - sizes)[rule_numbers],
-        block_counts=block_counts,
-        points=np.concatenate([(points + 1) / 2 for points, _ in rules]),
-        weights=np.concatenate([weights / 2 for _, weights in rules]),
-    )
+    needed = np.maximum((path_players + 1) // 2, 1)
+    # Long rules are slow to make, so trees share them.
+    point_counts = np.where(needed < LANES, needed, _round_up(needed))
+    sizes, rule_numbers = np.unique(point_counts, return_inverse=True)
+    rooms = _round_up(sizes)
+    starts = np.cumsum(rooms) - rooms
+
+    points = np.full(rooms.sum(), 0.5)
+    weights = np.zeros(rooms.sum())
+    for start, size in zip(starts.tolist(), sizes.tolist(), strict=True):
+        rule_points, rule_weights = leggauss(size)  # from -1 to 1
+        points[start : start + size] = (rule_points + 1) / 2
+        weights[start : start + size] = rule_weights / 2
+    return Quadrature(starts[rule_numbers], point_counts, points, weights)
+
+
+def _round_up(counts: Indexes) -> Indexes:
+    """Returns the least multiple of LANES that is at least each count."""
+    return (counts + LANES - 1) // LANES * LANES
