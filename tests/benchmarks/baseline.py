@@ -31,6 +31,15 @@ def frame(rows, seed):
     return table
 
 
+def training_table():
+    x = frame(50_000, 0)
+    odds = (x[NUMBERS] - 50) @ np.array([1, -0.8, 0.7, 0.6, -0.5, 0.5, 0.4, 0.3]) / 20
+    for place, (name, weight) in enumerate(zip(SIZES, (1.5, -1.5, 2, -2), strict=True), 1):
+        odds += weight * (x[name] == f"{name}_v{place}")
+    y = (odds > np.random.default_rng(1).logistic(size=len(x))).astype(int)
+    return x.assign(y=y)
+
+
 def fit(folder):
     """Writes train.csv and baseline.onnx, and returns the scikit-learn pipeline."""
     from skl2onnx import to_onnx
@@ -39,12 +48,9 @@ def fit(folder):
     from sklearn.preprocessing import OneHotEncoder
     from sklearn.tree import DecisionTreeClassifier
 
-    x = frame(50_000, 0)
-    odds = (x[NUMBERS] - 50) @ np.array([1, -0.8, 0.7, 0.6, -0.5, 0.5, 0.4, 0.3]) / 20
-    for place, (name, weight) in enumerate(zip(SIZES, (1.5, -1.5, 2, -2), strict=True), 1):
-        odds += weight * (x[name] == f"{name}_v{place}")
-    y = (odds > np.random.default_rng(1).logistic(size=len(x))).astype(int)
-    x.assign(y=y).to_csv(folder / "train.csv", index=False)
+    x = training_table()
+    x.to_csv(folder / "train.csv", index=False)
+    y = x.pop("y")
     one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     encoder = ColumnTransformer(
         [("numbers", "passthrough", NUMBERS), ("categories", one_hot, list(SIZES))]

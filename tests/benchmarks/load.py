@@ -46,6 +46,12 @@ class Running(NamedTuple):
     pid: int
     start_seconds: float  # until the first answer
 
+    def processor_seconds(self):
+        """The time that the server's own threads have run so far."""
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        user, system = map(int, fields[11:13])
+        return (user + system) / os.sysconf("SC_CLK_TCK")
+
     def megabytes(self):
         """Resident memory of the server and its children."""
         listing = subprocess.check_output(["ps", "-eo", "pid=,ppid=,rss="], text=True)
