@@ -26,7 +26,7 @@ def train(
     test: Any = None,
     **options: Any,
 ) -> Path:
-    """Trains a tree, saves it as a model's next version, and returns the path of its model.onnx.
+    """Trains a model, saves it as its next version, and returns the path of its model.onnx.
 
     Nothing is printed. Notices go to the `whytree` logger at INFO level, and into the
     report.html beside the model.

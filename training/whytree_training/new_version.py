@@ -1,4 +1,4 @@
-"""Trains a tree and saves it as a model's next version, for both the command and the function."""
+"""Trains a model and saves it as a model's next version, for both the command and the function."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -83,7 +83,7 @@ def train_new_version(
     progress.notify(*data.overview(), *notices)
 
     progress.notify(f"Training with --algorithm {options.algorithm}...")
-    with progress.step("Growing, pruning and checking the tree"):
+    with progress.step("Growing and checking the model"):
         trained = train_model(data, options, name, test, score_latest=True)
 
     with progress.step("Writing the report"):

@@ -12,7 +12,7 @@ from cyclopts import Group, Parameter
 
 from whytree.errors import WhytreeError
 
-Algorithm = Literal["auto", "cart", "c45", "id3"]
+Algorithm = Literal["auto", "cart", "c45", "id3", "forest", "boosted"]
 Pruning = Literal["cost-complexity", "reduced-error", "pessimistic", "none"]
 Metric = Literal[
     "accuracy", "f1", "balanced-accuracy", "auc", "log-loss", "cost", "r2", "mae", "rmse"
@@ -67,13 +67,13 @@ class Options(Reading):
     threshold: Annotated[float | None, TARGET] = None
     """Predict the positive class when its probability is at least this."""
     algorithm: Annotated[Algorithm, LEARNING] = "auto"
-    """auto cross-validates a few learners and sizes."""
+    """auto cross-validates a few learners and sizes of one tree. forest and boosted fit many."""
     criterion: Annotated[Literal["gini", "entropy"] | None, LEARNING] = None
     """CART's impurity for classification; gini unless given."""
     max_depth: Annotated[int | None, SIZE] = None
     """The most questions on a path."""
     max_leaves: Annotated[int | None, SIZE] = None
-    """The most rules."""
+    """The most rules, in each tree of an ensemble."""
     min_samples_leaf: Annotated[int | None, SIZE] = None
     """The fewest rows in a leaf."""
     min_samples_split: Annotated[int | None, SIZE] = None
@@ -117,6 +117,11 @@ class Options(Reading):
     def held_out_share(self) -> float:
         """The share of rows to hold out where there is no test table."""
         return DEFAULT_HOLDOUT if self.holdout is None else self.holdout
+
+    @property
+    def is_ensemble(self) -> bool:
+        """Whether the algorithm fits many trees."""
+        return self.algorithm in ("forest", "boosted")
 
     def __post_init__(self) -> None:
         """Refuses a number that is out of its option's range, and options that clash."""

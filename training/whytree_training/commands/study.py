@@ -17,6 +17,11 @@ FEWEST_ROWS = 5
 
 def run(table: Path, options: Options, name: str, output: Path) -> None:
     """Studies the file, and writes the page to `output`."""
+    if options.is_ensemble:
+        raise WhytreeError(
+            f"A study compares single trees, so --algorithm {options.algorithm} does not apply. "
+            "Leave it out."
+        )
     data = load(table, options)
     row_count = len(data.y)
     if row_count < FEWEST_ROWS:

@@ -105,6 +105,11 @@ class TreeEstimator(BaseEstimator):
             table = read_features(self, X, fitting=True)
             check_consistent_length(table.rows, y)
             options = _keeping_numbers(self._options(target), table)
+            if options.is_ensemble:
+                raise WhytreeError(
+                    f"A {type(self).__name__} is one tree, so --algorithm cannot be "
+                    f"{options.algorithm}. Use whytree_training.train, or export an ensemble."
+                )
             data = build_dataset_for_target(table, options, target, y)
             self.model_ = without_automatic_cutoff(train_model(data, options, MODEL_NAME))
         self._column_names = [tidy(header) for header in table.frame.columns]

@@ -12,6 +12,8 @@ from whytree_training.scores.metrics import CLASSIFICATION_METRICS, REGRESSION_M
 
 SHUFFLED_ROWS = 5_000
 SHUFFLES = 5
+SECONDS = 10.0  # of estimated work; a large ensemble gets fewer rows
+FEWEST_SHUFFLED_ROWS = 200
 
 
 def permutation_metric(target: Target) -> str:
@@ -28,7 +30,11 @@ def permutation_importance(trained: Trained, scored: ScoredRows) -> dict[str, fl
     description = model.description
     metrics = CLASSIFICATION_METRICS | REGRESSION_METRICS
     measure = metrics[permutation_metric(description.target)]
-    data = scored.data.take(sample_rows(len(scored.data.y), SHUFFLED_ROWS))
+    used_columns = [name for name, share in description.importance.items() if share]
+    row_seconds = model.predictor.row_seconds * SHUFFLES * len(used_columns)
+    affordable_rows = round(SECONDS / max(row_seconds, SECONDS / SHUFFLED_ROWS))
+    row_count = max(affordable_rows, FEWEST_SHUFFLED_ROWS)
+    data = scored.data.take(sample_rows(len(scored.data.y), row_count))
     x = model.encoder.encode_columns(data.cells, len(data.y)).matrix
 
     def score(matrix: Floats) -> float:
@@ -38,7 +44,6 @@ def permutation_importance(trained: Trained, scored: ScoredRows) -> dict[str, fl
 
     random = np.random.default_rng(0)
     unshuffled_score = score(x)
-    used_columns = [name for name, share in description.importance.items() if share]
     losses = {}
     for name in used_columns:
         # A text column has several features, which are shuffled together.

@@ -1,6 +1,5 @@
 """Trains a model on a dataset: encodes it, fits it, scores it and makes the checked file."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,8 +20,10 @@ from whytree_training.options import DEFAULT_HOLDOUT, Options
 from whytree_training.publish.check import ExpectedLeaves, check_reading, checked_file
 from whytree_training.publish.ensemble_facts import with_row_facts
 from whytree_training.publish.importance import impurity_importance
+from whytree_training.publish.learned import Learned
 from whytree_training.publish.provenance import given_options, provenance
 from whytree_training.publish.scoring import model_answers, with_description, with_scores
+from whytree_training.publish.trained_ensemble import learn_ensemble
 from whytree_training.publish.tree import as_tree, without_untested_words
 from whytree_training.scores import Answers
 
@@ -70,35 +71,19 @@ class Trained:
         return self.decision_rule.costs is not self.objective.costs
 
 
-class Learned(NamedTuple):
-    """A checked model that has no scores yet."""
-
-    file: bytes
-    model: Model
-    decision_rule: Objective
-    notices: list[str]
-    encoder: TableEncoder
-    x: Features
-
-
-# Takes the rows to fit, the objective, the options, the model's name, and more rows to check on.
-Learn = Callable[[Dataset, Objective, Options, str, Dataset | None], Learned]
-
-
 def train_model(
     data: Dataset,
     options: Options,
     name: str,
     test: Dataset | None = None,
     score_latest: bool = False,
-    learn: Learn | None = None,
 ) -> Trained:
-    """Fits a tree, or whatever `learn` fits, as a checked model. Nothing is written to disk.
+    """Fits a tree or an ensemble, and returns it as a checked model. Nothing is written to disk.
 
     It is scored on `test`, or else on held-out rows. With `score_latest`, a model that tests a
     date is also scored on the latest rows, unless they are the held-out ones already.
     """
-    learn = learn or _learn_tree
+    learn = learn_ensemble if options.is_ensemble else _learn_tree
     origin = provenance(data.path, len(data.y), given_options(options))
     objective = Objective.of(data, options.metric)
     training, held_out = data.hold_out(0 if test else options.held_out_share, options.seed)
@@ -114,7 +99,7 @@ def train_model(
     answers = {part: rows.answers for part, rows in parts.items()}
     latest = None
     if score_latest and data.times is None:
-        latest = _score_latest(data, description, objective, options, learn)
+        latest = _score_latest(data, description, objective, options)
     if latest:
         answers["latest"] = latest.answers
 
@@ -165,7 +150,7 @@ def _learn_tree(
 
 
 def _score_latest(
-    data: Dataset, description: AnyDescription, objective: Objective, options: Options, learn: Learn
+    data: Dataset, description: AnyDescription, objective: Objective, options: Options
 ) -> LatestRows | None:
     """Trains again without the latest rows by the model's main date, and answers for those."""
     column = _main_date(description)
@@ -178,6 +163,7 @@ def _score_latest(
     if len(dates) < MIN_ROWS_TO_HOLD_OUT or dates.min() == dates.max():
         return None
     is_latest = held_out_share(data.y[dated_rows], False, DEFAULT_HOLDOUT, 0, times=dates)
+    learn = learn_ensemble if options.is_ensemble else _learn_tree
     earlier = learn(data.take(dated_rows[~is_latest]), objective, options, description.name, None)
     answers = model_answers(earlier.model, data.take(dated_rows[is_latest]))
     start = as_text(column.write(float(dates[is_latest].min())))

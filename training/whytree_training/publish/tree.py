@@ -9,7 +9,17 @@ from msgspec.structs import replace
 from whytree.errors import WhytreeError
 from whytree.model.calendar import PART_VALUES, CalendarPart
 from whytree.model.columns import CategoryColumn, Column, DateColumn, Indexes, TextColumn
-from whytree.model.conditions import Calendar, Condition, In, Missing, NotIn, Range, Term, subject
+from whytree.model.conditions import (
+    Calendar,
+    Condition,
+    In,
+    Missing,
+    NotIn,
+    Range,
+    Subject,
+    Term,
+    subject,
+)
 from whytree.model.description import features
 from whytree.model.tree import MAX_DEPTH, Branch, Node, Tree
 from whytree_training.learners.node import Cut, Groups, TrainingNode, group
@@ -52,7 +62,11 @@ def as_tree(root: TrainingNode, columns: Sequence[Column], objective: Objective)
 
 def without_untested_words(columns: Sequence[Column], tree: Tree) -> tuple[Column, ...]:
     """Returns the columns with only the words, and the parts of dates, that the tree tests."""
-    tested = set(map(subject, tree.conditions()))
+    return with_only_tested(columns, set(map(subject, tree.conditions())))
+
+
+def with_only_tested(columns: Sequence[Column], tested: set[Subject]) -> tuple[Column, ...]:
+    """Returns the columns with only the words, and the parts of dates, that are among these."""
 
     def trim(column: Column) -> Column:
         if isinstance(column, DateColumn):

@@ -123,7 +123,7 @@ def _category_rankings(x: Features, feature: int, targets: Floats) -> list[_Cate
     counts = np.bincount(codes, x.weights, missing_code + 1)
     orders = _one_against_rest_orders(counts)
     if np.count_nonzero(counts) > 3:  # with fewer, every split sets one against the rest
-        orders += _target_orders(codes, counts, targets, x.weights)
+        orders += target_orders(codes, counts, targets, x.weights)
     return [_CategoryRanking(feature, ranks[:-1], missing_rank=ranks[-1]) for ranks in orders]
 
 
@@ -135,7 +135,7 @@ def _one_against_rest_orders(counts: np.ndarray) -> list[Floats]:
     return [(np.arange(len(counts)) == code).astype(float) for code in commonest]
 
 
-def _target_orders(
+def target_orders(
     codes: np.ndarray, counts: np.ndarray, targets: Floats, weights: Floats | None
 ) -> list[Floats]:
     """Returns the categories' ranks by mean target, so that one cut finds the best set of them."""

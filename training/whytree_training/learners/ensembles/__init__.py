@@ -1,0 +1,1 @@
+"""Fits forests and boosted trees with scikit-learn."""
