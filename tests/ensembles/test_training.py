@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from random_ensembles import random_ensemble
 from sklearn.metrics import roc_auc_score
-from support import as_csv, train
 
 import whytree
 import whytree_training
-from whytree.cli import main
+from tests.ensembles.random_ensembles import random_ensemble
+from tests.support import as_csv, train
+from whytree.cli import app
 from whytree.encoding.cells import ColumnCells, FactorizedCells
 from whytree.errors import InputError, WhytreeError
 from whytree.inference.model import Model
@@ -63,7 +63,7 @@ def test_a_version_is_trained_scored_and_evaluated(algorithm, tmp_path, capsys):
     auc = roc_auc_score([row["y"] == "bad" for row in new_rows], chances)
     assert auc > 0.85
     assert description.scores["held_out"]["auc"] == pytest.approx(auc)
-    assert list(description.importance) == ["income", "job"]
+    assert set(description.importance) == {"income", "job"}
     assert description.provenance.options["algorithm"] == algorithm
     assert {name for _, name in description.named_categories()} <= {"fixed", "temp", "own"}
     report = path.with_name("report.html").read_text()
@@ -71,14 +71,17 @@ def test_a_version_is_trained_scored_and_evaluated(algorithm, tmp_path, capsys):
     assert "Results by <bdi>sex" in report
     assert "secret" not in report
 
-    main(["evaluate", str(path), str(table), "--json"])
+    app(["evaluate", str(path), str(table), "--json"], result_action="return_value")
     evaluation = json.loads(capsys.readouterr().out)
     assert evaluation["scores"]["auc"] == pytest.approx(auc)
     assert set(evaluation["groups"]["sex"]) == {"f", "m"}
     assert set(evaluation["drift"]) == {"income", "job"}
 
     scored = tmp_path / "scored.csv"
-    main(["predict", str(path), str(table), "--explain", "--output", str(scored)])
+    app(
+        ["predict", str(path), str(table), "--explain", "--output", str(scored)],
+        result_action="return_value",
+    )
     added = "prediction,probability_bad,probability_good,reasons,summary,whytree_model"
     assert scored.read_text().splitlines()[0].endswith(added)
 

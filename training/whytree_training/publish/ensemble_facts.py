@@ -91,13 +91,15 @@ def contribution_importance(
     """Returns each column's mean absolute contribution to an ensemble's answers, largest first."""
     assert isinstance(model.predictor, ManyTrees)
     contributor = model.predictor.contributor
+    importance = dict.fromkeys(model.description.by_name, 0.0)
+    if not contributor.columns:  # no tree has a split
+        return importance
+
     row_seconds = max(contributor.row_seconds, IMPORTANCE_SECONDS / MOST_IMPORTANCE_ROWS)
     row_count = max(round(IMPORTANCE_SECONDS / row_seconds), FEWEST_IMPORTANCE_ROWS)
     sample, sample_weights = _sampled(cells, weights, row_count)
     _, _, values = contributor.arrays(model.predict(sample))
     means = np.average(np.abs(values), axis=0, weights=sample_weights)
-
-    importance = dict.fromkeys(model.description.by_name, 0.0)
     importance.update(zip(contributor.columns, means.tolist(), strict=True))
     return dict(sorted(importance.items(), key=lambda item: -item[1]))
 
