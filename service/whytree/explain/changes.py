@@ -9,9 +9,9 @@ from whytree.explain.moves import Move, MoveFinder
 from whytree.explain.wording import Wording
 from whytree.model.columns import TextColumn
 from whytree.model.conditions import Condition, Subject, holds, intersection, subject
-from whytree.model.description import ModelDescription, Target
+from whytree.model.description import Description, ModelDescription, Target
 from whytree.model.tree import Node, Tree
-from whytree.model.values import fold, read_number
+from whytree.model.values import Cell, fold, read_number
 from whytree.results.types import Change
 
 MOST_CHANGES = 3
@@ -28,7 +28,7 @@ class ChangeFinder:
 
     def __init__(self, description: ModelDescription, towards: str, vary: Sequence[str]) -> None:
         self._description = description
-        self._varied = _varied_columns(description, vary)
+        self._varied = varied_columns(description, vary)
         is_wanted = _wanted_leaves(description.target, towards)
         self._leads_to_goal = _nodes_above(description.tree, is_wanted)
         self._moves = MoveFinder(description)
@@ -99,30 +99,37 @@ class ChangeFinder:
         wording: Wording,
     ) -> Change:
         """Returns some moves as a result, with its sentence."""
-        description = self._description
-        new_values = {}
-        clauses = []
-        for name in sorted(moves, key=lambda name: description.features[name, None]):
-            column = description.by_name[name]
-            assert not isinstance(column, TextColumn)
-            old = row[description.features[name, None]]
-            new = moves[name].value
-            new_values[name] = column.write(new)
-            slots = {"column": wording.title(column), "new": wording.value(column, new)}
-            if math.isnan(old):
-                clauses.append(wording.say("fill", **slots))
-            elif name in unseen:
-                clauses.append(wording.say("move", old=wording.isolate(unseen[name]), **slots))
-            else:
-                clauses.append(wording.say("move", old=wording.value(column, old), **slots))
-        node = description.tree.nodes[leaf]
-        listed = wording.say("semicolon").join(clauses)
-        text = wording.say("change", outcome=wording.outcome(node), moves=listed)
-        prediction = description.target.prediction(node)
+        node = self._description.tree.nodes[leaf]
+        new_values, text = word_moves(moves, row, unseen, wording.outcome(node), wording)
+        prediction = self._description.target.prediction(node)
         return Change(set=new_values, prediction=prediction, rule=leaf, text=text)
 
 
-def _varied_columns(description: ModelDescription, vary: Sequence[str]) -> set[str]:
+def word_moves(
+    moves: Moves, row: Sequence[float], unseen: dict[str, str], outcome: str, wording: Wording
+) -> tuple[dict[str, Cell], str]:
+    """Returns the cells that some moves set, and the sentence that they lead to an outcome."""
+    description = wording.description
+    new_values = {}
+    clauses = []
+    for name in sorted(moves, key=lambda name: description.features[name, None]):
+        column = description.by_name[name]
+        assert not isinstance(column, TextColumn)
+        old = row[description.features[name, None]]
+        new = moves[name].value
+        new_values[name] = column.write(new)
+        slots = {"column": wording.title(column), "new": wording.value(column, new)}
+        if math.isnan(old):
+            clauses.append(wording.say("fill", **slots))
+        elif name in unseen:
+            clauses.append(wording.say("move", old=wording.isolate(unseen[name]), **slots))
+        else:
+            clauses.append(wording.say("move", old=wording.value(column, old), **slots))
+    listed = wording.say("semicolon").join(clauses)
+    return new_values, wording.say("change", outcome=outcome, moves=listed)
+
+
+def varied_columns(description: Description, vary: Sequence[str]) -> set[str]:
     """Returns the columns that may change: those named, or else those that the owner marked."""
     for name in vary:
         if name not in description.by_name:
@@ -130,7 +137,10 @@ def _varied_columns(description: ModelDescription, vary: Sequence[str]) -> set[s
             raise InputError(problem, column=name)
         if isinstance(description.by_name[name], TextColumn):
             raise InputError(f"vary names {name}, but a text column cannot be varied.", column=name)
-    return set(vary) or {column.name for column in description.columns if column.change}
+        if name in description.protected:  # an imported model may have learned from it
+            raise InputError(f"vary names {name}, which is protected. Leave it out.", column=name)
+    marked = {column.name for column in description.columns if column.change}
+    return set(vary) or marked.difference(description.protected)
 
 
 def _nodes_above(tree: Tree, is_wanted: Callable[[Node], bool]) -> list[bool]:
@@ -148,13 +158,13 @@ def _nodes_above(tree: Tree, is_wanted: Callable[[Node], bool]) -> list[bool]:
 def _wanted_leaves(target: Target, towards: str) -> Callable[[Node], bool]:
     """Returns the test of whether a leaf gives the outcome that `towards` names."""
     if target.classes:
-        outcome = _named_class(target, towards)
+        outcome = named_class(target, towards)
         return lambda node: node.outcome == outcome
-    low, high = _named_range(towards)
+    low, high = named_range(towards)
     return lambda node: low <= node.value[0] <= high
 
 
-def _named_class(target: Target, name: str) -> int:
+def named_class(target: Target, name: str) -> int:
     """Returns the position of a class, given exactly, in another case, or by its label."""
     if name in target.keys:
         return target.keys.index(name)
@@ -166,7 +176,7 @@ def _named_class(target: Target, name: str) -> int:
     raise InputError(f"towards must be one of {', '.join(target.keys)}; got {quoted(name)}.")
 
 
-def _named_range(text: str) -> tuple[float, float]:
+def named_range(text: str) -> tuple[float, float]:
     """Returns the ends of a range such as 10..20, one of which may be left open."""
     start, dots, end = text.partition("..")
     low = read_number(start)

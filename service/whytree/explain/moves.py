@@ -1,13 +1,14 @@
 """The smallest allowed move of one column's value that meets a condition."""
 
 import math
+from collections.abc import Collection
 from decimal import ROUND_FLOOR, Context, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from whytree.model.calendar import DAY, HOUR
+from whytree.model.calendar import DAY, HOUR, CalendarPart
 from whytree.model.columns import (
     UNSEEN,
     CategoryColumn,
@@ -46,49 +47,35 @@ class MoveFinder:
         if isinstance(column, DateColumn) and any(isinstance(c, Calendar) for c in conditions):
             return self._nearest_date(column, conditions, old)
         (condition,) = conditions
-        candidates = self._candidates(condition)
-        is_category = isinstance(column, CategoryColumn)
-        is_unordered = isinstance(column, CategoryColumn) and not column.ordered
-        if math.isnan(old) or is_unordered or (is_category and old == UNSEEN):
-            return _move_to_typical(column, candidates)
-
-        if column.change == "up":
-            candidates = [new for new in candidates if new > old]
-        elif column.change == "down":
-            candidates = [new for new in candidates if new <= old]
-        if not candidates:
-            return None
-        if isinstance(column, CategoryColumn):
-            new = min(candidates, key=lambda code: abs(code - old))
-            span: float = len(column.categories) - 1
-        else:
-            new = candidates[0] if old < candidates[0] else candidates[-1]
-            span = column.high - column.low
-        return Move(abs(new - old) / (span or 1), new)
+        return nearest_among(column, self._candidates(condition), old)
 
     def _nearest_date(
         self, column: DateColumn, conditions: tuple[Condition, ...], old: float
     ) -> Move | None:
         """Returns the nearest date that has the weekday, month and hour that are asked for."""
-        is_blank = math.isnan(old)
-        bounds = [condition for condition in conditions if not isinstance(condition, Calendar)]
-        ends = self._candidates(bounds[0]) if bounds else [column.low, column.high]
-        if not ends or (is_blank and column.change in ("up", "down")):
+        on_parts = [condition for condition in conditions if isinstance(condition, Calendar)]
+        others = (condition for condition in conditions if not isinstance(condition, Calendar))
+        bounds = next(others, Range(column.name, None, None, False))
+        dates = self.dates_near(column, bounds, {each.part for each in on_parts}, old)
+        for condition in on_parts:
+            dates = dates[np.isin(column.part(dates, condition.part), condition.values)]
+        if not len(dates):
             return None
-        start = column.typical if is_blank else old
-        dates = _dates_around(min(max(start, ends[0]), ends[1]), column, conditions)
+        new = float(dates[np.abs(dates - start_of(column, old)).argmin()])
+        return move_to(column, old, new)
+
+    def dates_near(
+        self, column: DateColumn, bounds: Condition, parts: Collection[CalendarPart], old: float
+    ) -> Floats:
+        """Returns allowed dates in order, among them the nearest with any values of the parts."""
+        ends = self._candidates(bounds)
+        if not ends or (math.isnan(old) and column.change in ("up", "down")):
+            return np.empty(0)
+        dates = _dates_around(min(max(start_of(column, old), ends[0]), ends[1]), column, parts)
         allowed = (dates >= ends[0]) & (dates <= ends[1])
         if column.change in ("up", "down"):
             allowed &= (dates > old) == (column.change == "up")
-        for condition in conditions:
-            if isinstance(condition, Calendar):
-                allowed &= np.isin(column.part(dates, condition.part), condition.values)
-        if not allowed.any():
-            return None
-        dates = dates[allowed]
-        new = float(dates[np.abs(dates - start).argmin()])
-        span = column.high - column.low
-        return Move(_WHOLE_RANGE if is_blank else abs(new - old) / (span or 1), new)
+        return dates[allowed]
 
     def _find_candidates(self, condition: Condition) -> list[float]:
         """Returns the categories that meet a condition, or the least and the greatest number."""
@@ -103,6 +90,38 @@ class MoveFinder:
         return []
 
 
+def nearest_among(
+    column: CategoryColumn | OrderedColumn, candidates: list[float], old: float
+) -> Move | None:
+    """Returns the nearest allowed move to one of some categories, or into a range by its ends."""
+    is_category = isinstance(column, CategoryColumn)
+    is_unordered = isinstance(column, CategoryColumn) and not column.ordered
+    if math.isnan(old) or is_unordered or (is_category and old == UNSEEN):
+        return _move_to_typical(column, candidates)
+
+    if column.change == "up":
+        candidates = [new for new in candidates if new > old]
+    elif column.change == "down":
+        candidates = [new for new in candidates if new <= old]
+    if not candidates:
+        return None
+    if isinstance(column, CategoryColumn):
+        new = min(candidates, key=lambda code: abs(code - old))
+        return Move(abs(new - old) / (len(column.categories) - 1 or 1), new)
+    return move_to(column, old, candidates[0] if old < candidates[0] else candidates[-1])
+
+
+def start_of(column: OrderedColumn, old: float) -> float:
+    """Returns the value that a new one should be near: the old one, or for a blank the median."""
+    return column.typical if math.isnan(old) else old
+
+
+def move_to(column: OrderedColumn, old: float, new: float) -> Move:
+    """Returns the move from a number, a date or a blank to a new value."""
+    span = column.high - column.low
+    return Move(_WHOLE_RANGE if math.isnan(old) else abs(new - old) / (span or 1), new)
+
+
 def _move_to_typical(
     column: CategoryColumn | OrderedColumn, candidates: list[float]
 ) -> Move | None:
@@ -115,9 +134,8 @@ def _move_to_typical(
     return Move(_WHOLE_RANGE, min(max(column.typical, candidates[0]), candidates[-1]))
 
 
-def _dates_around(centre: float, column: DateColumn, conditions: tuple[Condition, ...]) -> Floats:
+def _dates_around(centre: float, column: DateColumn, parts: Collection[CalendarPart]) -> Floats:
     """Returns a date, and the nearest moment of each day or hour in which a match must occur."""
-    parts = {condition.part for condition in conditions if isinstance(condition, Calendar)}
     days = _DAYS_TO_ANY_MONTH if "month" in parts else _DAYS_TO_ANY_WEEKDAY
     if not column.timed:
         return centre + np.arange(-days, days + 1.0)

@@ -108,7 +108,7 @@ class EnsembleExplainer:
         if options.towards is not None:
             changes = EnsembleChangeFinder(description, model.values, options.towards, options.vary)
             self._changes = changes
-            self.row_seconds += changes.most_predictions * model.row_seconds
+            self.row_seconds += changes.most_predictions * model.row_seconds + changes.own_seconds
 
     def explain(self, predictions: Predictions) -> list[Explanation]:
         rows = predictions.rows

@@ -81,9 +81,14 @@ class EnsembleDescription(Description, frozen=True, kw_only=True, dict=True):
         return list(self.features)
 
     @cached_property
+    def split_counts(self) -> Indexes:
+        """How many splits test each feature."""
+        return np.bincount(self.ensemble.trees.features, minlength=len(self.features))
+
+    @cached_property
     def tested_columns(self) -> list[str]:
         """The columns that any split tests, in the model's order."""
-        features = np.unique(self.ensemble.trees.features).tolist()
+        features = np.flatnonzero(self.split_counts).tolist()
         tested = {self.subjects[feature][0] for feature in features}
         return [name for name in self.by_name if name in tested]
 
