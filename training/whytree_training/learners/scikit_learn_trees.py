@@ -47,12 +47,12 @@ class FittedTrees(NamedTuple):
 
 
 def read_trees(estimator: Any) -> FittedTrees:
-    """Returns the trees of a fitted estimator that is one of `ENSEMBLES`."""
-    if isinstance(estimator, FORESTS):
-        return _read_forest(estimator)
+    """Returns the trees of a fitted estimator that is one of `ENSEMBLES`, or a single tree."""
     if isinstance(estimator, GRADIENT_BOOSTING):
         return _read_gradient_boosting(estimator)
-    return _read_histogram_boosting(estimator)
+    if isinstance(estimator, HISTOGRAM_BOOSTING):
+        return _read_histogram_boosting(estimator)
+    return _read_forest(estimator)
 
 
 def as_ensemble(estimator: Any, category_counts: Mapping[int, int]) -> Ensemble:
@@ -93,9 +93,8 @@ def _read_forest(forest: Any) -> FittedTrees:
     """Reads a forest, which averages its trees' probabilities or numbers."""
     class_count = len(getattr(forest, "classes_", ()))
     outputs = slice(1, 2) if class_count == 2 else slice(None)
-    trees = [
-        node_arrays(each.tree_, each.tree_.value[:, 0, outputs]) for each in forest.estimators_
-    ]
+    members = getattr(forest, "estimators_", [forest])
+    trees = [node_arrays(each.tree_, each.tree_.value[:, 0, outputs]) for each in members]
     base = (0.0,) * trees[0].values.shape[1]
     return FittedTrees(trees, "share" if class_count else "identity", base, len(trees), {})
 

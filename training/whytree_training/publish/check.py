@@ -25,6 +25,8 @@ class ExpectedLeaves(NamedTuple):
 
     cells: Sequence[Cells]
     leaves: Indexes
+    # Each node's number in the fitted tree, where that is numbered otherwise than the file's.
+    fitted_numbers: Indexes | None = None
 
 
 def checked_file(
@@ -45,7 +47,10 @@ def checked_file(
             expected = check.leaves[rows]
             from_graph = session.run([leaf_output], graph_inputs(description, cells))[0]
             from_service = model.predict(ColumnCells(cells, len(rows))).leaves
-            wrong_rows = rows[(from_graph != expected) | (from_service != expected)]
+            reached = from_service
+            if check.fitted_numbers is not None:
+                reached = check.fitted_numbers[from_service]
+            wrong_rows = rows[(from_graph != from_service) | (reached != expected)]
             if len(wrong_rows):
                 raise WhytreeError(
                     f"The exported model puts checked row {wrong_rows[0]} in another leaf than "

@@ -25,7 +25,8 @@ class ExpectedValues(NamedTuple):
 
     cells: ColumnCells
     values: Floats | None = None
-    tolerance: float = 1e-6  # relative, or absolute below 1
+    tolerance: float = 1e-6  # relative, or of `scale` for a value below that
+    scale: float = 1.0
 
 
 def checked_ensemble_file(
@@ -47,18 +48,18 @@ def checked_ensemble_file(
             ).values
             labels, *chances = session.run(None, graph_inputs(description, cells.columns))
             from_graph = chances[0] if chances else labels.reshape(-1, 1)
-            _compare(served, from_graph, SAME_ARITHMETIC, start, "its own graph")
+            _compare(served, from_graph, SAME_ARITHMETIC, check.scale, start, "its own graph")
             if check.values is not None:
                 expected = check.values[start : start + ROWS_AT_ONCE]
-                _compare(served, expected, check.tolerance, start, "the original")
+                _compare(served, expected, check.tolerance, check.scale, start, "the original")
     return file, model
 
 
 def _compare(
-    served: Floats, expected: Floats, tolerance: float, first_row: int, source: str
+    served: Floats, expected: Floats, tolerance: float, scale: float, first_row: int, source: str
 ) -> None:
     """Raises an error for the first row whose values differ."""
-    is_close = np.isclose(served, expected.reshape(served.shape), tolerance, tolerance)
+    is_close = np.isclose(served, expected.reshape(served.shape), tolerance, tolerance * scale)
     wrong_rows = np.flatnonzero(~is_close.all(axis=1))
     if len(wrong_rows):
         raise WhytreeError(

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from whytree.encoding.cells import FactorizedCells
 from whytree.errors import WhytreeError
-from whytree.model.columns import CategoryColumn, Column, NumberColumn
+from whytree.model.columns import CategoryColumn, Column, Floats, NumberColumn
 from whytree.model.values import as_text
 from whytree_training.dataset.describe import describe, describe_categories
 from whytree_training.dataset.kinds import Cells
@@ -36,7 +36,7 @@ def describe_used_columns(
     sample: Sample, origins: Sequence[Origin], tracer: ColumnTracer
 ) -> list[UsedColumn]:
     """Returns the columns behind the tree's features, in the sample's order."""
-    for origin in sorted(set(origins)):
+    for origin in origins:
         if not origin.encoded and origin.position in tracer.known_categories:
             _refuse_numbers_in_categories(sample, origin.position)
     positions = sorted({origin.position for origin in origins})
@@ -56,6 +56,8 @@ def _refuse_numbers_in_categories(sample: Sample, position: int) -> None:
 def _describe_column(sample: Sample, position: int, tracer: ColumnTracer) -> UsedColumn:
     """Describes a column as categories if it is encoded or boolean, and otherwise as numbers."""
     array = sample.columns[position]
+    if array.dtype.kind in "iuf" and position not in tracer.known_categories:
+        return _describe_as_numbers(sample, position, array.astype(float), False, tracer)
     values = object_array(array.tolist()).tolist()
     types = {type(value) for value in values if not is_blank(value)}
     if array.dtype.kind in TIME_DTYPE_KINDS or not types <= SUPPORTED_TYPES:
@@ -65,21 +67,33 @@ def _describe_column(sample: Sample, position: int, tracer: ColumnTracer) -> Use
         )
     if position in tracer.known_categories or types == {bool}:
         return _describe_as_categories(sample, position, values, tracer)
-    return _describe_as_numbers(sample, position, values, tracer)
+    try:
+        numbers = np.array([math.nan if is_blank(value) else value for value in values], float)
+    except ValueError:
+        raise WhytreeError(
+            f"The model reads {sample.names[position]} as numbers, but the sample has text there. "
+            "Give the column as the model was fitted on it."
+        ) from None
+    return _describe_as_numbers(sample, position, numbers, _has_absent_key(values), tracer)
 
 
 def _describe_as_numbers(
-    sample: Sample, position: int, values: list[Any], tracer: ColumnTracer
+    sample: Sample, position: int, numbers: Floats, optional: bool, tracer: ColumnTracer
 ) -> UsedColumn:
     """Describes a column of numbers, unless an imputer takes one of them as missing."""
     marker = tracer.missing_markers.get(position)
     if marker is not None:
         raise WhytreeError(
-            f'Cannot reproduce the step "{marker.step}" (SimpleImputer): '
-            f"it takes {marker.value} as missing."
+            f"Cannot reproduce the step {marker.step}: it takes {marker.value} as missing."
         )
-    numbers = np.array([math.nan if is_blank(value) else value for value in values], float)
-    column = NumberColumn(name=sample.names[position], optional=_has_absent_key(values))
+    name = sample.names[position]
+    minimum = tracer.minimums.get(position)
+    if minimum is not None and (numbers < minimum).any():
+        raise WhytreeError(
+            f"Cannot reproduce {name}: it has numbers below {as_text(minimum)}, for which the "
+            "pipeline's function is undefined. Make them blank, and fit again."
+        )
+    column = NumberColumn(name=name, optional=optional, minimum=minimum)
     return UsedColumn(position, describe(column, numbers), numbers)
 
 

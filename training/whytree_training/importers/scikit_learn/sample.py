@@ -21,16 +21,21 @@ class Sample:
     column's name and values.
     """
 
-    def __init__(self, rows: Any, fitted_names: Sequence[Any] = ()) -> None:
-        self._is_records = _is_list_of_records(rows)
+    def __init__(self, rows: Any, keeps_float32: bool = True) -> None:
+        """With `keeps_float32`, new values are narrowed in a column of that type.
+
+        Preprocessing steps work in the precision that they are given, so they need that.
+        """
+        self._keeps_float32 = keeps_float32
+        self._is_records = is_list_of_records(rows)
         if self._is_records:
             self.original = rows
             self._keys = list(dict.fromkeys(key for record in rows for key in record))
             self.columns = [_record_values(rows, key) for key in self._keys]
         elif hasattr(rows, "columns"):
-            self.original = _in_fitted_order(rows, fitted_names)
-            self._keys = list(self.original.columns)
-            self.columns = [self.original[key].to_numpy() for key in self._keys]
+            self.original = rows
+            self._keys = list(rows.columns)
+            self.columns = [rows[key].to_numpy() for key in self._keys]
         else:
             self.original = _as_matrix(rows)
             self._keys = [f"x{position}" for position in range(self.original.shape[1])]
@@ -43,13 +48,17 @@ class Sample:
                 "The sample needs at least one row, and a different name for each column."
             )
 
-    def make_rows(self, replaced: dict[int, np.ndarray]) -> Any:
-        """Returns copies of the first row, in the sample's form, with some columns replaced."""
+    def make_columns(self, replaced: dict[int, np.ndarray]) -> list[np.ndarray]:
+        """Returns the columns of copies of the first row, with some of them replaced."""
         row_count = len(next(iter(replaced.values())))
-        columns = [
-            replaced.get(position, column[:1].repeat(row_count))
+        return [
+            replaced[position] if position in replaced else column[:1].repeat(row_count)
             for position, column in enumerate(self.columns)
         ]
+
+    def make_rows(self, replaced: dict[int, np.ndarray]) -> Any:
+        """Returns the rows of `make_columns` in the sample's form."""
+        columns = self.make_columns(replaced)
         if self._is_records:
             return self._make_records(columns)
         if isinstance(self.original, np.ndarray):
@@ -58,12 +67,16 @@ class Sample:
             return self._make_polars_frame(columns)
         return self._make_pandas_frame(columns)
 
-    def as_column(self, position: int, values: list[Any]) -> np.ndarray:
+    def as_column(self, position: int, values: Sequence[Any] | np.ndarray) -> np.ndarray:
         """Returns the values as an array of a column's own type, where that can hold them."""
         dtype = self.columns[position].dtype
         if dtype.kind in TEXT_DTYPE_KINDS:
-            return object_array(values)
-        return np.array(values, dtype if dtype.kind == "f" else None)
+            return object_array(list(values))
+        return np.array(values, dtype if self.is_narrowed(position) else None)
+
+    def is_narrowed(self, position: int) -> bool:
+        """Returns whether a column's numbers lose precision before the first step sees them."""
+        return self._keeps_float32 and self.columns[position].dtype in (np.float16, np.float32)
 
     def blanks(self, position: int) -> list[Any]:
         """Returns the values by which a column says "missing", or else the usual one."""
@@ -103,15 +116,16 @@ class Sample:
         return pl.DataFrame(series)
 
     def _make_pandas_frame(self, columns: list[np.ndarray]) -> Any:
-        """Returns the columns as a pandas frame. Nullable booleans stay so."""
+        """Returns the columns as a pandas frame. Nullable booleans and categories stay so."""
         import pandas as pd  # not a dependency, but the caller's sample is a pandas frame
 
         series = {}
         for key, column in zip(self._keys, columns, strict=True):
-            is_nullable_boolean = str(self.original[key].dtype) == "boolean"
-            series[key] = pd.Series(
-                column, dtype="boolean" if is_nullable_boolean else column.dtype
-            )
+            dtype = self.original[key].dtype
+            values = pd.Series(column, dtype="boolean" if dtype == "boolean" else column.dtype)
+            if dtype == "category" and values.dropna().isin(dtype.categories).all():
+                values = values.astype(dtype)
+            series[key] = values
         return pd.DataFrame(series)
 
 
@@ -130,20 +144,14 @@ def object_array(cells: list[Any]) -> np.ndarray:
     return np.fromiter(unwrapped, object, len(cells))
 
 
-def _is_list_of_records(rows: Any) -> bool:
+def is_list_of_records(rows: Any) -> bool:
+    """Returns whether the rows are a list of dicts."""
     return isinstance(rows, list) and bool(rows) and isinstance(rows[0], Mapping)
 
 
 def _record_values(records: list[Mapping[Any, Any]], key: Any) -> np.ndarray:
     """Returns one key's value in each record."""
     return object_array([record.get(key, ABSENT) for record in records])
-
-
-def _in_fitted_order(frame: Any, fitted_names: Sequence[Any]) -> Any:
-    """Returns the frame's columns as they were at fitting, since steps may pick by position."""
-    if len(fitted_names) and set(fitted_names) <= set(frame.columns):
-        return frame[list(fitted_names)]
-    return frame
 
 
 def _as_matrix(rows: Any) -> np.ndarray:

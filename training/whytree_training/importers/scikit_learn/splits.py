@@ -1,152 +1,302 @@
-"""Restates a scikit-learn tree's splits on the sample's own columns.
+"""Restates trees' splits on the sample's own columns.
 
 The preprocessing is never inverted. Values are sent through the pipeline itself, to see which
-way each node sends them.
+way each split sends them. All the splits on one feature are worked on together.
 """
 
-import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from whytree.errors import WhytreeError
-from whytree.model.columns import Floats, Indexes
+from whytree.model.columns import Floats, Indexes, NumberColumn
+from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree_training.importers.scikit_learn.columns import UsedColumn
-from whytree_training.importers.scikit_learn.sample import Sample
+from whytree_training.importers.scikit_learn.probe import REFUSALS, FeatureProbe
 from whytree_training.importers.scikit_learn.steps import Origin
-from whytree_training.learners.node import Cut, Groups, Split
+from whytree_training.importers.scikit_learn.stretches import Stretches, unfold
+from whytree_training.importers.scikit_learn.thresholds import FeatureThresholds, column_thresholds
+from whytree_training.learners.scikit_learn_trees import float32_boundaries
 
-SEARCH_LIMIT = 1e30  # thresholds are looked for within this of zero, which float32 can hold
 ROWS_PER_BATCH = 2_000
 UNSEEN_TEXT = "\1unseen"
 UNSEEN_NUMBER_OFFSET = 7919  # past the largest category; any odd distance would do
+BELOW_ZERO = float(np.nextafter(0, -1))
 
 
-class SplitProber:
-    """Finds each node's split by running chosen values through the preprocessing steps."""
+class RestatedTree(NamedTuple):
+    """A tree whose features are positions among the used columns. Unseen categories go right."""
+
+    nodes: NodeArrays
+    originals: Indexes  # each node's number in the tree as it was fitted
+
+
+class _Test(NamedTuple):
+    """What some splits ask of their feature."""
+
+    threshold: float
+    left_codes: tuple[float, ...] | None
+    missing_left: bool
+
+    def goes_left(self, values: Floats) -> np.ndarray:
+        """Returns whether each of the feature's values goes left."""
+        if self.left_codes is None:
+            passes = values <= self.threshold
+        else:
+            passes = np.isin(values, self.left_codes)
+        return np.where(np.isnan(values), self.missing_left, passes)
+
+
+def restate_trees(
+    trees: Sequence[NodeArrays],
+    probe: FeatureProbe,
+    origins: Sequence[Origin],
+    used_columns: Sequence[UsedColumn],
+) -> Iterator[RestatedTree]:
+    """Yields the trees with their splits on the used columns, given each feature's origin."""
+    restater = _Restater(trees, probe, origins)
+    restater.restate(used_columns)
+    number_of_position = {used.position: number for number, used in enumerate(used_columns)}
+    column_numbers = np.array([number_of_position[origin.position] for origin in origins])
+    return restater.trees(column_numbers)
+
+
+class _Restater:
+    """Holds the nodes of all the trees end to end, as they were fitted and as restated."""
 
     def __init__(
-        self, transform: Callable[[Any], Any], tree: Any, sample: Sample, origins: Sequence[Origin]
+        self, trees: Sequence[NodeArrays], probe: FeatureProbe, origins: Sequence[Origin]
     ) -> None:
-        self._transform = transform
-        self._tree = tree
-        self._sample = sample
-        self._split_nodes = np.flatnonzero(tree.children_left >= 0)
-        # For each of those nodes, the position in the sample of the column that it tests.
-        feature_positions = np.array([origin.position for origin in origins], np.intp)
-        self._tested_positions = feature_positions[tree.feature[self._split_nodes]]
+        self._trees = trees
+        self._probe = probe
+        self._origins = origins
+        self._starts = np.cumsum([0, *(len(tree.left) for tree in trees)]).tolist()
+        self._thresholds = np.concatenate([tree.thresholds for tree in trees], dtype=float)
+        self._missing_left = np.concatenate([tree.missing_left for tree in trees]).astype(bool)
+        self._left_is_larger = np.concatenate([_left_is_larger(tree) for tree in trees])
+        self._left_codes = {
+            start + node: codes
+            for start, tree in zip(self._starts, trees, strict=False)
+            for node, codes in tree.left_codes.items()
+        }
+        self._splits = _splits_by_feature(trees)
 
-    def splits(self, used_columns: Sequence[UsedColumn]) -> dict[int, Split]:
-        """Returns each inner node's split, by its number. Features index `used_columns`."""
-        numeric = [used.position for used in used_columns if used.categories is None]
-        thresholds = self._thresholds(numeric)
-        splits: dict[int, Split] = {}
-        for feature, used in enumerate(used_columns):
-            nodes = self._split_nodes[self._tested_positions == used.position]
-            if not len(nodes):
+        self._new_thresholds = self._thresholds.copy()
+        self._new_missing_left = self._missing_left.copy()
+        self._is_mirrored = np.zeros(len(self._thresholds), bool)  # its branches change sides
+        # For a split that is no plain cut: its place in `_forms`, which many splits share.
+        self._form_numbers = np.full(len(self._thresholds), -1, np.int32)
+        self._forms: list[Stretches | list[int]] = []
+
+    def restate(self, used_columns: Sequence[UsedColumn]) -> None:
+        """Works out every split's test on its column."""
+        features_by_position: dict[int, list[int]] = {}
+        for feature in self._splits:
+            features_by_position.setdefault(self._origins[feature].position, []).append(feature)
+
+        rising: dict[int, UsedColumn] = {}  # by feature
+        for used in used_columns:
+            features = features_by_position.get(used.position)
+            if not features:
                 continue
-            missing = self._missing_branches(used.position, nodes)
-            if used.categories is None:
-                for index, node in enumerate(nodes.tolist()):
-                    splits[node] = Cut(feature, thresholds[node], int(missing[index]))
+            self._restate_blanks(used, features)
+            if used.categories is not None:
+                self._restate_categories(used, used.categories, features)
                 continue
-            unseen = self._branches_of_value(used.position, _unseen_value(used.categories), nodes)
-            branches = self._category_branches(used.position, used.categories, nodes)
-            for index, node in enumerate(nodes.tolist()):
-                splits[node] = Groups(
-                    feature=feature,
-                    branches=branches[:, index].astype(np.int8),
-                    missing=int(missing[index]),
-                    unseen=int(unseen[index]),
-                )
-        return splits
+            for feature in features:
+                if self._origins[feature].edges is None:
+                    rising[feature] = used
+                else:
+                    self._restate_bins(used, feature)
+        self._restate_thresholds(rising)
 
-    def tree_inputs(self, replaced: dict[int, np.ndarray]) -> np.ndarray:
-        """Returns the float32 matrix that the tree is given for rows with these columns."""
-        with warnings.catch_warnings(action="ignore"):  # about unknown categories, and overflow
-            transformed = self._transform(self._sample.make_rows(replaced))
-            if hasattr(transformed, "iloc"):  # numpy cannot convert pandas' NA
-                transformed = transformed.astype(np.float32)
-            if hasattr(transformed, "toarray"):
-                transformed = transformed.toarray()
-            return np.asarray(transformed, np.float32)
-
-    def _goes_right(self, position: int, values: list[Any], nodes: Indexes) -> np.ndarray:
-        """Returns whether each of a column's values (first axis) goes right at each node."""
-        tree = self._tree
-        inputs = self.tree_inputs({position: self._sample.as_column(position, values)})
-        tested = inputs[:, tree.feature[nodes]]
-        missing_goes_right = tree.missing_go_to_left[nodes] == 0
-        is_above = tested > tree.threshold[nodes]
-        return np.asarray(np.where(np.isnan(tested), missing_goes_right, is_above))
-
-    def _branches_of_value(self, position: int, value: Any, nodes: Indexes) -> np.ndarray:
-        """Returns one value's branch at each node: the larger one, if the pipeline refuses it."""
-        try:
-            return np.asarray(self._goes_right(position, [value], nodes)[0])
-        except (ValueError, TypeError, pl.exceptions.PolarsError):
-            left_rows = self._tree.n_node_samples[self._tree.children_left[nodes]]
-            right_rows = self._tree.n_node_samples[self._tree.children_right[nodes]]
-            return np.asarray(right_rows > left_rows)
-
-    def _missing_branches(self, position: int, nodes: Indexes) -> np.ndarray:
-        """Returns a blank's branch at each node, and raises if kinds of blank go different ways."""
-        blanks = self._sample.blanks(position)
-        first, *others = [self._branches_of_value(position, blank, nodes) for blank in blanks]
-        if any((other != first).any() for other in others):
-            raise WhytreeError(
-                f"The pipeline tells apart kinds of blank in {self._sample.names[position]}, "
-                "such as None and NaN, but a request has only null. "
-                "Make them one kind, and fit again."
+    def trees(self, column_numbers: Indexes) -> Iterator[RestatedTree]:
+        """Yields each tree as restated. `column_numbers` are by feature."""
+        for start, tree in zip(self._starts, self._trees, strict=False):
+            nodes = slice(start, start + len(tree.left))
+            is_mirrored = self._is_mirrored[nodes]
+            form_numbers = self._form_numbers[nodes]
+            left_codes: dict[int, Collection[float]] = {}
+            stretches = {}
+            for node in np.flatnonzero(form_numbers >= 0).tolist():
+                form = self._forms[form_numbers[node]]
+                if isinstance(form, Stretches):
+                    stretches[node] = form
+                else:
+                    left_codes[node] = form
+            restated = replace(
+                tree,
+                left=np.where(is_mirrored, tree.right, tree.left),
+                right=np.where(is_mirrored, tree.left, tree.right),
+                features=column_numbers[np.where(tree.left == NO_CHILD, 0, tree.features)],
+                thresholds=self._new_thresholds[nodes],
+                missing_left=self._new_missing_left[nodes] != is_mirrored,
+                left_codes=left_codes,
             )
-        return first
+            if stretches:
+                yield RestatedTree(*unfold(restated, stretches))
+            else:
+                yield RestatedTree(restated, np.arange(len(tree.left)))
 
-    def _category_branches(
-        self, position: int, categories: list[Any], nodes: Indexes
-    ) -> np.ndarray:
-        """Returns each category's (first axis) branch at each node."""
-        branches = np.empty((len(categories), len(nodes)), bool)
+    def _restate_blanks(self, used: UsedColumn, features: list[int]) -> None:
+        """Finds a blank's way at each split, and raises if kinds of blank go different ways."""
+        blanks = self._probe.sample.blanks(used.position)
+        rows = [self._features_unless_refused(used.position, blank) for blank in blanks]
+        for feature in features:
+            first, *others = [self._goes_left(feature, row) for row in rows]
+            if any((other != first).any() for other in others):
+                raise WhytreeError(
+                    f"The pipeline tells apart kinds of blank in {used.column.name}, "
+                    "such as None and NaN, but a request has only null. "
+                    "Make them one kind, and fit again."
+                )
+            self._new_missing_left[self._splits[feature]] = first
+
+    def _restate_categories(
+        self, used: UsedColumn, categories: list[Any], features: list[int]
+    ) -> None:
+        """Lists at each split the categories that go the other way from an unseen one."""
+        unseen_row = self._features_unless_refused(used.position, _unseen_value(categories))
+        table = np.empty((len(categories), len(features)))
         for start in range(0, len(categories), ROWS_PER_BATCH):
             batch = slice(start, start + ROWS_PER_BATCH)
-            branches[batch] = self._goes_right(position, categories[batch], nodes)
-        return branches
+            table[batch] = self._probe.features_of(used.position, categories[batch])[:, features]
 
-    def _thresholds(self, numeric_positions: list[int]) -> dict[int, float]:
-        """Returns the threshold of each node that tests one of these columns, in its units."""
-        is_numeric = np.isin(self._tested_positions, numeric_positions)
-        nodes = self._split_nodes[is_numeric]
-        positions = self._tested_positions[is_numeric]
-        thresholds = np.empty(len(nodes))
-        for start in range(0, len(nodes), ROWS_PER_BATCH):
-            batch = slice(start, start + ROWS_PER_BATCH)
-            thresholds[batch] = self._bisect(nodes[batch], np.unique(positions[batch]).tolist())
-        return dict(zip(nodes.tolist(), thresholds.tolist(), strict=True))
+        for feature, values in zip(features, table.T, strict=True):
+            self._is_mirrored[self._splits[feature]] = self._goes_left(feature, unseen_row)
+            for test, splits in self._tests(feature):
+                goes_left = test.goes_left(values)
+                is_mirrored = self._is_mirrored[splits]
+                self._set_form(splits[~is_mirrored], np.flatnonzero(goes_left).tolist())
+                self._set_form(splits[is_mirrored], np.flatnonzero(~goes_left).tolist())
 
-    def _bisect(self, nodes: Indexes, positions: list[int]) -> Floats:
-        """Returns the largest float64 that goes left at each node, by bisection over all doubles.
+    def _restate_bins(self, used: UsedColumn, feature: int) -> None:
+        """Restates the splits on a feature that has one value for each bin of a column."""
+        assert isinstance(used.column, NumberColumn)
+        cuts = np.nextafter(np.array(self._origins[feature].edges, float), -np.inf)
+        if self._probe.sample.is_narrowed(used.position):
+            cuts = float32_boundaries(cuts)
+        in_last_bin = np.nextafter(cuts[-1], np.inf) if len(cuts) else used.column.typical
+        values = self._probe.features_of(used.position, [*cuts, in_last_bin])[:, feature]
+        for test, splits in self._tests(feature):
+            self._set_stretches(splits, cuts.tolist(), test.goes_left(values).tolist())
 
-        The nodes are searched together: each has one row, with its guess in every tested column.
-        """
-        limit = int(np.float64(SEARCH_LIMIT).view(np.int64))
-        low = np.full(len(nodes), -limit)
-        high = np.full(len(nodes), limit)
-        while (low + 1 < high).any():
-            middle = (low >> 1) + (high >> 1) + (low & high & 1)  # the mean, without overflow
-            guesses = _nth_double(middle).tolist()
-            columns = {
-                position: self._sample.as_column(position, guesses) for position in positions
-            }
-            tested = self.tree_inputs(columns)[np.arange(len(nodes)), self._tree.feature[nodes]]
-            goes_left = tested <= self._tree.threshold[nodes]
-            low = np.where(goes_left, middle, low)
-            high = np.where(goes_left, high, middle)
+    def _restate_thresholds(self, rising: dict[int, UsedColumn]) -> None:
+        """Restates the splits on features that never fall as their column rises."""
+        asked = {feature: self._thresholds[self._splits[feature]] for feature in rising}
+        for feature, thresholds in self._in_column_units(rising, asked).items():
+            self._new_thresholds[self._splits[feature]] = thresholds
+        if self._probe.zero_is_blank:
+            around_zero = dict.fromkeys(rising, np.array([BELOW_ZERO, 0]))
+            for feature, (above, at_most) in self._in_column_units(rising, around_zero).items():
+                self._send_as_blank(feature, above, at_most)
 
-        thresholds = _nth_double(low)
-        thresholds[low == -limit] = -np.inf  # no number goes left
-        thresholds[high == limit] = np.inf  # every number does
-        return thresholds
+    def _in_column_units(
+        self, rising: dict[int, UsedColumn], asked: dict[int, Floats]
+    ) -> dict[int, Floats]:
+        """Returns each feature's thresholds in its column's units."""
+        distinct: dict[int, dict[int, Floats]] = {}  # by position in the sample, then by feature
+        for feature, used in rising.items():
+            if self._origins[feature].rescaled or self._probe.sample.is_narrowed(used.position):
+                distinct.setdefault(used.position, {})[feature] = np.unique(asked[feature])
+
+        wanted = {}
+        for position, by_feature in distinct.items():
+            column = rising[next(iter(by_feature))].column
+            assert isinstance(column, NumberColumn)
+            features = np.repeat(list(by_feature), list(map(len, by_feature.values())))
+            thresholds = np.concatenate(list(by_feature.values()))
+            wanted[position] = FeatureThresholds(column, features, thresholds)
+
+        restated = dict(asked)
+        for position, found in column_thresholds(self._probe, wanted).items():
+            for feature, thresholds in distinct[position].items():
+                of_feature = found[wanted[position].features == feature]
+                restated[feature] = of_feature[np.searchsorted(thresholds, asked[feature])]
+        return restated
+
+    def _send_as_blank(self, feature: int, above: float, at_most: float) -> None:
+        """Makes a stretch of a column's numbers go the way of a missing feature."""
+        for test, splits in self._tests(feature):
+            threshold = float(self._new_thresholds[splits[0]])
+            cuts = sorted(cut for cut in {above, at_most, threshold} if np.isfinite(cut))
+            goes_left = [
+                test.missing_left if above < end <= at_most else end <= threshold
+                for end in [*cuts, np.inf]
+            ]
+            self._set_stretches(splits, cuts, goes_left)
+
+    def _tests(self, feature: int) -> Iterator[tuple[_Test, Indexes]]:
+        """Yields each distinct test of a feature, with the splits that make it."""
+        splits = self._splits[feature]
+        if splits[0] in self._left_codes:
+            by_test: dict[_Test, list[int]] = {}
+            for split in splits.tolist():
+                test = _Test(0.0, tuple(self._left_codes[split]), bool(self._missing_left[split]))
+                by_test.setdefault(test, []).append(split)
+            yield from ((test, np.array(alike)) for test, alike in by_test.items())
+            return
+        for missing_left in (False, True):
+            some = splits[self._missing_left[splits] == missing_left]
+            for threshold, places in _places_by_value(self._thresholds[some]).items():
+                yield _Test(threshold, None, missing_left), some[places]
+
+    def _features_unless_refused(self, position: int, value: Any) -> Floats | None:
+        """Returns the features for one value of a column, or None if the pipeline raises."""
+        try:
+            return np.asarray(self._probe.features_of(position, [value])[0])
+        except REFUSALS:
+            return None
+
+    def _goes_left(self, feature: int, row: Floats | None) -> np.ndarray:
+        """Returns a row's way at each of a feature's splits: the larger branch, without a row."""
+        splits = self._splits[feature]
+        if row is None:
+            return np.asarray(self._left_is_larger[splits])
+        value = row[feature]
+        if np.isnan(value):
+            return np.asarray(self._missing_left[splits])
+        if splits[0] in self._left_codes:
+            return np.array([value in self._left_codes[split] for split in splits.tolist()])
+        return np.asarray(value <= self._thresholds[splits])
+
+    def _set_stretches(self, splits: Indexes, cuts: list[float], goes_left: list[bool]) -> None:
+        """Restates some splits by the way that each stretch goes, as a plain cut where possible."""
+        stretches = Stretches.of(cuts, goes_left)
+        if len(stretches.cuts) > 1:
+            self._set_form(splits, stretches)
+        elif stretches.cuts:
+            self._new_thresholds[splits] = stretches.cuts[0]
+            self._is_mirrored[splits] = not stretches.starts_left
+        else:
+            self._new_thresholds[splits] = np.inf if stretches.starts_left else -np.inf
+
+    def _set_form(self, splits: Indexes, form: Stretches | list[int]) -> None:
+        if len(splits):
+            self._form_numbers[splits] = len(self._forms)
+            self._forms.append(form)
+
+
+def _splits_by_feature(trees: Sequence[NodeArrays]) -> dict[int, Indexes]:
+    """Returns the splits on each tested feature, numbered through all the trees' nodes."""
+    features = np.concatenate([tree.features for tree in trees])
+    splits = np.flatnonzero(np.concatenate([tree.left != NO_CHILD for tree in trees]))
+    by_feature = _places_by_value(features[splits])
+    return {feature: splits[places] for feature, places in by_feature.items()}
+
+
+def _places_by_value(values: np.ndarray) -> dict[Any, Indexes]:
+    """Returns where each distinct value occurs."""
+    order = np.argsort(values, kind="stable")
+    distinct, starts = np.unique(values[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
+
+
+def _left_is_larger(tree: NodeArrays) -> np.ndarray:
+    """Returns for each node whether at least half of its training rows went left."""
+    return np.asarray(tree.covers[tree.left] >= tree.covers[tree.right])
 
 
 def _unseen_value(categories: list[Any]) -> str | float:
@@ -154,8 +304,3 @@ def _unseen_value(categories: list[Any]) -> str | float:
     if any(isinstance(category, str) for category in categories):
         return UNSEEN_TEXT
     return float(max(categories, default=0)) + UNSEEN_NUMBER_OFFSET
-
-
-def _nth_double(ranks: np.ndarray) -> Floats:
-    """Returns the doubles that lie so many representable steps above or below zero."""
-    return np.asarray(np.sign(ranks) * np.abs(ranks).view(np.float64))

@@ -1,0 +1,75 @@
+"""Converts an ensemble of any library, alone or at the end of a pipeline, to a model file."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from whytree.encoding.cells import ColumnCells
+from whytree.model.columns import CategoryColumn
+from whytree.model.ensemble import Ensemble, EnsembleDescription
+from whytree.model.tree_builder import build_trees
+from whytree_training.importers import settings
+from whytree_training.importers.original import expected_values
+from whytree_training.importers.prepared import Prepared, prepare
+from whytree_training.importers.scikit_learn.boundaries import BOUNDARY_ROWS
+from whytree_training.importers.scikit_learn.parts import Parts
+from whytree_training.importers.scikit_learn.sample import Sample
+from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.options import Options
+from whytree_training.publish.ensemble_facts import SampleFacts
+from whytree_training.publish.ensembles import ExpectedValues, checked_ensemble_file
+
+
+def convert_ensemble(
+    parts: Parts, source: SourceEnsemble, sample: Sample, name: str, options: Options
+) -> tuple[SampleFacts, list[str]]:
+    """Returns the checked model that `source` was read from, and notices for its owner."""
+    prepared = prepare(parts, source, sample, options)
+    description = _describe(prepared, source, name)
+    settings.check_monotone_ensemble(description)
+    file, model = checked_ensemble_file(description, _checks(parts, source, prepared, description))
+    return prepared.facts(file, model), prepared.notices
+
+
+def _describe(prepared: Prepared, source: SourceEnsemble, name: str) -> EnsembleDescription:
+    """Returns the model on the sample's own columns."""
+    category_counts = {
+        feature: len(column.categories)
+        for feature, column in enumerate(prepared.columns)
+        if isinstance(column, CategoryColumn)
+    }
+    restated = prepared.restate(source.trees)
+    trees = build_trees((tree.nodes for tree in restated), category_counts)
+
+    objective = prepared.objective
+    threshold = objective.cutoff(np.empty((0, objective.classes)))
+    costs = objective.costs.tolist() if threshold is None and objective.costs is not None else []
+    return EnsembleDescription(
+        name=name,
+        target=replace(prepared.target, threshold=threshold),
+        columns=prepared.columns,
+        ensemble=Ensemble(trees, source.link, source.base, source.divisor),
+        rows=len(prepared.probe.sample.columns[0]),
+        costs=tuple(map(tuple, costs)),
+        algorithm=source.library,
+        language=prepared.config.language,
+        protected=settings.protected_columns(prepared.config),
+    )
+
+
+def _checks(
+    parts: Parts, source: SourceEnsemble, prepared: Prepared, description: EnsembleDescription
+) -> list[ExpectedValues]:
+    """Returns the sample and rows beside thresholds, with the original's answers if it is here."""
+    trees = description.ensemble.trees
+    boundary = prepared.boundary_rows(trees.features, trees.thresholds)
+    sample_cells = ColumnCells(prepared.cells, description.rows)
+    boundary_cells = ColumnCells(boundary.for_model, BOUNDARY_ROWS)
+    if parts.estimator is source:
+        return [ExpectedValues(sample_cells), ExpectedValues(boundary_cells)]
+
+    probe = prepared.probe
+    boundary_inputs = probe.transform(probe.sample.make_rows(boundary.for_pipeline))
+    return [
+        expected_values(parts.estimator, source, probe.sample_inputs, sample_cells),
+        expected_values(parts.estimator, source, boundary_inputs, boundary_cells),
+    ]

@@ -1,0 +1,46 @@
+"""Asks the model that is being imported for its own answers, to check ours against."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from whytree.encoding.cells import ColumnCells
+from whytree.model.columns import Floats
+from whytree_training.importers.scikit_learn.probe import REFUSALS, sample_refused
+from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.publish.ensembles import ExpectedValues
+
+TOLERANCE = 1e-6
+FLOAT32_TOLERANCE = 5e-5  # XGBoost adds up its leaves in float32, and rounds at every tree
+
+
+def expected_values(
+    estimator: Any, source: SourceEnsemble, inputs: Any, cells: ColumnCells
+) -> ExpectedValues:
+    """Returns some rows with the estimator's answers. `inputs` are those rows as it takes them."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about the names of features
+            values = _predict(estimator, source, inputs)
+    except REFUSALS as error:
+        raise sample_refused(error) from None
+    values = values.reshape(cells.row_count, -1)
+    if source.class_count == 2 and values.shape[1] == 1:
+        values = np.hstack([1 - values, values])
+    tolerance = FLOAT32_TOLERANCE if source.library == "XGBoost" else TOLERANCE
+    scale = 1.0 if source.class_count else float(np.abs(values).max())
+    return ExpectedValues(cells, values, tolerance, scale)
+
+
+def _predict(estimator: Any, source: SourceEnsemble, inputs: Any) -> Floats:
+    """Returns the probabilities or the numbers, by whichever method this library gives them."""
+    if source.class_count and hasattr(estimator, "predict_proba"):
+        values = estimator.predict_proba(inputs)
+    elif source.library == "CatBoost":
+        kinds = {"identity": "RawFormulaVal", "log": "Exponent"}
+        values = estimator.predict(inputs, prediction_type=kinds.get(source.link, "Probability"))
+    elif hasattr(estimator, "inplace_predict"):  # XGBoost's `predict` takes only its own matrix
+        values = estimator.inplace_predict(inputs)
+    else:
+        values = estimator.predict(inputs)
+    return np.asarray(values, float)
