@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -158,7 +158,7 @@ def test_weighted_classes_are_not_passed_off_as_counts():
     [
         ([PCA(), DecisionTreeClassifier()], r'"pca" \(PCA\)'),
         ([SimpleImputer(missing_values=-1), DecisionTreeClassifier()], '"simpleimputer"'),
-        ([RandomForestClassifier(2)], "RandomForestClassifier"),
+        ([AdaBoostClassifier(n_estimators=2)], "AdaBoostClassifier"),
     ],
 )
 def test_what_cannot_be_reproduced_is_refused_by_name(tmp_path, steps, named):

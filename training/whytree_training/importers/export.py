@@ -86,7 +86,7 @@ def convert(
     `settings` are `positive`, `threshold` and `config`.
     """
     parts = take_apart(fitted)
-    own_estimator = find_own_estimator(fitted)
+    own_estimator = find_own_estimator(parts)
     if own_estimator is not None:
         refuse_settings(own_estimator, settings)
         file, description = convert_own_estimator(own_estimator, rows, name, target)

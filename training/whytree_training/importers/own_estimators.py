@@ -4,30 +4,29 @@ from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
-from sklearn.pipeline import Pipeline
 
 from whytree.errors import WhytreeError
 from whytree.model.description import ModelDescription
 from whytree_training.estimators.base import TreeEstimator
+from whytree_training.importers.scikit_learn.parts import Parts
 from whytree_training.publish.check import checked_file
 
 
-def find_own_estimator(fitted: Any) -> TreeEstimator | None:
-    """Returns the whytree estimator that this is or ends in, and raises if a step precedes it."""
-    if isinstance(fitted, TreeEstimator):
-        return fitted
-    if not isinstance(fitted, Pipeline):
+def find_own_estimator(parts: Parts) -> TreeEstimator | None:
+    """Returns the whytree estimator that these parts end in, and raises if anything changes it."""
+    estimator = parts.estimator
+    if not isinstance(estimator, TreeEstimator):
         return None
-    estimator = find_own_estimator(fitted.steps[-1][1])
-    if estimator is None:
-        return None
-    for name, step in fitted.steps[:-1]:
-        if step not in (None, "passthrough"):
-            raise WhytreeError(
-                f'Cannot reproduce the step "{name}" ({type(step).__name__}) before a '
-                f"{type(estimator).__name__}. Fit the tree on the columns as they are: "
-                "it takes categories, text and blanks, and needs no scaling."
-            )
+    kind = type(estimator).__name__
+    if parts.steps:
+        name, step = parts.steps[0]
+        raise WhytreeError(
+            f'Cannot reproduce the step "{name}" ({type(step).__name__}) before a {kind}. '
+            "Fit the tree on the columns as they are: "
+            "it takes categories, text and blanks, and needs no scaling."
+        )
+    if parts.cut_off:
+        refuse_settings(estimator, {"threshold": parts.cut_off.threshold})
     return estimator
 
 

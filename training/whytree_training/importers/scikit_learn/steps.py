@@ -202,8 +202,8 @@ class ColumnTracer:
 
     def _after_rescaling(self, name: str, origin: Origin) -> WhytreeError:
         return WhytreeError(
-            f'Cannot reproduce the step "{name}" on {self._column_names[origin.position]}, which an '
-            "earlier step has rescaled. Put it before that step, and fit again."
+            f'Cannot reproduce the step "{name}" on {self._column_names[origin.position]}, which '
+            "an earlier step has rescaled. Put it before that step, and fit again."
         )
 
     def _trace_imputer(self, name: str, step: Any, inputs: list[Origin]) -> list[Origin]:
