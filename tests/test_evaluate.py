@@ -150,10 +150,14 @@ def test_any_column_can_group_the_rows(evaluate, better):
         assert sum(result["rows"] for result in results.values()) == 1500
     assert groups["age"].pop("(blank)")["rows"] == 300
     for column, read in (("age", int), ("day", str)):
-        assert len(groups[column]) == 5
+        assert len(groups[column]) == 4
         for band, result in groups[column].items():
-            low, high = map(read, band.split(" to "))
-            inside = [row for row in rows if row[column] != "" and low <= row[column] <= high]
+            bounds = dict(bound.rsplit(" ", 1) for bound in band.split(", "))
+            inside = [row[column] for row in rows if row[column] != ""]
+            if "over" in bounds:
+                inside = [value for value in inside if value > read(bounds["over"])]
+            if "up to" in bounds:
+                inside = [value for value in inside if value <= read(bounds["up to"])]
             assert result["rows"] == len(inside)
     assert list(groups["children"]) == ["0", "1", "2"]
     assert groups["zip"]["007"]["rows"] == 75

@@ -29,6 +29,15 @@ def test_every_door_agrees_for_auto(seed, regression):
     check_every_door(seed, {"algorithm": "auto"}, regression)
 
 
+@given(seed=st.integers(0, 2**31), threshold=st.sampled_from([0.1, 0.25, 0.5, 0.8]))
+def test_every_door_agrees_under_a_cut_off(seed, threshold):
+    assume(len({record["y"] for record in generated.table(seed)}) == 2)
+    learner = {"algorithm": "cart", "max_depth": 4, "positive": "class 0", "threshold": threshold}
+    for answer in check_every_door(seed, learner, regression=False):
+        reaches_cut_off = answer["probabilities"]["class 0"] >= threshold
+        assert answer["prediction"] == ("class 0" if reaches_cut_off else "class 1")
+
+
 def check_every_door(seed, learner, regression):
     records = generated.table(seed, regression)
     trained = train(records, categorical=generated.categorical(records), **learner)
@@ -60,6 +69,7 @@ def check_every_door(seed, learner, regression):
     expected = [answer["prediction"] for answer in explanations]
     assert plain_onnxruntime(trained, rows) == expected
     assert sqlite(model, rows) == (pytest.approx(expected, rel=1e-15) if regression else expected)
+    return explanations
 
 
 def plain_onnxruntime(trained, rows):

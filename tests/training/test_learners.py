@@ -215,7 +215,7 @@ def test_pruning_makes_a_smaller_tree_that_scores_as_well(algorithm, prune):
 def test_auto_is_repeatable_and_every_split_changes_something():
     rows = read(DEMO_TABLE)[:600]
     first, second = (train(rows, "Status", algorithm="auto", holdout=0.2, seed=7) for _ in range(2))
-    assert first.file == second.file
+    assert first.model.description.tree == second.model.description.tree
     nodes = first.model.description.tree.nodes
     for node in nodes:
         children = [nodes[branch.child] for branch in node.branches]

@@ -74,7 +74,8 @@ def clauses(wording: Wording, condition: Condition, state: int, value: str) -> t
         return clause, clause
     if isinstance(condition, Range):
         return _bounded_clauses(wording, condition, title, value)
-    if isinstance(condition, Calendar) and isinstance(column, DateColumn):
+    # With no values it admits only a blank, and no row is told of a limit.
+    if isinstance(condition, Calendar) and isinstance(column, DateColumn) and condition.values:
         limit = calendar_limit(wording.language, condition, column)
         return _limit_clauses(wording, title, value, limit)
 

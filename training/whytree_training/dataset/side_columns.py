@@ -1,7 +1,5 @@
 """Reads the columns that weigh, order, group or compare the rows."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from whytree.encoding.cells import FactorizedCells
@@ -13,16 +11,12 @@ from whytree.model.columns import (
     Indexes,
     NumberColumn,
 )
-from whytree.model.values import DateOrder, DecimalMark, as_text, fold, tidy
+from whytree.model.values import DateOrder, DecimalMark, fold, tidy
+from whytree_training.dataset.bands import BLANK_GROUP, bands
 from whytree_training.dataset.cells import factorize, numbers
 from whytree_training.dataset.describe import describe_categories
-from whytree_training.dataset.distribution import band_edges
 from whytree_training.dataset.kinds import infer_column
 from whytree_training.files.table import Table
-
-MOST_UNBANDED_VALUES = 8
-BANDS = 4
-BLANK_GROUP = "(blank)"
 
 
 def read_weights(table: Table, header: str, mark: DecimalMark) -> Floats:
@@ -81,34 +75,10 @@ def read_protected(
         column, values = infer_column(table, header, mark, order)
         if isinstance(column, NumberColumn | DateColumn):
             assert not isinstance(values, FactorizedCells)
-            return _with_blanks(*_bands(column, values))
+            return _with_blanks(*bands(column, values))
     cells = factorize(table.frame[header])
     described = describe_categories(CategoryColumn(name=tidy(header)), cells)
     return _with_blanks(list(described.categories), cells.read(described))
-
-
-def _bands(column: NumberColumn | DateColumn, values: Floats) -> tuple[list[str], Floats]:
-    """Returns the names of a few values, or of bands of many, and each row's position or NaN."""
-    present = values[~np.isnan(values)]
-    distinct = np.unique(present)
-    edges = band_edges(present, BANDS)
-    if len(distinct) <= MOST_UNBANDED_VALUES or not edges:
-        ends = distinct
-        names = [as_text(column.write(value)) for value in distinct.tolist()]
-    else:
-        ends = np.unique([_plain_edge(edge, distinct) for edge in edges if edge >= distinct[0]])
-        written = [as_text(column.write(end)) for end in ends.tolist()]
-        between = [f"over {start}, up to {end}" for start, end in pairwise(written)]
-        names = [f"up to {written[0]}", *between, f"over {written[-1]}"]
-    return names, np.where(np.isnan(values), np.nan, np.searchsorted(ends, values))
-
-
-def _plain_edge(edge: float, distinct: Floats) -> float:
-    """Returns an edge that parts these sorted values in the same way, and is short to write."""
-    if (distinct % 1 == 0).all():
-        return float(np.floor(edge))
-    is_just_below_a_value = np.nextafter(edge, np.inf) in distinct
-    return float(distinct[distinct <= edge][-1]) if is_just_below_a_value else edge
 
 
 def _with_blanks(names: list[str], positions: Floats) -> FactorizedCells:

@@ -15,6 +15,7 @@ from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import folds
 from whytree_training.evaluation.sampling import SAMPLE_ROWS, sample_rows
 from whytree_training.learners.cutoff import choose_cutoff
+from whytree_training.learners.fit import chooses_cutoff
 from whytree_training.learners.objective import Objective
 from whytree_training.publish.scoring import answers_for
 from whytree_training.publish.trained import ScoredRows, Trained
@@ -31,7 +32,7 @@ def linear_answers(trained: Trained, scored: ScoredRows) -> Answers:
     x = trained.training.x[rows]
     y = trained.training.data.y[rows]
     rule = trained.decision_rule
-    if _chooses_cutoff(trained):
+    if chooses_cutoff(trained.options, trained.objective):
         rule = replace(rule, threshold=_linear_cutoff(x, y, rule))
     values = _linear_values(x, y, rule.classes, scored.x)
     return answers_for(scored.data, rule.decide(values), values)
@@ -40,22 +41,11 @@ def linear_answers(trained: Trained, scored: ScoredRows) -> Answers:
 def constant_answers(trained: Trained, scored: ScoredRows) -> Answers:
     """Returns the answers of a model that gives every row the training rows' average."""
     training = trained.training
-    rule = trained.objective if _chooses_cutoff(trained) else trained.decision_rule
+    has_own_cutoff = chooses_cutoff(trained.options, trained.objective)
+    rule = trained.objective if has_own_cutoff else trained.decision_rule
     values = _constant_values(training.x, training.data.y, rule.classes, len(scored.x))
     predicted = np.full(len(values), rule.decide_one(values[0]))
     return answers_for(scored.data, predicted, values)
-
-
-def _chooses_cutoff(trained: Trained) -> bool:
-    """Returns whether the cut-off was left to `choose_cutoff`, so that each model has its own."""
-    options = trained.options
-    return (
-        options.algorithm == "auto"
-        and trained.objective.classes == 2
-        and trained.objective.costs is None
-        and options.threshold is None
-        and options.metric in (None, "auc", "log-loss")
-    )
 
 
 def _linear_cutoff(x: Features, y: Floats, rule: Objective) -> float | None:

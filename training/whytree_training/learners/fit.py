@@ -94,7 +94,7 @@ def fit(
     # A few rows' errors would make a poor range, and could restate their targets.
     has_enough_rows = len(y) >= auto.MIN_ROWS_TO_COMPARE
     needs_ranges = options.algorithm == "auto" and not objective.classes and has_enough_rows
-    if not needs_ranges and not _chooses_cutoff(options, objective):
+    if not needs_ranges and not chooses_cutoff(options, objective):
         return fitted
 
     out_of_fold = choice.out_of_fold or _cross_validate(x, y, objective, options, decimals)
@@ -104,7 +104,7 @@ def fit(
     return _with_cutoff(fitted, x, y, out_of_fold)
 
 
-def _chooses_cutoff(options: Options, objective: Objective) -> bool:
+def chooses_cutoff(options: Options, objective: Objective) -> bool:
     """Whether `auto` has two classes, and nothing that the user gave decides between them."""
     if options.algorithm != "auto" or objective.classes != 2:
         return False

@@ -1,29 +1,22 @@
 """Sorts rows into groups by one column: by its values, or by bands of its numbers or dates."""
 
-from collections.abc import Callable
-from itertools import pairwise
-
 import numpy as np
 import polars as pl
 
 from whytree.encoding.cells import FactorizedCells
 from whytree.encoding.cells import factorize as factorize_values
 from whytree.errors import InputError
-from whytree.model.columns import CategoryColumn, Column, DateColumn, Floats, Indexes
-from whytree.model.values import as_text, plain
+from whytree.model.columns import CategoryColumn, Column, DateColumn, Floats, Indexes, NumberColumn
+from whytree_training.dataset.bands import BLANK_GROUP, bands
 from whytree_training.dataset.cells import factorize
 from whytree_training.dataset.conventions import date_order
 from whytree_training.dataset.describe import describe_categories
-from whytree_training.dataset.distribution import band_edges
 from whytree_training.files.table import Table
 from whytree_training.monitoring.numbers import NumberReader
 from whytree_training.options import Reading
 
-BANDS = 5
-MOST_UNBANDED_VALUES = 12
 MOST_SPELLINGS = 1_000
 LONGEST_NAME = 200  # in characters
-BLANK = "(blank)"
 OTHERS = "(all others)"
 
 Groups = tuple[Indexes, list[str]]  # each row's position among the names, and the names
@@ -54,10 +47,9 @@ class Grouping:
     def groups(self) -> Groups:
         """Returns each row's group."""
         if self._numbers is not None:
-            return _by_size(np.concatenate(self._numbers), lambda number: as_text(plain(number)))
+            return _by_size(NumberColumn(name=self._header), np.concatenate(self._numbers))
         if self._days is not None:
-            column = DateColumn(name=self._header)
-            return _by_size(np.concatenate(self._days), lambda day: as_text(column.write(day)))
+            return _by_size(DateColumn(name=self._header), np.concatenate(self._days))
         return self._by_category()
 
     def _position(self, text: str) -> int:
@@ -98,29 +90,12 @@ class Grouping:
         cells = FactorizedCells(list(self._spellings), np.concatenate(self._positions))
         column = describe_categories(CategoryColumn(name=self._header), cells)
         codes = np.nan_to_num(cells.read(column), nan=len(column.categories)).astype(np.intp)
-        names, positions = factorize_values([*column.categories, BLANK])  # a cell may say "(blank)"
+        # A cell may itself say "(blank)".
+        names, positions = factorize_values([*column.categories, BLANK_GROUP])
         return positions[codes], names
 
 
-def _by_size(values: Floats, write: Callable[[float], str]) -> Groups:
+def _by_size(column: NumberColumn | DateColumn, values: Floats) -> Groups:
     """Returns a group for each of a few values, or else bands with similar numbers of rows."""
-    is_blank = np.isnan(values)
-    present = values[~is_blank]
-    distinct = np.unique(present)
-    if len(distinct) <= MOST_UNBANDED_VALUES:
-        positions = np.searchsorted(distinct, values)
-        names = [write(value) for value in distinct.tolist()]
-    else:
-        # A band is named by its own lowest and highest value, so the names never overlap.
-        edges = band_edges(present, BANDS)
-        ends = np.searchsorted(distinct, edges, side="right").tolist()
-        bounds = sorted({0, *ends, len(distinct)})
-        bands = [distinct[start:stop] for start, stop in pairwise(bounds)]
-        positions = np.searchsorted([band[-1] for band in bands], values)
-        names = [_band_name(write(float(band[0])), write(float(band[-1]))) for band in bands]
-    return np.where(is_blank, len(names), positions), [*names, BLANK]
-
-
-def _band_name(lowest: str, highest: str) -> str:
-    """Returns a name such as "30 to 39"."""
-    return lowest if lowest == highest else f"{lowest} to {highest}"
+    names, positions = bands(column, values)
+    return np.nan_to_num(positions, nan=len(names)).astype(np.intp), [*names, BLANK_GROUP]
