@@ -86,11 +86,6 @@ def fit(
 
     choice = _fit_for_metric(x, y, objective, options, decimals)
     fitted = Fitted(choice.root, choice.learner.name, choice.objective, coverage=None, notices=[])
-    if choice.objective.costs is not objective.costs:
-        fitted.notices.append(
-            f"To raise {objective.metric}, a rare class is predicted even where it is not the "
-            "likeliest."
-        )
     # A few rows' errors would make a poor range, and could restate their targets.
     has_enough_rows = len(y) >= auto.MIN_ROWS_TO_COMPARE
     needs_ranges = options.algorithm == "auto" and not objective.classes and has_enough_rows

@@ -22,17 +22,12 @@ PROBABILITY_METRICS = ("auc", "log-loss")  # they judge the probabilities, not t
 
 @dataclass(frozen=True)
 class Objective:
-    """The task, the metric that trees are chosen by, and the costs of mistakes.
-
-    Scores are computed here because choosing a tree asks for hundreds of them, and scikit-learn's
-    metrics spend far longer checking their input than scoring it.
-    """
+    """The task, the metric that trees are chosen by, and the rule that they decide by."""
 
     classes: int = 0  # how many; 0 for regression
     metric: Metric = "r2"
     costs: Floats | None = None  # by true class, then by predicted class
-    rarest: int = 0  # with two classes, F1 is this one's
-    positive: int = 0  # with two classes, the one that the cut-off speaks of
+    positive: int = 0  # with two classes, the one that F1 and the cut-off speak of
     threshold: float | None = None  # that class is predicted from this probability, whatever costs
     by_brier_score: bool = False  # trees are chosen by that instead of the metric
 
@@ -48,7 +43,7 @@ class Objective:
             raise WhytreeError("--metric cost needs costs or class_weights in --config.")
         rarest = 0 if is_regression else _rarest_class(data.y, classes)
         positive = rarest if data.target.positive is None else data.target.positive
-        return cls(classes, metric, data.costs, rarest, positive)
+        return cls(classes, metric, data.costs, positive)
 
     @property
     def judges_probabilities(self) -> bool:
@@ -113,18 +108,6 @@ class Objective:
             errors = self.costs[y.astype(int), int(prediction)]
         return float((errors * weights).sum())
 
-    def confusion(self, y: Floats, predicted: Floats) -> np.ndarray:
-        """Returns the confusion matrix: row counts by true class, then by predicted class."""
-        cells = (y * self.classes + predicted).astype(np.intp)
-        counts = np.bincount(cells, minlength=self.classes**2)
-        return counts.reshape(self.classes, self.classes)
-
-    def scores(self, y: Floats, predicted: Floats) -> dict[str, float]:
-        """Returns every score that applies to the task, by its metric's name."""
-        if self.classes:
-            return self._classification_scores(y, predicted)
-        return _regression_scores(y, predicted)
-
     def scaled_score(self, y: Floats, values: Floats, weights: Floats) -> float:
         """Returns how well rows' values fit, where 1 is perfect and 0.01 is a small step."""
         if self.by_brier_score:
@@ -161,28 +144,6 @@ class Objective:
             return float(entr(np.bincount(y.astype(np.intp)) / len(y)).sum())
         return float(y.std())
 
-    def _classification_scores(self, y: Floats, predicted: Floats) -> dict[str, float]:
-        """Returns accuracy, F1, balanced accuracy and, where there are costs, the mean cost."""
-        confusion = self.confusion(y, predicted)
-        correct = confusion.diagonal()
-        true_counts = confusion.sum(axis=1)
-        predicted_counts = confusion.sum(axis=0)
-
-        mentions = true_counts + predicted_counts
-        f1_by_class = 2 * correct / np.maximum(mentions, 1)
-        f1 = f1_by_class[self.rarest] if self.classes == 2 else f1_by_class[mentions > 0].mean()
-        is_present = true_counts > 0
-        recalls = correct[is_present] / true_counts[is_present]
-
-        scores = {
-            "accuracy": float(correct.sum() / len(y)),
-            "f1": float(f1),
-            "balanced-accuracy": float(recalls.mean()),
-        }
-        if self.costs is not None:
-            scores["cost"] = float((confusion * self.costs).sum() / len(y))
-        return scores
-
 
 def target_matrix(y: Floats, classes: int) -> Floats:
     """Returns the targets in the shape of node values: one-hot classes, or a column of numbers."""
@@ -202,13 +163,3 @@ def _rarest_class(y: Floats, classes: int) -> int:
     """Returns the code of the class with the fewest rows; of equals, the last."""
     counts = np.bincount(y.astype(np.intp))
     return classes - 1 - int(counts[::-1].argmin())
-
-
-def _regression_scores(y: Floats, predicted: Floats) -> dict[str, float]:
-    """Returns R², the mean absolute error and the root mean squared error."""
-    errors = y - predicted
-    mean_square = float((errors**2).mean())
-    variance = float(y.var())
-    # A constant target has no variance to explain: R² is then 1 if it is matched, or else 0.
-    r2 = 1 - mean_square / variance if variance else float(mean_square == 0)
-    return {"r2": r2, "mae": float(np.abs(errors).mean()), "rmse": mean_square**0.5}

@@ -19,7 +19,7 @@ REGRESSION_SURCHARGE_FACTOR = 3
 LEAVES_WITHOUT_SURCHARGE = 128
 # A distilled classifier's leaf must add this share of what the unpruned tree knows. A share of
 # the whole entropy would leave a rare outcome, which is mostly chance, too few leaves to rank by.
-LEAF_INFORMATION = 4e-4
+LEAF_INFORMATION = 5e-4
 
 
 def net_scores(curve: PruningCurve, objective: Objective, max_leaves: int) -> Floats:
