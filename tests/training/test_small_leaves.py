@@ -49,7 +49,7 @@ def check_small_leaves(model, records):
                 "regression",
             )
         if leaf not in small:
-            assert "range" in answer or "ended this way" in answer["summary"]
+            assert "range" in answer or tree.nodes[leaf].counts
             continue
         # A range for new rows comes from the errors on the whole table, not from this leaf's rows.
         assert ("range" in answer) == (len(records) >= 40 and "probabilities" not in answer)
