@@ -270,7 +270,7 @@ def test_costs_move_the_prediction_and_leave_probabilities_honest(config, algori
         "fraud",
         pytest.approx(0.2, abs=0.02),
     )
-    assert "Another outcome is likelier" in answer["summary"]
+    assert "the limit is 10%" in answer["summary"]
 
 
 @pytest.mark.parametrize(
