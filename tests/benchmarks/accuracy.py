@@ -33,7 +33,7 @@ def regression_scores(answers, actual):
     low, high = np.array([answer.get("range") or (np.nan, np.nan) for answer in answers]).T
     return {
         "R²": r2_score(actual, [answer["prediction"] for answer in answers]),
-        "in range": np.mean((low <= actual) & (actual <= high)),
+        "in range": ((low <= actual) & (actual <= high))[~np.isnan(low)].mean(),
     }
 
 

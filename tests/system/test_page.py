@@ -36,12 +36,13 @@ def page(browser):
 def test_the_form_shows_the_reasons_the_changes_and_the_lit_path(page, demo, applicant):
     page.goto(str(demo.base_url))
     page.get_by_role("combobox", name="Job", exact=True).select_option(label="temporary")
+    page.get_by_role("spinbutton", name="Income").fill("90")
     page.get_by_role("spinbutton", name="Amount requested").fill("1400")
     page.get_by_role("spinbutton", name="Value of assets").fill("")
     with page.expect_navigation():
         page.keyboard.press("Enter")
 
-    row = applicant | {"Job": "partime", "Amount": 1400, "Assets": None}
+    row = applicant | {"Job": "partime", "Income": 90, "Amount": 1400, "Assets": None}
     (answer,) = demo.predict("credit", [row], "explain", towards="good").json()["explanations"]
     assert page.locator("#reasons li > span:first-child").all_inner_texts() == [
         r["text"] for r in answer["reasons"]

@@ -134,11 +134,12 @@ def test_ranges_hold_their_estimates_and_four_in_five_new_rows():
     tree = fitted(x[:500], prices[:500], Objective())
     nodes = tree.root.nodes()
     leaves = [nodes[position] for position in tree.root.apply(Features.of(x[500:]))]
-    low, high = np.array([leaf.spread for leaf in leaves]).T
-    estimates = tree.predict(Features.of(x[500:]))
+    rows = 500 + np.flatnonzero([leaf.samples >= 5 for leaf in leaves])
+    low, high = np.array([leaf.spread for leaf in leaves if leaf.spread]).T
+    estimates = tree.predict(Features.of(x[rows]))
     assert ((low >= 0) & (low <= estimates) & (estimates <= high)).all()
-    assert np.mean((low <= prices[500:]) & (prices[500:] <= high)) == pytest.approx(0.8, abs=0.05)
-    assert (high - low)[x[500:, 0] > 0.8].mean() > 2 * (high - low)[x[500:, 0] < 0.2].mean()
+    assert np.mean((low <= prices[rows]) & (prices[rows] <= high)) == pytest.approx(0.8, abs=0.05)
+    assert (high - low)[x[rows, 0] > 0.8].mean() > 2 * (high - low)[x[rows, 0] < 0.2].mean()
     assert (tree.coverage, tree.root.value[0]) == (0.8, pytest.approx(prices[:500].mean()))
 
 

@@ -51,11 +51,9 @@ def check_small_leaves(model, records):
         if leaf not in small:
             assert "range" in answer or tree.nodes[leaf].counts
             continue
-        # A range for new rows comes from the errors on the whole table, not from this leaf's rows.
-        assert ("range" in answer) == (len(records) >= 40 and "probabilities" not in answer)
-        assert not set(answer.get("range", ())) & set(own)
+        assert "range" not in answer
         assert "ended this way" not in answer["summary"]
-        assert "range" in answer or "were from" not in answer["summary"]
+        assert "were from" not in answer["summary"]
         assert re.search(rf"Rule {leaf}: .* \({len(own)} rows?\)\n", text)
         if "probabilities" in answer:
             assert max(answer["probabilities"].values()) < 1

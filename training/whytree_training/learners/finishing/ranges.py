@@ -16,6 +16,7 @@ def set_ranges(root: TrainingNode, x: Features, y: Floats, out_of_fold: OutOfFol
     """Sets each leaf's spread, from the errors of trees that had not seen the rows.
 
     All ranges have one shape, which is stretched by the typical error of the leaf's own rows.
+    A leaf with too few rows to show gets none.
     """
     scored_x = x[out_of_fold.rows]
     errors = y[out_of_fold.rows] - out_of_fold.values[:, 0]
@@ -29,7 +30,7 @@ def set_ranges(root: TrainingNode, x: Features, y: Floats, out_of_fold: OutOfFol
     )
     lowest, highest = natural_bounds(y)
     for node, typical_error in typical_errors.items():
-        if node.is_leaf:
+        if node.is_leaf and node.samples >= FEWEST_ROWS_TO_SHOW:
             estimate = float(node.value[0])
             low = max(lowest, float(estimate + below * typical_error))
             high = min(highest, float(estimate + above * typical_error))
