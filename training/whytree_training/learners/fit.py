@@ -86,15 +86,10 @@ def fit(
 
     choice = _fit_for_metric(x, y, objective, options, decimals)
     fitted = Fitted(choice.root, choice.learner.name, choice.objective, coverage=None, notices=[])
-    if choice.objective.costs is not objective.costs:
-        fitted.notices.append(
-            f"To raise {objective.metric}, a rare class is predicted even where it is not the "
-            "likeliest."
-        )
     # A few rows' errors would make a poor range, and could restate their targets.
     has_enough_rows = len(y) >= auto.MIN_ROWS_TO_COMPARE
     needs_ranges = options.algorithm == "auto" and not objective.classes and has_enough_rows
-    if not needs_ranges and not _chooses_cutoff(options, objective):
+    if not needs_ranges and not chooses_cutoff(options, objective):
         return fitted
 
     out_of_fold = choice.out_of_fold or _cross_validate(x, y, objective, options, decimals)
@@ -104,7 +99,7 @@ def fit(
     return _with_cutoff(fitted, x, y, out_of_fold)
 
 
-def _chooses_cutoff(options: Options, objective: Objective) -> bool:
+def chooses_cutoff(options: Options, objective: Objective) -> bool:
     """Whether `auto` has two classes, and nothing that the user gave decides between them."""
     if options.algorithm != "auto" or objective.classes != 2:
         return False
