@@ -1,6 +1,5 @@
 """Bar pictures of an ensemble: one row's contributions, and the columns' importance."""
 
-import textwrap
 from html import escape
 from typing import NamedTuple
 
@@ -108,10 +107,11 @@ def _draw(heading: str, bars: list[_Bar], joined: bool) -> str:
         top = _GAP + _ROW_HEIGHT * number
         left, right = sorted([place(bar.start), place(bar.end)])
         length = max(round(right - left, 1), _THINNEST_BAR)
-        label = textwrap.wrap(bar.label, _LONGEST_LABEL, max_lines=1, placeholder="…")
+        is_long = len(bar.label) > _LONGEST_LABEL
+        label = bar.label[: _LONGEST_LABEL - 1] + "…" if is_long else bar.label
         parts += [
             f'<g class="{bar.css_class}"><title>{_text(bar.label)}</title>',
-            f'<text x="{_LABELS_WIDTH - _GAP}" y="{top + _BASELINE}">{_text("".join(label))}</text>',
+            f'<text x="{_LABELS_WIDTH - _GAP}" y="{top + _BASELINE}">{_text(label)}</text>',
             f'<rect x="{left}" y="{top}" width="{length}" height="{_BAR_HEIGHT}"/>',
             f'<text x="{width - _GAP}" y="{top + _BASELINE}">{bar.figure}</text></g>',
         ]
