@@ -26,8 +26,8 @@ _STYLE = (
     ".bars{font:13px system-ui,sans-serif;fill:#1c2430}"
     ".bars text{unicode-bidi:plaintext;text-anchor:end}"
     ".bars .heading{text-anchor:start;fill:#596475}"
-    ".bars .up rect{fill:#d9730d}"
-    ".bars .down rect{fill:#0f8b8d}"
+    ".bars .up rect{fill:#c2417a}"
+    ".bars .down rect{fill:#2f6fdb}"
     ".bars .level{font-weight:600}"
     ".bars path{stroke:#b4bdca}"
 )
