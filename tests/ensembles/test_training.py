@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from sklearn.metrics import roc_auc_score
 
 import whytree
@@ -18,6 +19,7 @@ from whytree.inference.model import Model
 from whytree_training.evaluation.report import imported_report
 from whytree_training.learners.ensembles import settings
 from whytree_training.publish.ensemble_facts import with_sample_facts
+from whytree_training.publish.ensembles import checked_ensemble_file
 
 both = pytest.mark.parametrize("algorithm", ["forest", "boosted"])
 
@@ -125,6 +127,35 @@ def test_limits_hold_even_against_the_data(algorithm, positive):
         assert positive == "good" or chances[0] > chances[-1] + 0.2
     with pytest.raises(InputError, match="at least 0"):
         model.predict([{"income": -1, "job": "temp", "sex": "f"}])
+
+
+@both
+def test_a_limit_holds_along_ordered_categories(algorithm):
+    config = '[columns.grade]\norder = ["a", "b", "c", "d"]\nmonotone = "up"'
+    means = {"a": 1.5, "b": 4.5, "c": 2.5, "d": 7.5}
+    rows = [{"grade": grade, "y": means[grade]} for grade in "aabcd" * 30]
+    model = train(rows, algorithm=algorithm, config=config).model
+    estimates = model.predict([{"grade": grade} for grade in "abcd"]).labels
+    assert (np.diff(estimates) >= 0).all()
+    assert estimates[0] < estimates[-1]
+
+
+@pytest.mark.parametrize("direction", ["up", "down"])
+def test_trees_that_break_a_limit_are_not_published(direction):
+    description = train(loans(), algorithm="forest").model.description
+    income, *others = description.columns
+    limited = replace(description, columns=(replace(income, monotone=direction), *others))
+    with pytest.raises(WhytreeError, match="monotone limit on income"):
+        checked_ensemble_file(limited, [])
+
+
+def test_a_class_of_only_the_latest_rows_stops_training_only_if_they_are_held_out(tmp_path):
+    days = [(datetime(2024, 1, 1) + timedelta(n)).date().isoformat() for n in range(100)]
+    rows = [{"day": day, "y": "abc"[n // 43]} for n, day in enumerate(days)]
+    path = whytree_training.train(rows, "y", models=tmp_path, algorithm="forest")
+    assert set(whytree.load(path).description.scores) == {"training", "held_out"}
+    with pytest.raises(WhytreeError, match="all those of c are held out"):
+        whytree_training.train(rows, "y", models=tmp_path, algorithm="forest", time="day")
 
 
 @both

@@ -13,6 +13,7 @@ from whytree.model.columns import Floats
 from whytree.model.ensemble import EnsembleDescription
 from whytree.store.ensemble_validation import check_ensemble
 from whytree.store.model_file import serialize
+from whytree_training.learners.ensembles.monotone import check_monotone_ensemble
 from whytree_training.publish.check import graph_inputs
 from whytree_training.publish.graph import to_graph
 
@@ -37,6 +38,7 @@ def checked_ensemble_file(
         check_ensemble(description)
     except ValueError as error:
         raise WhytreeError(f"The model is not a sound ensemble: {error}.") from None
+    check_monotone_ensemble(description)
     file = serialize(to_graph(description), description)
     model = Model(file)
     session = open_session(file)

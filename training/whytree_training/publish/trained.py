@@ -14,6 +14,7 @@ from whytree.model.values import as_text
 from whytree_training.dataset.dataset import MIN_ROWS_TO_HOLD_OUT, Dataset
 from whytree_training.dataset.features import Features, TableEncoder
 from whytree_training.dataset.splitting import held_out_share
+from whytree_training.learners.ensembles.fitting import TooFewRowsError
 from whytree_training.learners.fit import fit
 from whytree_training.learners.objective import Objective
 from whytree_training.options import DEFAULT_HOLDOUT, Options
@@ -164,7 +165,12 @@ def _score_latest(
         return None
     is_latest = held_out_share(data.y[dated_rows], False, DEFAULT_HOLDOUT, 0, times=dates)
     learn = learn_ensemble if options.is_ensemble else _learn_tree
-    earlier = learn(data.take(dated_rows[~is_latest]), objective, options, description.name, None)
+    try:
+        earlier = learn(
+            data.take(dated_rows[~is_latest]), objective, options, description.name, None
+        )
+    except TooFewRowsError:
+        return None
     answers = model_answers(earlier.model, data.take(dated_rows[is_latest]))
     start = as_text(column.write(float(dates[is_latest].min())))
     return LatestRows(column.name, start, answers)

@@ -15,7 +15,11 @@ from whytree.model.tree_builder import build_trees
 from whytree_training.dataset.dataset import MOST_CLASSES_LISTED, Dataset, listed
 from whytree_training.dataset.features import TableEncoder
 from whytree_training.learners import monotone
-from whytree_training.learners.ensembles.fitting import EnsembleFitter, FittedEnsemble
+from whytree_training.learners.ensembles.fitting import (
+    EnsembleFitter,
+    FittedEnsemble,
+    TooFewRowsError,
+)
 from whytree_training.learners.ensembles.settings import check_ensemble_options
 from whytree_training.learners.fit import check
 from whytree_training.learners.objective import Objective
@@ -70,7 +74,7 @@ def _check_classes(data: Dataset, options: Options) -> None:
         )
     absent = [key for position, key in enumerate(keys) if position not in data.y]
     if absent:
-        raise WhytreeError(
+        raise TooFewRowsError(
             f"--algorithm {options.algorithm} needs training rows of every class, but all those "
             f"of {listed(absent, MOST_CLASSES_LISTED)} are held out. "
             "Remove those rows, or use --holdout 0."

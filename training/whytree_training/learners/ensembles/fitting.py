@@ -23,6 +23,10 @@ MOST_FOLDS = 3
 ROUNDS_WITHOUT_FOLDS = 100
 
 
+class TooFewRowsError(WhytreeError):
+    """The rows are too few, in all or of some class, to fit the ensemble that was asked for."""
+
+
 @dataclass(frozen=True)
 class FittedEnsemble:
     """A fitted estimator, with the way from features to its inputs and from its outputs back."""
@@ -74,7 +78,7 @@ class EnsembleFitter:
             jobs = [partial(self._best_rounds, x, y, fold) for fold in usable_folds]
             return round(float(np.mean(in_parallel(jobs))))
         if self._options.metric:
-            raise WhytreeError(
+            raise TooFewRowsError(
                 "--metric can only choose the number of boosted trees, and there are too few rows "
                 "to cross-validate that. Leave it out."
             )
