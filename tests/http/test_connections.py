@@ -115,3 +115,18 @@ def test_clients_that_stop_are_dropped_and_idle_ones_are_kept(applicant):
             assert halfway.recv(1) == b""
         idle.sendall(post("predict", [applicant]))
         assert read_answer(idle) == first
+
+
+def test_a_long_idle_connection_is_closed_without_a_warning(applicant):
+    impatient = (
+        "from whytree import cli; from whytree.http import server, transport; "
+        "transport.connection.WATCH_SECONDS = 0.1; server.KEEP_ALIVE_SECONDS = 0.5; cli.main()"
+    )
+    with (
+        serving(ROOT / "models", command=[sys.executable, "-c", impatient, "serve"]) as server,
+        connect(server) as idle,
+    ):
+        idle.sendall(post("predict", [applicant]))
+        read_answer(idle)
+        assert idle.recv(1) == b""
+        assert [entry for entry in server.logs() if entry["level"] != "info"] == []

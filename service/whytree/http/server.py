@@ -23,7 +23,7 @@ from whytree.serving import logs
 from whytree.serving.metrics import SHARED_FOLDER
 
 GRACE_SECONDS = 25  # for requests in flight, within Kubernetes' default of 30
-KEEP_ALIVE_SECONDS = 75  # longer than proxies keep theirs, so that they close first
+KEEP_ALIVE_SECONDS = 75  # at least: longer than proxies keep theirs, so that they close first
 _SETTINGS_VARIABLE = "_WHYTREE_SETTINGS"  # how workers get them
 
 

@@ -1,6 +1,7 @@
 """One client's connection: uvicorn's HTTP protocol, mended where it fails ordinary clients."""
 
 import asyncio
+from time import monotonic
 from typing import Any
 
 import httptools
@@ -19,6 +20,7 @@ class Connection(HttpToolsProtocol):
     """Declines upgrades, notices a lost pipeline, and drops a client that has stopped."""
 
     _running: RequestResponseCycle | None = None
+    _idle_since: float | None = None  # when the last answer ended, if nothing has come since
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -35,7 +37,7 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
+        self._idle_since = None
         while data:
             try:
                 self.parser.feed_data(data)
@@ -45,6 +47,16 @@ class Connection(HttpToolsProtocol):
             except httptools.HttpParserError:
                 self._refuse()
                 return
+
+    def on_response_complete(self) -> None:
+        """Leaves idle clients to `_watch`: uvicorn's timer for each answer is slow to set."""
+        if self.transport.is_closing():
+            return
+        self.flow.resume_reading()
+        if self.pipeline:
+            self._start_asgi_task(*self.pipeline.pop())
+        else:
+            self._idle_since = monotonic()
 
     def _should_upgrade(self) -> bool:
         """Keeps uvicorn from starting a request that asks to upgrade, since it has no body yet."""
@@ -76,10 +88,12 @@ class Connection(HttpToolsProtocol):
         HttpToolsProtocol._start_asgi_task(self, cycle, app)
 
     def _watch(self, before: tuple[object, int] | None) -> None:
-        """Drops a client that is stuck at one point twice running. uvicorn would wait for ever."""
+        """Closes a connection that has long been idle, and drops one stuck twice at one point."""
+        if self._idle_since and monotonic() - self._idle_since > self.timeout_keep_alive:
+            self.transport.close()  # once all has been sent, so the watch goes on
         unsent = self.transport.get_write_buffer_size()
         between_requests = self.cycle is None or self.cycle.response_complete
-        in_headers = between_requests and self.timeout_keep_alive_task is None
+        in_headers = between_requests and self._idle_since is None
         now = (self.cycle, unsent) if unsent or in_headers else None
         if now and now == before:
             self._drop()
