@@ -62,6 +62,28 @@ class Trees:
         """The most splits on any path."""
         return sum(1 for _ in self.levels())
 
+    def part(self, start: int, stop: int) -> "Trees":
+        """Returns a run of the trees, with its splits and leaves numbered from 0."""
+        leaves = slice(*self.first_leaves[[start, stop]].tolist())
+        splits = slice(leaves.start - start, leaves.stop - stop)  # one fewer than leaves, a tree
+
+        def renumbered(pointers: Integers) -> Integers:
+            return np.where(pointers < 0, pointers + leaves.start, pointers - splits.start)
+
+        return Trees(
+            roots=renumbered(self.roots[start:stop]),
+            outputs=self.outputs[start:stop],
+            features=self.features[splits],
+            thresholds=self.thresholds[splits],
+            set_numbers=self.set_numbers[splits],
+            missing_left=self.missing_left[splits],
+            left=renumbered(self.left[splits]),
+            right=renumbered(self.right[splits]),
+            sets=self.sets,
+            values=self.values[leaves],
+            covers=self.covers[leaves],
+        )
+
     def levels(self) -> Iterator[Integers]:
         """Yields the splits at each depth, from the roots down."""
         splits = self.roots[self.roots >= 0]
