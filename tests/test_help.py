@@ -16,7 +16,7 @@ finally:
 def test_every_command_is_described_without_loading_its_libraries():
     command = [sys.executable, "-c", SHOW_HELP, "--help"]
     result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
-    for name in ("evaluate", "predict", "promote", "rules", "serve", "study", "train"):
+    for name in ("evaluate", "import", "predict", "promote", "rules", "serve", "study", "train"):
         assert re.search(rf"\b{name}  +[A-Z]\w+ ", result.stdout), name
     loaded = set(result.stderr.split())
     assert loaded.isdisjoint({"litestar", "numba", "onnxruntime", "polars", "sklearn"})

@@ -16,7 +16,7 @@ from cyclopts import App, Parameter, validators
 
 from whytree.errors import WhytreeError
 from whytree.signals import unwinding_on_signals
-from whytree.store import repository
+from whytree.store import foreign, repository
 from whytree.store.writing import STANDARD_OUTPUT, write_standard_output, writing
 
 app = App(
@@ -41,6 +41,11 @@ _TRAINING_COMMANDS = {
 }
 for _name, _summary in _TRAINING_COMMANDS.items():
     app.command(f"whytree_training.commands.cli:{_name}", name=_name, help=_summary)
+app.command(
+    "whytree_training.commands.cli:import_model",  # "import" cannot name a function
+    name="import",
+    help="Add a LightGBM, XGBoost, CatBoost or scikit-learn model to the model folder.",
+)
 
 # The options of `serve` that are too long for its signature.
 _ModelsFolder = Annotated[
@@ -96,7 +101,8 @@ def serve(
 
     folder = folder or _default_folder()
     if not folder.is_dir():
-        raise WhytreeError(f"{folder} is not a folder. Name the folder that holds the models.")
+        advice = foreign.notices(folder) or ["Name the folder that holds the models."]
+        raise WhytreeError(f"{folder} is not a folder. {advice[0]}")
     Languages(folder)  # a bad catalogue is one message here, instead of a crash in each worker
     settings = Settings(
         models=str(folder),

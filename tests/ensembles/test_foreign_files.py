@@ -1,6 +1,7 @@
 """Other libraries' files are named for what they are, and a damaged one gets a clear error."""
 
 import json
+import logging
 import pickle
 import random
 import re
@@ -13,6 +14,8 @@ import xgboost
 import whytree
 from tests.ensembles.boosters import table
 from whytree.errors import LimitError, MalformedError, ModelFileError, WhytreeError
+from whytree.serving.live.registry import Registry
+from whytree.serving.metrics import Metrics
 from whytree_training.importers import from_file
 
 FRAME, TARGETS = table()
@@ -70,6 +73,17 @@ def test_loading_one_as_a_model_names_it(files, tmp_path):
     joblib.dump([1], path, compress=3)
     with pytest.raises(ModelFileError, match=r"joblib.*whytree import"):
         whytree.load(path)
+
+
+def test_one_in_a_model_folder_is_named(files, tmp_path, caplog):
+    (tmp_path / "loans" / "1").mkdir(parents=True)
+    (tmp_path / "loans" / "1" / "model.bst").write_bytes(files["XGBoost model in UBJ"])
+    with pytest.raises(WhytreeError, match=r"model.bst is an XGBoost model.*whytree import"):
+        whytree.load(tmp_path / "loans")
+    logging.getLogger("whytree").addHandler(caplog.handler)
+    Registry(tmp_path, Metrics()).log_foreign_files()
+    logging.getLogger("whytree").removeHandler(caplog.handler)
+    assert "model.bst is an XGBoost model" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -47,16 +47,17 @@ class NewVersion:
 
     def summary(self) -> list[str]:
         """Returns lines that give its scores, its size, where it is and whether it is live."""
-        if self.live_number == self.number:
-            status = f"Version {self.number} is live."
-        else:
-            status = f"Version {self.live_number} is still live."
         return [
             *score_lines(self.trained),
             size_line(self.trained.model.description),
-            f"Wrote {self.model_file} and {REPORT_FILE}",
-            status,
+            *saved_lines(self.model_file, self.number, self.live_number),
         ]
+
+
+def saved_lines(model_file: Path, number: int, live_number: int | None) -> list[str]:
+    """Returns lines that say where a new version is, and whether it is live."""
+    status = "is live" if live_number == number else "is still live"
+    return [f"Wrote {model_file} and {REPORT_FILE}", f"Version {live_number} {status}."]
 
 
 def train_new_version(

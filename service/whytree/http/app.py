@@ -52,6 +52,7 @@ def create_app(settings: Settings) -> Litestar:
     guard = Guard(settings)
     registry = Registry(Path(settings.models), metrics)
     registry.refresh()
+    registry.log_foreign_files()
     rows_endpoint = RowsEndpoint(registry, resources, uploads, metrics, guard)
 
     @asynccontextmanager

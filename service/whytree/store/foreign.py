@@ -1,9 +1,25 @@
 """Recognises other libraries' model files by their first bytes, without parsing or running them."""
 
 import re
+from contextlib import suppress
 from enum import Enum
+from pathlib import Path
 
 HEAD_BYTES = 4096  # enough to tell any of them
+REMEDY = "make one of it with whytree import FILE --sample TABLE"
+
+_SUFFIXES = (
+    ".bst",
+    ".cbm",
+    ".joblib",
+    ".json",
+    ".lgb",
+    ".model",
+    ".pickle",
+    ".pkl",
+    ".txt",
+    ".ubj",
+)
 
 
 class ForeignKind(Enum):
@@ -40,3 +56,21 @@ def foreign_kind(content: bytes) -> ForeignKind | None:
         if re.match(signature, content[:HEAD_BYTES]):
             return kind
     return None
+
+
+def kind_at(path: Path) -> ForeignKind | None:
+    """Returns the kind of an ordinary file, or None if it is none of them."""
+    with path.open("rb") as file:
+        return foreign_kind(file.read(HEAD_BYTES))
+
+
+def notices(place: Path) -> list[str]:
+    """Returns a sentence for each foreign model at a path, or in that folder or its versions'."""
+    sentences = []
+    with suppress(OSError):  # this only adds advice to a failure
+        inside = [*place.glob("*"), *place.glob("[0-9]*/*")]
+        for path in [place, *sorted(path for path in inside if path.suffix in _SUFFIXES)]:
+            kind = kind_at(path) if path.is_file() else None
+            if kind:
+                sentences.append(f"{path} is {kind.value}, not a whytree model; {REMEDY}.")
+    return sentences

@@ -14,9 +14,9 @@ from google.protobuf.message import DecodeError
 from whytree.errors import ModelFileError
 from whytree.model.description import ModelDescription
 from whytree.model.ensemble import AnyDescription, Ensemble, EnsembleDescription, Link
+from whytree.store import foreign
 from whytree.store.ensemble_operator import read_trees
 from whytree.store.ensemble_validation import check_ensemble
-from whytree.store.foreign import foreign_kind
 from whytree.store.validation import check_description, check_operator
 
 FORMAT = 2
@@ -118,12 +118,9 @@ def raise_if_out_of_memory(error: Exception) -> None:
 
 def _parse_onnx(data: bytes) -> onnx.ModelProto:
     """Parses a file's content as an ONNX model."""
-    kind = foreign_kind(data)
+    kind = foreign.foreign_kind(data)
     if kind:
-        raise ModelFileError(
-            f"it is {kind.value}, not a whytree model; "
-            "make one of it with whytree import FILE --sample TABLE"
-        )
+        raise ModelFileError(f"it is {kind.value}, not a whytree model; {foreign.REMEDY}")
     try:
         model: onnx.ModelProto = onnx.ModelProto.FromString(data)
     except DecodeError as error:

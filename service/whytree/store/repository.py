@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from whytree.errors import ModelFileError, NotFoundError, WhytreeError, quoted
+from whytree.store import foreign
 from whytree.store.writing import (
     draft_of,
     flush_to_disk,
@@ -70,9 +71,9 @@ def locate(model: Path) -> Path:
         return model
     found = versions(model)
     if not found:
-        raise NotFoundError(
-            f"No model at {model}. Name a model.onnx or its folder, such as models/credit."
-        )
+        usual_advice = "Name a model.onnx or its folder, such as models/credit."
+        advice = foreign.notices(model) or [usual_advice]
+        raise NotFoundError(f"No model at {model}. {advice[0]}")
     version = live_version(model) or max(found)
     return version_file(model, version)
 

@@ -1,4 +1,4 @@
-"""The signatures and help of `train`, `study`, `predict` and `evaluate`.
+"""The signatures and help of `train`, `import`, `study`, `predict` and `evaluate`.
 
 Each imports its work only when it runs, so that --help is quick and needs no extra.
 """
@@ -40,6 +40,65 @@ def train(
 
     with unwinding_on_signals():
         run(table, options, table.stem if name is None else name, models, promote)
+
+
+def import_model(
+    file: Path,
+    /,
+    *,
+    sample: Path,
+    target: str | None = None,
+    positive: str | None = None,
+    threshold: float | None = None,
+    config: Path | None = None,
+    trust_pickle: bool = False,
+    name: Annotated[str | None, OUTPUT] = None,
+    models: Annotated[Path, OUTPUT] = Path("models"),
+    promote: Annotated[bool, OUTPUT] = False,
+    reading: Annotated[Reading, Parameter(name="*")] = Reading(),
+) -> None:
+    """Add a LightGBM, XGBoost, CatBoost or scikit-learn model to the model folder.
+
+    Parameters
+    ----------
+    file
+        LightGBM's text file, XGBoost's JSON or UBJ, CatBoost's JSON, or a joblib or pickle file.
+    sample
+        A table of rows like those that the model was fitted on.
+    target
+        The sample's column that the model predicts. It names the classes, and gives scores.
+    positive
+        Of two classes, the one that the cut-off and the contributions speak of.
+    threshold
+        Predict the positive class when its probability is at least this.
+    config
+        A TOML file of labels, units, reason codes and limits.
+    trust_pickle
+        Load a joblib or pickle file, which runs any code that is in it.
+    name
+        The model's name; the file's unless given.
+    models
+        The model folder.
+    promote
+        Make this version live.
+    """
+    require_train_extra("import")
+    from whytree_training.commands.import_model import run
+
+    with unwinding_on_signals():
+        run(
+            file,
+            sample,
+            reading,
+            target=target,
+            positive=positive,
+            threshold=threshold,
+            config=config,
+            trust_pickle=trust_pickle,
+            name=file.stem if name is None else name,
+            models=models,
+            promote=promote,
+        )
 
 
 def study(

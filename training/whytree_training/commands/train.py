@@ -6,7 +6,7 @@ from pathlib import Path
 
 from whytree.render.rules.notation import printable
 from whytree_training.commands.console import console, notify
-from whytree_training.new_version import NewVersion, train_new_version
+from whytree_training.new_version import train_new_version
 from whytree_training.options import Options
 
 DEFAULT_MODELS = Path("models")
@@ -19,7 +19,7 @@ def run(table: Path, options: Options, name: str, models: Path, promote: bool) -
     )
     for line in version.summary():
         print(printable(line))
-    print(printable(f"Next: {shlex.join(_next_command(version, name, models))}"))
+    print(printable(next_step(name, models, version.number, version.live_number)))
 
 
 class _TerminalProgress:
@@ -32,12 +32,14 @@ class _TerminalProgress:
         notify(*lines)
 
 
-def _next_command(version: NewVersion, name: str, models: Path) -> list[str]:
-    """Returns the command that serves the version if it is live, or else that promotes it."""
-    if version.live_number == version.number:
+def next_step(name: str, models: Path, number: int, live_number: int | None) -> str:
+    """Returns a line with the command that serves a version if it is live, or else promotes it."""
+    if live_number == number:
         command = ["whytree", "serve"]
         folder_arguments = [str(models)]
     else:
-        command = ["whytree", "promote", name, str(version.number)]
+        command = ["whytree", "promote", name, str(number)]
         folder_arguments = ["--models", str(models)]
-    return command if models == DEFAULT_MODELS else command + folder_arguments
+    if models != DEFAULT_MODELS:
+        command += folder_arguments
+    return f"Next: {shlex.join(command)}"

@@ -6,7 +6,7 @@ from typing import Any
 import joblib
 
 from whytree.errors import LimitError, WhytreeError
-from whytree.store.foreign import HEAD_BYTES, ForeignKind, foreign_kind
+from whytree.store.foreign import ForeignKind, kind_at
 from whytree_training.importers.boosters.catboost import read_catboost
 from whytree_training.importers.boosters.lightgbm import read_lightgbm
 from whytree_training.importers.boosters.shared import SampleColumns
@@ -26,8 +26,7 @@ def importable_kind(path: Path, *, trust_pickle: bool) -> ForeignKind:
     """Returns a file's kind from its first bytes. Raises an error unless it can be imported."""
     if not path.is_file():
         raise WhytreeError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
-    with path.open("rb") as file:
-        kind = foreign_kind(file.read(HEAD_BYTES))
+    kind = kind_at(path)
     if kind is None:
         raise WhytreeError(
             f"{path} is not a model that whytree can import. It reads what save_model writes in "

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from whytree.encoding.cells import ColumnCells
 from whytree.model.columns import Floats
@@ -41,6 +42,8 @@ def _predict(estimator: Any, source: SourceEnsemble, inputs: Any) -> Floats:
         values = estimator.predict(inputs, prediction_type=kinds.get(source.link, "Probability"))
     elif hasattr(estimator, "inplace_predict"):  # XGBoost's `predict` takes only its own matrix
         values = estimator.inplace_predict(inputs)
+        if "multi:softmax" in estimator.save_config():  # which gives only the labels
+            values = softmax(estimator.inplace_predict(inputs, predict_type="margin"), axis=1)
     else:
         values = estimator.predict(inputs)
     return np.asarray(values, float)

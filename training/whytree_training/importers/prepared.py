@@ -16,7 +16,7 @@ from whytree_training.dataset.config import Config, configure_target, read_confi
 from whytree_training.dataset.kinds import Cells
 from whytree_training.dataset.target import with_positive
 from whytree_training.importers import settings
-from whytree_training.importers.sample_columns import input_rows, target_values
+from whytree_training.importers.sample_columns import check_categories, input_rows, target_values
 from whytree_training.importers.scikit_learn.boundaries import BoundaryRows, boundary_rows
 from whytree_training.importers.scikit_learn.columns import UsedColumn, describe_used_columns
 from whytree_training.importers.scikit_learn.parts import CutOff, Parts
@@ -80,6 +80,8 @@ def prepare(
     settings.check_column_names(config, whole.names)
     rows = input_rows(whole, *_fitted_inputs(parts, source), options.target)
     sample = Sample(rows, keeps_float32=bool(parts.steps))
+    if not parts.steps:
+        check_categories(sample, source.categories)
     probe = FeatureProbe(sample, parts.steps, source.categories, source.library == "XGBoost")
     tracer = ColumnTracer(sample.names)
     origins = tracer.trace(parts.steps, source.categories)

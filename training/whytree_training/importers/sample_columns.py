@@ -1,14 +1,20 @@
 """Picks from the caller's sample the columns that a model takes, and its target."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from whytree.errors import WhytreeError, quoted
+from whytree.model.values import as_text
 from whytree_training.dataset.dataset import listed
-from whytree_training.importers.scikit_learn.sample import Sample, is_list_of_records
+from whytree_training.importers.scikit_learn.sample import (
+    Sample,
+    is_blank,
+    is_list_of_records,
+    object_array,
+)
 
 MOST_NAMES_LISTED = 12
 
@@ -47,6 +53,23 @@ def input_rows(
                 f"have. Its columns are {listed(whole.names, MOST_NAMES_LISTED)}."
             )
     return rows[[key_of_name[name] for name in wanted]]
+
+
+def check_categories(sample: Sample, categories: Mapping[int, Sequence[Any]]) -> None:
+    """Raises if a column has none of the categories that the model knows for that feature.
+
+    The model would take every value for an unseen one, and answer without complaint.
+    """
+    for feature, known in categories.items():
+        cells = object_array(sample.columns[feature].tolist())
+        found = list(dict.fromkeys(as_text(cell) for cell in cells if not is_blank(cell)))
+        expected = [as_text(value) for value in known]
+        if found and expected and set(found).isdisjoint(expected):
+            raise WhytreeError(
+                f"The model knows {sample.names[feature]} as {listed(expected, MOST_NAMES_LISTED)}"
+                f", but the sample has {listed(found, MOST_NAMES_LISTED)}. Give the column as the "
+                "model was fitted on it: as codes, if the model knows only those."
+            )
 
 
 def _check_count(names: list[str], count: int) -> None:

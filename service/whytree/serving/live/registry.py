@@ -12,7 +12,7 @@ from whytree.serving.live.loader import File, Loader, UnreadableError
 from whytree.serving.live.watched_model import WatchedModel
 from whytree.serving.metrics import Metrics
 from whytree.serving.served_model import ServedModel
-from whytree.store import repository
+from whytree.store import foreign, repository
 
 # Polling, because file events get lost across symlink swaps, network volumes and container mounts.
 POLL_SECONDS = 0.4
@@ -92,6 +92,14 @@ class Registry:
                 present.add(folder)
         self._drop_absent(self._watched.keys() - present)
         self._publish()
+
+    def log_foreign_files(self) -> None:
+        """Logs other libraries' models that lie where nothing is served, and what to do."""
+        if self._root_error:
+            return
+        places = {self._root, *self._root.glob("*/")} - self._watched.keys()
+        for notice in sorted({notice for place in places for notice in foreign.notices(place)}):
+            log.warning(notice)
 
     def _model_folders(self) -> list[Path]:
         paths = sorted(path for path in self._root.iterdir() if not path.name.startswith("."))

@@ -34,6 +34,10 @@ LINKS: dict[str, Link] = {
     "reg:gamma": "log",
     "reg:tweedie": "log",
 }
+_CODES_WARNING = (
+    "The model knows its categories only by their codes, 0, 1, 2 and so on. "
+    "The sample and requests must hold those."
+)
 
 
 def read_xgboost(
@@ -68,6 +72,8 @@ def read_xgboost(
             warnings.append(shared.weights_warning("scale_pos_weight"))
 
         trees, categories = _with_categories([_read_tree(*part) for part in parts], forest, learner)
+        if categories and not _has_category_names(forest):
+            warnings.append(_CODES_WARNING)
         source = SourceEnsemble(
             library=LIBRARY,
             trees=trees if math.isnan(missing) else _with_missing(trees, missing),
@@ -153,11 +159,16 @@ def _read_tree(tree: schema.Tree, weight: float, output: int) -> NodeArrays:
     )
 
 
+def _has_category_names(forest: schema.Forest) -> bool:
+    """Returns whether it was fitted on a frame's categories, by XGBoost 3.1 or later."""
+    return forest.cats is not None and any(stored.values for stored in forest.cats.enc)
+
+
 def _with_categories(
     trees: list[NodeArrays], forest: schema.Forest, learner: schema.Learner
 ) -> tuple[list[NodeArrays], dict[int, tuple[Label, ...]]]:
     """Returns the trees and each feature's categories: its names, or else the codes in use."""
-    if forest.cats and any(stored.values for stored in forest.cats.enc):
+    if forest.cats and _has_category_names(forest):
         names = learner.feature_names or [f"feature {n}" for n in range(len(forest.cats.enc))]
         return trees, {
             feature: _category_names(stored, names[feature])
