@@ -8,19 +8,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+import lightgbm
+import pandas as pd
 import pytest
 
-from tests.support import DEMO_MODEL, ROOT
+from tests.support import DEMO_MODEL, DEMO_TABLE, ROOT
 from whytree.inference.model import Model
 
 README = (ROOT / "README.md").read_text("utf-8")
 
 
-def run_block(page, folder):
+def run_block(page, folder, beginning="rm|whytree train"):
     """Runs the page's block of whytree commands in a folder that has the demo's table."""
     shutil.copytree(ROOT / "training" / "demo", folder / "training" / "demo")
     (folder / "models" / "credit").mkdir(parents=True)
-    (block,) = re.findall(r"```sh\n((?:rm|whytree) .*?)```", page, re.S)
+    (block,) = re.findall(rf"```sh\n((?:{beginning}) .*?)```", page, re.S)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(
         ["sh", "-ec", block],
@@ -46,6 +48,17 @@ def test_the_request_gives_the_printed_answer(demo):
 def test_the_commands_for_your_own_table(tmp_path):
     run_block(README, tmp_path)
     assert len((tmp_path / "scored.csv").read_text("utf-8").splitlines()) == 4455
+
+
+def test_the_commands_for_a_lightgbm_model(tmp_path):
+    frame = pd.read_csv(DEMO_TABLE)
+    status = frame.pop("Status")
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
+    fitted = lightgbm.LGBMClassifier(n_estimators=20, n_jobs=1, verbose=-1).fit(frame, status)
+    fitted.booster_.save_model(tmp_path / "loans.txt")
+    run_block(README, tmp_path, "whytree import")
+    explained = pd.read_csv(tmp_path / "explained.csv")
+    assert explained["probability_bad"].tolist() == pytest.approx(fitted.predict_proba(frame)[:, 0])
 
 
 def test_the_documented_command_rebuilds_the_demo(tmp_path):
