@@ -211,6 +211,11 @@ def test_an_option_that_cannot_apply_is_refused(algorithm, options, message):
         train(loans(30), algorithm=algorithm, **options)
 
 
+def test_the_tree_estimators_refuse_an_ensemble():
+    with pytest.raises(ValueError, match="one tree, so `algorithm` cannot be forest"):
+        whytree_training.TreeClassifier(algorithm="forest").fit([[0], [1]], [0, 1])
+
+
 @both
 def test_a_table_too_small_to_split_gives_the_average(algorithm):
     model = train("x,y\n1,1.5\n2,2.5\n3,3.5\n", algorithm=algorithm).model

@@ -35,7 +35,7 @@ class _NumberBins(NamedTuple):
         """Returns, for each threshold on the bins' numbers, the highest value within it."""
         upper_edges = np.concatenate([[-np.inf], self.edges, [np.inf]])
         last_bins = np.floor(bin_thresholds.clip(-1, len(self.edges))).astype(np.intp)
-        return upper_edges[last_bins + 1]
+        return np.asarray(upper_edges[last_bins + 1])
 
 
 class _CategoryBins(NamedTuple):
