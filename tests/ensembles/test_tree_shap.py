@@ -2,13 +2,15 @@
 
 import itertools
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import shap
 from sklearn.ensemble import RandomForestClassifier
 
-from tests.ensembles.random_ensembles import random_tree
+from tests.ensembles.random_ensembles import random_ensemble, random_tree
 from whytree.explain.shap.tree_shap import TreeShap
 from whytree.model.columns import UNSEEN
 from whytree.model.tree_builder import NO_CHILD, NodeArrays, build_trees
@@ -186,3 +188,16 @@ def test_a_deep_forest_agrees_with_shap():
     expected = theirs.shap_values(x[:40])[np.arange(40), :, y[:40]]
     assert explainer.values(x[:40], y[:40]) == pytest.approx(expected, abs=1e-9)
     assert explainer.expected == pytest.approx(theirs.expected_value, abs=1e-9)
+
+
+def test_numba_is_loaded_only_for_contributions(tmp_path):
+    _, file, _ = random_ensemble(0, "boosted")
+    (tmp_path / "model.onnx").write_bytes(file)
+    program = """
+import pathlib, sys
+from whytree.inference.model import Model
+model = Model.open(pathlib.Path(sys.argv[1]))
+model.predict([{"x": 1, "c": "a", "z": 2, "w": 3}])
+assert "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program, tmp_path / "model.onnx"], check=True)
