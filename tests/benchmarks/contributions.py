@@ -4,6 +4,7 @@ python -m tests.benchmarks.contributions [MODEL]...
 
 Times are the process's CPU time. Woodelf is the package woodelf-explainer. A peer whose cost is
 the same for each row is timed on only as many rows of a batch as it can do in about a second.
+With many classes, the peers explain every class and whytree only the predicted one.
 """
 
 import sys
@@ -11,6 +12,7 @@ import tempfile
 import time
 import warnings
 from functools import partial
+from statistics import median
 
 import lightgbm
 import numpy as np
@@ -59,13 +61,14 @@ def table(rows, columns, classes, seed):
 
 
 def seconds(call):
-    """The least time that a call takes, of as many as fit in SECONDS."""
+    """The median time that a call takes, of as many as fit in SECONDS."""
     times = []
-    while sum(times) < SECONDS:
+    end = time.process_time() + SECONDS
+    while time.process_time() < end:
         start = time.process_time()
         call()
         times.append(time.process_time() - start)
-    return min(times)
+    return median(times)
 
 
 def peer_row_seconds(explain, matrix):
