@@ -8,9 +8,11 @@ import pandas as pd
 import polars as pl
 import pytest
 import xgboost
+from scipy.sparse import csr_matrix
 from sklearn import ensemble, preprocessing
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import KNNImputer, MissingIndicator, SimpleImputer
 from sklearn.linear_model import LinearRegression
@@ -22,7 +24,7 @@ from sklearn.model_selection import (
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.tree import DecisionTreeClassifier
 
-from tests.support import ask
+from tests.support import ask, predictions
 from whytree.errors import InputError, WhytreeError
 from whytree.inference.model import Model
 from whytree.model.conditions import Range
@@ -96,13 +98,13 @@ def awkward_rows(model, blanks):
 def assert_same(model, fitted, frame, tolerance=1e-6):
     records = frame.astype(object).where(frame.notna(), None).to_dict("records")
     answers = ask(model, records)
-    predictions = [answer["prediction"] for answer in answers]
+    labels = [answer["prediction"] for answer in answers]
     if not hasattr(fitted, "predict_proba"):
-        assert predictions == pytest.approx(fitted.predict(frame), rel=tolerance)
+        assert labels == pytest.approx(fitted.predict(frame), rel=tolerance)
         return
     probabilities = [list(answer["probabilities"].values()) for answer in answers]
     np.testing.assert_allclose(probabilities, fitted.predict_proba(frame), atol=tolerance)
-    assert predictions == fitted.predict(frame).tolist()
+    assert labels == fitted.predict(frame).tolist()
 
 
 @pytest.fixture
@@ -149,8 +151,7 @@ def test_an_ensemble_answers_as_it_was_fitted(exported, estimator, target):
 )
 def test_native_categories(exported, estimator):
     frame, targets = table()
-    frame = frame.astype({"city": "category"})
-    estimator.fit(frame, targets["three"])
+    estimator.fit(frame.astype({"city": "category"}), targets["three"])
     model = exported(estimator, frame)
     assert "city" in model.description.tested_columns
     assert_same(model, estimator, awkward_rows(model, blanks=True).astype({"city": "category"}))
@@ -174,6 +175,23 @@ def test_xgboost_reads_the_zeros_of_a_sparse_matrix_as_blanks(exported):
     rows.loc[::7, "debt"] = 0
     rows.loc[::11, "age"] = -1
     assert_same(model, pipeline, rows)
+
+
+def test_xgboost_tells_a_stored_zero_from_an_absent_key(exported):
+    frame, targets = table()
+    records = [row.dropna().to_dict() for _, row in frame.iterrows()]
+    pipeline = make_pipeline(DictVectorizer(), small(xgboost.XGBRegressor, n_jobs=1))
+    pipeline.fit(records, targets["number"])
+    expected = pipeline.predict(records)
+    assert predictions(exported(pipeline, records), records) == pytest.approx(expected)
+
+
+def test_xgboost_fitted_on_a_sparse_matrix(exported):
+    frame, targets = table(blanks=False)
+    x = csr_matrix(frame[NUMBERS])
+    booster = small(xgboost.XGBRegressor, n_jobs=1).fit(x, targets["number"])
+    records = [{"x0": age, "x1": debt} for age, debt in x.toarray().tolist()]
+    assert predictions(exported(booster, x), records) == pytest.approx(booster.predict(x))
 
 
 def filled(*steps):
@@ -290,6 +308,13 @@ def test_classes_that_a_model_does_not_name(exported):
     assert named.description.target.classes == ("bad", "good")
     with pytest.raises(WhytreeError, match='2 classes and does not name them, but "city" has 12'):
         exported(booster, sample, target="city")
+
+
+def test_an_infinite_number_in_the_sample_is_named(exported):
+    frame, targets = table()
+    booster = small(ensemble.HistGradientBoostingRegressor).fit(frame[NUMBERS], targets["number"])
+    with pytest.raises(WhytreeError, match="infinite number in age"):
+        exported(booster, frame.replace(3, np.inf))
 
 
 def test_the_config_and_a_cut_off_apply(exported, tmp_path):

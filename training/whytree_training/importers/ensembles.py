@@ -53,6 +53,7 @@ def _describe(prepared: Prepared, source: SourceEnsemble, name: str) -> Ensemble
         algorithm=source.library,
         language=prepared.config.language,
         protected=settings.protected_columns(prepared.config),
+        provenance=prepared.provenance,
     )
 
 

@@ -4,11 +4,12 @@ import warnings
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
 from scipy.special import softmax
 
 from whytree.encoding.cells import ColumnCells
 from whytree.model.columns import Floats
-from whytree_training.importers.scikit_learn.probe import REFUSALS, sample_refused
+from whytree_training.importers.scikit_learn.probe import sample_refused
 from whytree_training.importers.source_ensemble import SourceEnsemble
 from whytree_training.publish.ensembles import ExpectedValues
 
@@ -22,8 +23,8 @@ def expected_values(
     """Returns some rows with the estimator's answers. `inputs` are those rows as it takes them."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about the names of features
-            values = _predict(estimator, source, inputs)
-    except REFUSALS as error:
+            values = _predict(estimator, source, _with_category_types(inputs, source))
+    except Exception as error:  # each library has its own kinds of error
         raise sample_refused(error) from None
     values = values.reshape(cells.row_count, -1)
     if source.class_count == 2 and values.shape[1] == 1:
@@ -31,6 +32,18 @@ def expected_values(
     tolerance = FLOAT32_TOLERANCE if source.library == "XGBoost" else TOLERANCE
     scale = 1.0 if source.class_count else float(np.abs(values).max())
     return ExpectedValues(cells, values, tolerance, scale)
+
+
+def _with_category_types(inputs: Any, source: SourceEnsemble) -> Any:
+    """Returns a pandas frame with its texts as categories, without which boosters refuse it."""
+    if not is_pandas_dataframe(inputs):
+        return inputs
+    names = [
+        inputs.columns[feature]
+        for feature, values in source.categories.items()
+        if any(isinstance(value, str) for value in values)
+    ]
+    return inputs.astype(dict.fromkeys(names, "category"))
 
 
 def _predict(estimator: Any, source: SourceEnsemble, inputs: Any) -> Floats:

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.sparse import csr_matrix
+from sklearn.preprocessing import FunctionTransformer
 
 from whytree.errors import WhytreeError
 from whytree.inference.model import Model
 from whytree.model.columns import Column, Floats
-from whytree.model.description import Target
+from whytree.model.description import Provenance, Target
 from whytree.model.tree_builder import NodeArrays
 from whytree_training.dataset.config import Config, configure_target, read_config
 from whytree_training.dataset.kinds import Cells
@@ -29,6 +31,7 @@ from whytree_training.importers.targets import describe_target
 from whytree_training.learners.objective import Objective
 from whytree_training.options import Options
 from whytree_training.publish.ensemble_facts import SampleFacts, with_sample_facts
+from whytree_training.publish.provenance import given_options, provenance
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Prepared:
     y: Floats | None
     objective: Objective
     config: Config
+    provenance: Provenance
     notices: list[str]
 
     @property
@@ -82,7 +86,7 @@ def prepare(
     sample = Sample(rows, keeps_float32=bool(parts.steps))
     if not parts.steps:
         check_categories(sample, source.categories)
-    probe = FeatureProbe(sample, parts.steps, source.categories, source.library == "XGBoost")
+    probe = _probe(parts, source, sample, whole.was_sparse)
     tracer = ColumnTracer(sample.names)
     origins = tracer.trace(parts.steps, source.categories)
     if len(origins) != source.feature_count:
@@ -93,7 +97,8 @@ def prepare(
     used_columns = describe_used_columns(sample, origins, tracer)
     columns = [settings.configured_column(used.column, used.cells, config) for used in used_columns]
 
-    column = target_values(whole, options.target)
+    is_input = any(column.name == options.target for column in columns)
+    column = None if is_input else target_values(whole, options.target)
     target, y, notices = describe_target(options.target, source.classes, source.class_count, column)
     target = with_positive(target, _known_classes(class_counts, y), options.positive)
     threshold = options.threshold
@@ -114,6 +119,7 @@ def prepare(
         y=y,
         objective=settings.decision_rule(target, config, threshold),
         config=config,
+        provenance=provenance(None, len(sample.columns[0]), given_options(options)),
         notices=notices,
     )
 
@@ -121,6 +127,15 @@ def prepare(
 def unreal_rates_notice(setting: str) -> str:
     """Returns the notice for a model whose classes were weighted or resampled."""
     return f"The model was fitted with {setting}, so its probabilities differ from real rates."
+
+
+def _probe(parts: Parts, source: SourceEnsemble, sample: Sample, was_sparse: bool) -> FeatureProbe:
+    """Returns the probe of the model's steps. To XGBoost, it matters which rows are sparse."""
+    reads_absent_as_blank = source.library == "XGBoost"
+    steps = parts.steps
+    if reads_absent_as_blank and was_sparse:
+        steps = [("sparse", FunctionTransformer(csr_matrix)), *steps]
+    return FeatureProbe(sample, steps, source.categories, reads_absent_as_blank)
 
 
 def _fitted_inputs(parts: Parts, source: SourceEnsemble) -> tuple[Any, int | None]:

@@ -86,7 +86,7 @@ def float32_boundaries(thresholds: Floats) -> Floats:
     above = np.nextafter(below, np.float32(np.inf))
     halfway = (below.astype(float) + above.astype(float)) / 2
     rounds_up = halfway.astype(np.float32) > below
-    return np.where(rounds_up, np.nextafter(halfway, -np.inf), halfway)
+    return np.asarray(np.where(rounds_up, np.nextafter(halfway, -np.inf), halfway))
 
 
 def _read_forest(forest: Any) -> FittedTrees:

@@ -40,6 +40,10 @@ def describe_used_columns(
         if not origin.encoded and origin.position in tracer.known_categories:
             _refuse_numbers_in_categories(sample, origin.position)
     positions = sorted({origin.position for origin in origins})
+    as_numbers = {origin.position for origin in origins if not origin.encoded}
+    for position in set(positions) - as_numbers:
+        if any(isinstance(value, str) for value in sample.columns[position]):
+            tracer.known_categories.setdefault(position, [])  # even if only its blanks are used
     return [_describe_column(sample, position, tracer) for position in positions]
 
 
@@ -87,6 +91,11 @@ def _describe_as_numbers(
             f"Cannot reproduce the step {marker.step}: it takes {marker.value} as missing."
         )
     name = sample.names[position]
+    if np.isinf(numbers).any():
+        raise WhytreeError(
+            f"The sample has an infinite number in {name}, which no request may have. "
+            "Leave those rows out of the sample."
+        )
     minimum = tracer.minimums.get(position)
     if minimum is not None and (numbers < minimum).any():
         raise WhytreeError(

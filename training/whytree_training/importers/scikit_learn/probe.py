@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import issparse
 
 from whytree.errors import WhytreeError
 from whytree.model.columns import UNSEEN, Floats
@@ -41,7 +42,7 @@ class FeatureProbe:
             self.sample_inputs = self.transform(sample.original)
         except REFUSALS as error:
             raise sample_refused(error) from None
-        self.zero_is_blank = reads_absent_as_blank and hasattr(self.sample_inputs, "toarray")
+        self.absent_is_blank = reads_absent_as_blank and issparse(self.sample_inputs)
 
     def transform(self, rows: Any) -> Any:
         """Returns the rows as the preprocessing steps hand them to the estimator."""
@@ -61,8 +62,14 @@ class FeatureProbe:
 
     def features_of(self, position: int, values: Sequence[Any]) -> Floats:
         """Returns the features for each of one column's values, as the estimator reads them."""
-        features = self.features({position: self.sample.as_column(position, values)})
-        return np.where(features == 0, np.nan, features) if self.zero_is_blank else features
+        replaced = {position: self.sample.as_column(position, values)}
+        features = self.features(replaced)
+        if not self.absent_is_blank:
+            return features
+        stored = self.transform(self.sample.make_rows(replaced)).tocoo()
+        is_stored = np.zeros(features.shape, bool)
+        is_stored[stored.row, stored.col] = True
+        return np.where(is_stored, features, np.nan)
 
     def _as_numbers(self, feature: int, column: np.ndarray) -> Floats:
         """Returns one feature's numbers or codes, with NaN for a blank."""
@@ -85,4 +92,4 @@ def _columns_of(rows: Any) -> list[np.ndarray]:
     """Returns the columns of a frame, or of a dense or sparse matrix."""
     if hasattr(rows, "columns"):
         return [rows[name].to_numpy() for name in rows.columns]
-    return list(np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows).T)
+    return list(np.asarray(rows.toarray() if issparse(rows) else rows).T)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import issparse
 
 from whytree.errors import WhytreeError
 from whytree.model.values import as_text
@@ -27,6 +28,7 @@ class Sample:
         Preprocessing steps work in the precision that they are given, so they need that.
         """
         self._keeps_float32 = keeps_float32
+        self.was_sparse = issparse(rows)
         self._is_records = is_list_of_records(rows)
         if self._is_records:
             self.original = rows
@@ -156,7 +158,7 @@ def _record_values(records: list[Mapping[Any, Any]], key: Any) -> np.ndarray:
 
 def _as_matrix(rows: Any) -> np.ndarray:
     """Returns an array, a sparse matrix or a list of lists as a dense two-dimensional array."""
-    matrix = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows)
+    matrix = np.asarray(rows.toarray() if issparse(rows) else rows)
     if matrix.dtype.kind == "U":  # numpy has turned any numbers in the lists into text
         matrix = np.asarray(rows, object)
     if matrix.ndim != 2:

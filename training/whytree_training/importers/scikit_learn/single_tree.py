@@ -54,6 +54,7 @@ def convert_tree(
         language=prepared.config.language,
         importance=impurity_importance(prepared.columns, tree),
         protected=settings.protected_columns(prepared.config),
+        provenance=prepared.provenance,
     )
     checks = _checks(parts.estimator, prepared, restated, nodes)
     file, model = checked_file(description, checks)

@@ -188,10 +188,12 @@ class _Restater:
         asked = {feature: self._thresholds[self._splits[feature]] for feature in rising}
         for feature, thresholds in self._in_column_units(rising, asked).items():
             self._new_thresholds[self._splits[feature]] = thresholds
-        if self._probe.zero_is_blank:
+        if self._probe.absent_is_blank:
             around_zero = dict.fromkeys(rising, np.array([BELOW_ZERO, 0]))
             for feature, (above, at_most) in self._in_column_units(rising, around_zero).items():
-                self._send_as_blank(feature, above, at_most)
+                row = self._features_unless_refused(rising[feature].position, at_most)
+                if row is not None and np.isnan(row[feature]):  # some steps do store their zeros
+                    self._send_as_blank(feature, above, at_most)
 
     def _in_column_units(
         self, rising: dict[int, UsedColumn], asked: dict[int, Floats]
