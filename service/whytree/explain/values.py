@@ -30,7 +30,12 @@ def spell(wording: Wording, column: Column, value: float, unseen: dict[str, str]
         return SpeltValue(ValueState.UNSEEN, text, wording.isolate(text))
     if isinstance(column, CategoryColumn | DateColumn):
         return SpeltValue(ValueState.KNOWN, column.write(value), wording.value(column, value))
+    return SpeltValue(ValueState.KNOWN, *spell_number(column, value))
+
+
+def spell_number(column: Column, value: float) -> tuple[float, str]:
+    """Returns a number as a request would give it, and as a person reads it."""
     number = int(value) if value.is_integer() and abs(value) < _EXPONENT_FROM else value
     if abs(value) >= GROUPED_FROM and is_grouped(column):
-        return SpeltValue(ValueState.KNOWN, number, show_number(value))
-    return SpeltValue(ValueState.KNOWN, number, encode(number).decode())
+        return number, show_number(value)
+    return number, encode(number).decode()
