@@ -89,14 +89,19 @@ class Encoder:
                 features = (description.features[column.name, term] for term in column.terms)
                 self._first_term[place] = next(features, 0)
 
-    def encode(self, cells: Cells) -> EncodedRows:
-        """Encodes rows in either layout. Raises InputError for a cell that is not allowed."""
+    def encode(self, cells: Cells, strict: bool = False) -> EncodedRows:
+        """Encodes rows in either layout. Raises InputError for a cell that is not allowed.
+
+        With `strict`, a category never seen in training is not allowed.
+        """
         if isinstance(cells, RowCells):
             rows = self.encode_rows(cells.cells)
         else:
             rows = self.encode_columns(cells.columns, cells.row_count)
         for place, column in self._limited:
             column.check_limits(rows.matrix[:, place])
+        if strict:
+            rows.refuse_unseen()
         return rows
 
     def encode_rows(self, cells: list[Any]) -> EncodedRows:

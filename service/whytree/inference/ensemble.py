@@ -27,7 +27,10 @@ from whytree.results.predictions import Predictions
 from whytree.results.types import Explanation
 
 _STEP_SECONDS = 5e-9  # through one split
-_WORDING_SECONDS = 5e-5
+_SLOW_STEP_SECONDS = 1.5e-8  # where the trees do not fit in the processor's cache
+_CACHED_LEAVES = 100_000
+_WORDING_SECONDS = 2e-5
+_CONTRIBUTION_SECONDS = 3e-7  # to rank and write each column's
 _PATH_STEP_SECONDS = 1e-6
 _PATH_STEP_BYTES = 150
 _SENTENCES_BYTES = 1500
@@ -42,7 +45,8 @@ class ManyTrees:
         self.description = description
         self.answers = EnsembleAnswers(description)
         self.most_steps = len(trees) * trees.depth
-        self.row_seconds = _STEP_SECONDS * self.most_steps
+        step_seconds = _STEP_SECONDS if len(trees.values) <= _CACHED_LEAVES else _SLOW_STEP_SECONDS
+        self.row_seconds = step_seconds * self.most_steps
         self.json = ValuesJson(description.target).render
         self.paths = PathFinder(description)
         self._leaf_summer = LeafSummer(description)
@@ -102,6 +106,7 @@ class EnsembleExplainer:
         self.row_bytes = longest_prediction(description) + _SENTENCES_BYTES
         self.row_bytes += _CONTRIBUTION_BYTES * len(description.columns)
         self.row_seconds = model.row_seconds + self._contributor.row_seconds + _WORDING_SECONDS
+        self.row_seconds += _CONTRIBUTION_SECONDS * len(description.columns)
         if options.paths:
             self.row_bytes += _PATH_STEP_BYTES * model.most_steps
             self.row_seconds += _PATH_STEP_SECONDS * model.most_steps

@@ -71,10 +71,7 @@ class Model:
         A category never seen in training is flagged, or with `strict` refused.
         """
         cells = rows if isinstance(rows, Cells) else self._read(rows)
-        encoded = self.encoder.encode(cells)
-        if strict:
-            encoded.refuse_unseen()
-        return self.predictor.predict(encoded)
+        return self.predictor.predict(self.encoder.encode(cells, strict))
 
     def explain(
         self,

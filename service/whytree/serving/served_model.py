@@ -18,6 +18,7 @@ from whytree.serving.limits import (
     MAX_CELLS,
     MAX_ROWS,
     PART_CELLS,
+    PART_SECONDS,
     STREAMING_BYTES,
     TURN_SECONDS,
 )
@@ -65,7 +66,9 @@ class ServedModel:
         cells_per_row = max(model.encoder.width, len(self.description.target.classes))
         self._cells_seconds = _CELL_SECONDS * cells_per_row
         self.max_rows = min(MAX_ROWS, MAX_CELLS // cells_per_row)
-        self.part_rows = max(1, PART_CELLS // model.encoder.width)
+        rows_in_time = int(PART_SECONDS / (model.predictor.row_seconds + _CELL_SECONDS))
+        self.part_rows = max(1, min(PART_CELLS // model.encoder.width, rows_in_time))
+        self._most_kept_parts = max(1, rows_in_time // self.part_rows)
         row_bytes = longest_prediction(self.description)
         self.predict_rows = self._row_limits(row_bytes, model.predictor.row_seconds)
         model.predictor.warm_up()
@@ -93,13 +96,14 @@ class ServedModel:
 
         Every part is checked first, so that a refusal comes before any of the answer. Encoded rows
         can be far larger than their request, so those past an allowance are encoded again later.
+        So are those that would take long to predict, and other requests get turns between them.
         """
         allowance = _FLOAT_BYTES * PART_CELLS + 2 * body_bytes
         kept: deque[Predictions] = deque()
         put_off: list[Part] = []
         kept_bytes = 0
         largest_bytes = 0
-        for part in parts:
+        for part in parts[: self._most_kept_parts]:
             predictions = self._predict_part(part, options)
             size = predictions.nbytes
             largest_bytes = max(largest_bytes, size)
@@ -108,6 +112,10 @@ class ServedModel:
                 kept_bytes += size
             else:
                 put_off.append(part)
+        for part in parts[self._most_kept_parts :]:
+            with rows_counted_from(part.first_row):
+                self.model.encoder.encode(part.read(), options.strict)
+            put_off.append(part)
         held_bytes = max(kept_bytes, largest_bytes) + (body_bytes if put_off else 0)
         return self._in_order(kept, put_off, options), held_bytes
 
