@@ -66,7 +66,9 @@ def check_agreement(ours, theirs, library):
     chances = [row["probabilities"]["1"] for row in explanations]
     np.testing.assert_allclose(chances, ask(theirs, "/predict")["probabilities"], atol=1e-6)
     shares = [row["contributions"] for row in explanations]
-    contributions = [[*share["values"].values(), share["base"]] for share in shares]
+    contributions = np.array([[*share["values"].values(), share["base"]] for share in shares])
+    if shares[0]["of"] == 0:  # the libraries always speak of class 1
+        contributions = -contributions
     np.testing.assert_allclose(contributions, ask(theirs, "/explain")["contributions"], atol=1e-4)
 
 
