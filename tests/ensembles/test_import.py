@@ -98,6 +98,13 @@ def test_a_model_that_knows_only_codes_refuses_a_sample_of_names(folder):
         import_model(folder / "loans.txt", sample=folder / "sample.csv")
 
 
+def test_the_target_names_an_xgboost_wrappers_classes(tmp_path):
+    rows = FRAME[["debt", "town"]]
+    model = xgboost.XGBClassifier(**QUICK, enable_categorical=True).fit(rows, LABELS == "paid")
+    path = export(model, rows.assign(status=LABELS), name="m", models=tmp_path, target="status")
+    assert whytree.load(path).description.target.classes == ("late", "paid")
+
+
 def test_a_booster_that_predicts_labels_is_exported(tmp_path):
     rows = FRAME[["debt", "town"]]
     data = xgboost.DMatrix(rows, TARGETS["three"], enable_categorical=True)

@@ -82,6 +82,13 @@ def test_an_ordered_category_is_never_guessed():
         read_booster(booster)
 
 
+def test_a_flag_is_not_taken_for_the_category_of_numbers_beside_it():
+    frame = FRAME[["children"]].assign(grade=FRAME.town.cat.codes.astype("category"))
+    as_in_a_file = [np.array(["0", "1", "2"]), np.array(["1.0", "2.0", "99.0"])]
+    source = read_booster(fit("number", frame), list(frame), as_in_a_file)
+    assert list(source.categories) == [1]
+
+
 def test_a_wrapper_keeps_its_classes_and_stops_at_its_best_round():
     labels = TARGETS["two"] == 1
     model = lightgbm.LGBMClassifier(learning_rate=1, class_weight="balanced", n_jobs=1, verbose=-1)

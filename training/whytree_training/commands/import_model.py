@@ -6,6 +6,7 @@ from whytree.render.rules.notation import printable
 from whytree.store import repository
 from whytree_training.commands.console import console, notify
 from whytree_training.commands.train import next_step
+from whytree_training.dataset.dataset import MOST_CLASSES_LISTED, listed
 from whytree_training.evaluation.summary import imported_score_lines, size_line
 from whytree_training.files.reading import read_table
 from whytree_training.importers.export import Converted, convert, save
@@ -58,7 +59,9 @@ def run(
 def _target_notices(converted: Converted, target: str | None) -> list[str]:
     """Returns the classes in the model's order, for the user to check, and what --target adds."""
     classes = converted.facts.description.target.keys
-    notices = [f"Classes, in the model's order: {', '.join(classes)}."] if classes else []
+    notices = []
+    if classes:
+        notices.append(f"Classes, in the model's order: {listed(classes, MOST_CLASSES_LISTED)}.")
     if target is None:
         notices.append("Add --target COLUMN to name what the model predicts, and to score it.")
     return notices

@@ -26,7 +26,7 @@ from whytree_training.importers.scikit_learn.probe import FeatureProbe
 from whytree_training.importers.scikit_learn.sample import Sample
 from whytree_training.importers.scikit_learn.splits import RestatedTree, restate_trees
 from whytree_training.importers.scikit_learn.steps import ColumnTracer, Origin
-from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.importers.source_ensemble import SourceEnsemble, unreal_rates_notice
 from whytree_training.importers.targets import describe_target
 from whytree_training.learners.objective import Objective
 from whytree_training.options import Options
@@ -122,11 +122,6 @@ def prepare(
         provenance=provenance(None, len(sample.columns[0]), given_options(options)),
         notices=notices,
     )
-
-
-def unreal_rates_notice(setting: str) -> str:
-    """Returns the notice for a model whose classes were weighted or resampled."""
-    return f"The model was fitted with {setting}, so its probabilities differ from real rates."
 
 
 def _probe(parts: Parts, source: SourceEnsemble, sample: Sample, was_sparse: bool) -> FeatureProbe:

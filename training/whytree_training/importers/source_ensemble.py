@@ -36,3 +36,8 @@ class SourceEnsemble:
         if self.link in ("identity", "log"):
             return 0
         return max(len(self.base), 2)
+
+
+def unreal_rates_notice(setting: str) -> str:
+    """Returns the notice for a model whose classes were weighted or resampled."""
+    return f"The model was fitted with {setting}, so its probabilities differ from real rates."

@@ -11,7 +11,7 @@ from whytree.model.description import Label
 from whytree.model.ensemble import Link
 from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree_training.importers.boosters import shared
-from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.importers.source_ensemble import SourceEnsemble, unreal_rates_notice
 from whytree_training.learners.scikit_learn_trees import float32_boundaries
 
 LIBRARY = "CatBoost"
@@ -150,7 +150,7 @@ def _warnings(information: _Information) -> tuple[str, ...]:
     """Returns what the owner should know of the model's probabilities and decisions."""
     warnings = []
     if len(set(information.params.data_processing_options.class_weights)) > 1:
-        warnings.append(shared.weights_warning("class weights"))
+        warnings.append(unreal_rates_notice("class weights"))
     threshold = float(information.binclass_probability_threshold)
     if threshold != 0.5:
         warnings.append(

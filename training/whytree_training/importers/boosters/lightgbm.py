@@ -15,7 +15,7 @@ from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree_training.importers.boosters import shared
 from whytree_training.importers.boosters.blank_values import BlankRange, with_blank_range
 from whytree_training.importers.boosters.lightgbm_features import Feature, read_features
-from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.importers.source_ensemble import SourceEnsemble, unreal_rates_notice
 
 LIBRARY = "LightGBM"
 LINKS: dict[str, Link] = {
@@ -121,7 +121,7 @@ def _warnings(parameters: Fields) -> tuple[str, ...]:
     changed = [
         name for name, usual in defaults.items() if float(parameters.get(name, usual)) != usual
     ]
-    return tuple(map(shared.weights_warning, changed))
+    return tuple(map(unreal_rates_notice, changed))
 
 
 def _read_tree(

@@ -12,10 +12,11 @@ import numpy as np
 
 from whytree.errors import WhytreeError
 from whytree.model.description import Label
-from whytree.model.values import as_text
+from whytree.model.values import as_text, fold
 from whytree_training.importers.boosters.shared import SampleColumns
 
 _ROWS_COMPARED = 1_000
+_CATEGORICAL_LEAD = 200  # more than any percentage
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def _fits(
     category_lists: list[list[Label]], features: list[Feature], sample: SampleColumns
 ) -> np.ndarray:
     """Returns how well each list (first axis) suits each feature, or -inf if it cannot."""
-    lists = [set(map(as_text, labels)) for labels in category_lists]
+    lists = [set(map(_spelling, labels)) for labels in category_lists]
     fits = np.full((len(lists), len(features)), -np.inf)
     for number, feature in enumerate(features):
         if feature.last_code == np.inf:
@@ -110,15 +111,27 @@ def _fits(
         values = _distinct_texts(sample.get(feature.name, ()))
         for position, labels in enumerate(lists):
             if feature.last_code < len(category_lists[position]):
-                percent_listed = 100 * len(values & labels) // max(len(values), 1)
-                fits[position, number] = percent_listed + feature.is_categorical
+                fits[position, number] = _fit(labels, values, feature.is_categorical)
     return fits
+
+
+def _fit(labels: set[str], values: set[str], is_categorical: bool) -> int:
+    """Returns a score. A categorical feature comes first, unless its values rule it out."""
+    if values and values.isdisjoint(labels):
+        return int(is_categorical)
+    percent_listed = 100 * len(values & labels) // max(len(values), 1)
+    return percent_listed + (_CATEGORICAL_LEAD if is_categorical else 0)
+
+
+def _spelling(value: Label) -> str:
+    """Returns one text for the ways that a table may write a value, such as 3 and 3.0."""
+    return fold(as_text(value)).removesuffix(".0")
 
 
 def _distinct_texts(column: Sequence[object] | np.ndarray) -> set[str]:
     """Returns the values among a column's first rows, without blanks."""
     cells = np.asarray(column[:_ROWS_COMPARED], object).tolist()
-    return {as_text(cell) for cell in cells if isinstance(cell, Label) and cell == cell} - {""}
+    return {_spelling(cell) for cell in cells if isinstance(cell, Label) and cell == cell} - {""}
 
 
 def _best_assignment(fits: np.ndarray) -> list[int]:

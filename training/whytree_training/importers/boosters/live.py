@@ -11,7 +11,7 @@ import numpy as np
 
 from whytree.errors import WhytreeError
 from whytree_training.importers.boosters import catboost, lightgbm, shared, xgboost
-from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.importers.source_ensemble import SourceEnsemble, unreal_rates_notice
 
 
 def read_booster(
@@ -78,7 +78,9 @@ def _as_wrapped(source: SourceEnsemble, wrapper: Any) -> SourceEnsemble:
             f"an objective that does not suit its {type(wrapper).__name__}",
             "Use a classifier for an objective of classes, and a regressor for one of numbers.",
         )
+    if source.library == xgboost.LIBRARY:  # it takes only 0, 1, 2..., so the sample names them
+        return source
     warnings = source.warnings
-    if classes and source.library == lightgbm.LIBRARY and wrapper.class_weight:
-        warnings += (shared.weights_warning("class_weight"),)
+    if classes and wrapper.class_weight:
+        warnings += (unreal_rates_notice("class_weight"),)
     return replace(source, classes=classes or None, warnings=warnings)

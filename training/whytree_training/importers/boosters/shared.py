@@ -57,11 +57,6 @@ def check_size(*, trees: int, features: int, outputs: int) -> None:
         raise ValueError(f"it has {trees} trees, {features} features and {outputs} outputs")
 
 
-def weights_warning(setting: str) -> str:
-    """Returns the warning for a model whose classes were weighted."""
-    return f"The model was fitted with {setting}, so its probabilities differ from real rates."
-
-
 def finished(source: SourceEnsemble) -> SourceEnsemble:
     """Returns a reader's result, checked, and with one output if it has two classes."""
     if (source.link == "softmax") != (len(source.base) > 1) or not np.isfinite(source.base).all():

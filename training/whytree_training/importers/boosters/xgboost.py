@@ -16,7 +16,7 @@ from whytree.store.foreign import ForeignKind, foreign_kind
 from whytree_training.importers.boosters import shared, ubjson
 from whytree_training.importers.boosters import xgboost_schema as schema
 from whytree_training.importers.boosters.blank_values import BlankRange, with_blank_range
-from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.importers.source_ensemble import SourceEnsemble, unreal_rates_notice
 from whytree_training.learners.scikit_learn_trees import float32_boundaries
 
 LIBRARY = "XGBoost"
@@ -69,7 +69,7 @@ def read_xgboost(
                 parts = parts[: (best + 1) * trees_per_round]
         loss = learner.objective.reg_loss_param
         if link == "logistic" and loss and loss.scale_pos_weight != 1:
-            warnings.append(shared.weights_warning("scale_pos_weight"))
+            warnings.append(unreal_rates_notice("scale_pos_weight"))
 
         trees, categories = _with_categories([_read_tree(*part) for part in parts], forest, learner)
         if categories and not _has_category_names(forest):

@@ -5,9 +5,8 @@ from typing import Any
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from whytree.errors import WhytreeError
-from whytree_training.importers.prepared import unreal_rates_notice
 from whytree_training.importers.scikit_learn.sample import object_array
-from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.importers.source_ensemble import SourceEnsemble, unreal_rates_notice
 from whytree_training.learners.scikit_learn_trees import ENSEMBLES, read_trees
 
 SINGLE_TREES = (DecisionTreeClassifier, DecisionTreeRegressor)
