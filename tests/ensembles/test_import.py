@@ -105,6 +105,18 @@ def test_the_target_names_an_xgboost_wrappers_classes(tmp_path):
     assert whytree.load(path).description.target.classes == ("late", "paid")
 
 
+def test_classes_in_another_order_are_never_misnamed(folder):
+    rows = FRAME[["debt", "town"]]
+    model = xgboost.XGBClassifier(**QUICK, enable_categorical=True).fit(rows, LABELS == "late")
+    with pytest.raises(WhytreeError, match="not status's values in sorted order"):
+        export(model, rows.assign(status=LABELS), name="m", target="status")
+
+    (folder / "names.toml").write_text('[target]\nnames = { 0 = "paid", 1 = "late" }')
+    sample = rows.assign(status=(LABELS == "late").astype(int))
+    path = export(model, sample, name="m", target="status", config="names.toml")
+    assert whytree.load(path).description.target.display(1) == "late"
+
+
 def test_a_booster_that_predicts_labels_is_exported(tmp_path):
     rows = FRAME[["debt", "town"]]
     data = xgboost.DMatrix(rows, TARGETS["three"], enable_categorical=True)

@@ -14,6 +14,7 @@ from whytree_training.importers.scikit_learn.boundaries import BOUNDARY_ROWS
 from whytree_training.importers.scikit_learn.parts import Parts
 from whytree_training.importers.scikit_learn.sample import Sample
 from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.importers.targets import check_class_order
 from whytree_training.options import Options
 from whytree_training.publish.ensemble_facts import SampleFacts
 from whytree_training.publish.ensembles import ExpectedValues, checked_ensemble_file
@@ -27,7 +28,10 @@ def convert_ensemble(
     description = _describe(prepared, source, name)
     settings.check_monotone_ensemble(description)
     file, model = checked_ensemble_file(description, _checks(parts, source, prepared, description))
-    return prepared.facts(file, model), prepared.notices
+    facts = prepared.facts(file, model)
+    if source.classes is None:
+        check_class_order(prepared.target, facts.answers)
+    return facts, prepared.notices
 
 
 def _describe(prepared: Prepared, source: SourceEnsemble, name: str) -> EnsembleDescription:

@@ -71,7 +71,9 @@ def _input_headers(
 def _typed(table: Table, header: str, mark: DecimalMark, categories: Sequence[Label]) -> pl.Series:
     """Returns a column as numbers, booleans or text. Categories that are text stay so."""
     if any(isinstance(category, str) for category in categories):
-        return _with_blanks(table.frame[header], kept=categories)
+        texts = table.frame[header].cast(pl.String)
+        is_known = texts.is_in([str(category) for category in categories]).fill_null(False)
+        return _with_blanks(texts.zip_with(is_known, texts.str.strip_chars()), kept=categories)
     read = as_numbers(table, header, mark, "call export on the frame itself")
     if read is not None:
         _, values = read

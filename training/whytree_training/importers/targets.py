@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.columns import Floats
@@ -12,7 +13,9 @@ from whytree_training.dataset.dataset import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.describe import decimals
 from whytree_training.dataset.target import LARGEST_TARGET, class_position
 from whytree_training.importers.scikit_learn.sample import is_blank, object_array
+from whytree_training.scores import Answers
 
+WRONG_ORDER_CHANCE = 1e-4  # at most, of refusing a class order that is right
 UNKNOWN_TARGET_DECIMALS = 15  # without the target's column, nothing shows its precision
 
 
@@ -48,6 +51,28 @@ def describe_target(
     if not classes:
         target = Target(name=name, decimals=decimals(y[~np.isnan(y)]))
     return SampleTarget(target, y, [])
+
+
+def check_class_order(target: Target, answers: Answers | None) -> None:
+    """Raises if names that were given to classes in sorted order are plainly on the wrong ones.
+
+    Many models are fitted on a test such as `status == "bad"`, which numbers them otherwise.
+    """
+    if answers is None or answers.probabilities is None:
+        return
+    if target.keys == [str(number) for number in range(len(target.keys))]:
+        return
+    for position, key in enumerate(target.keys):
+        is_member = answers.y == position
+        given = answers.probabilities[:, position]
+        test = mannwhitneyu(given[is_member], given[~is_member], alternative="less")
+        if test.pvalue < WRONG_ORDER_CHANCE:
+            raise WhytreeError(
+                f"The model does not name its classes, and they are not {target.name}'s values in "
+                f"sorted order: it finds {quoted(key)} less likely in the rows that have it. Give "
+                "a target column of the numbers that it was fitted on, and name them in the "
+                'config, as [target] names = { 0 = "...", 1 = "..." }.'
+            )
 
 
 def _classes_in_column(name: str, distinct: list[Any], class_count: int) -> tuple[Label, ...]:
