@@ -98,6 +98,25 @@ def test_a_model_that_knows_only_codes_refuses_a_sample_of_names(folder):
         import_model(folder / "loans.txt", sample=folder / "sample.csv")
 
 
+def test_the_target_names_an_xgboost_wrappers_classes(tmp_path):
+    rows = FRAME[["debt", "town"]]
+    model = xgboost.XGBClassifier(**QUICK, enable_categorical=True).fit(rows, LABELS == "paid")
+    path = export(model, rows.assign(status=LABELS), name="m", models=tmp_path, target="status")
+    assert whytree.load(path).description.target.classes == ("late", "paid")
+
+
+def test_classes_in_another_order_are_never_misnamed(folder):
+    rows = FRAME[["debt", "town"]]
+    model = xgboost.XGBClassifier(**QUICK, enable_categorical=True).fit(rows, LABELS == "late")
+    with pytest.raises(WhytreeError, match="not status's values in sorted order"):
+        export(model, rows.assign(status=LABELS), name="m", target="status")
+
+    (folder / "names.toml").write_text('[target]\nnames = { 0 = "paid", 1 = "late" }')
+    sample = rows.assign(status=(LABELS == "late").astype(int))
+    path = export(model, sample, name="m", target="status", config="names.toml")
+    assert whytree.load(path).description.target.display(1) == "late"
+
+
 def test_a_booster_that_predicts_labels_is_exported(tmp_path):
     rows = FRAME[["debt", "town"]]
     data = xgboost.DMatrix(rows, TARGETS["three"], enable_categorical=True)
