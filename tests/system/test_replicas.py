@@ -20,7 +20,7 @@ http {
     listen 127.0.0.1:%d;
     location / {
       proxy_pass http://whytree; proxy_http_version 1.1; proxy_set_header Connection "";
-      proxy_next_upstream error timeout non_idempotent;
+      proxy_set_header Host $host; proxy_next_upstream error timeout non_idempotent;
     }
   }
 }
