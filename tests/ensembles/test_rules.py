@@ -1,5 +1,6 @@
 """An ensemble's rules are the model: read back from JSON and text, and run in real databases."""
 
+import dataclasses
 import json
 import re
 from xml.etree import ElementTree
@@ -21,7 +22,7 @@ from tests.render.engines import ENGINES
 from tests.support import satisfies
 from whytree import cli
 from whytree.errors import InputError
-from whytree.model.columns import TextColumn
+from whytree.model.columns import CategoryColumn, DateColumn, TextColumn
 from whytree.render.rules.ensembles import stream_ensemble_rules
 from whytree.render.rules.formats import FORMATS
 
@@ -35,13 +36,12 @@ def engine(request):
         yield opened
 
 
-def load(engine, rows, names="xczw"):
-    types = ["float8", "text", "float8", "float8"]
+def load(engine, rows, names="xczw", types=("float8", "text", "float8", "float8")):
     quoted = ['"' + name.replace('"', '""') + '"' for name in names]
     columns = ", ".join(f"{name} {type}" for name, type in zip(quoted, types, strict=True))
     engine.connection.execute("DROP TABLE IF EXISTS t")
     engine.connection.execute(f"CREATE TABLE t (id integer, {columns})")
-    values = ", ".join([engine.placeholder] * 5)
+    values = ", ".join([engine.placeholder] * (1 + len(names)))
     for number, row in enumerate(rows):
         engine.connection.execute(f"INSERT INTO t VALUES ({values})", [number, *row.values()])
 
@@ -234,3 +234,27 @@ def test_the_command_prints_all_trees_or_one(tmp_path, capsys):
     cli.rules(tmp_path / "model.onnx")
     cli.rules(tmp_path / "model.onnx", format="dot", tree=3)
     assert capsys.readouterr().out == model.rules() + model.rules("dot", tree=3)
+
+
+def test_the_sql_tests_dates_and_long_lists_of_categories(engine):
+    random = np.random.default_rng(0)
+    names = tuple(f"shop {number}" for number in range(30))
+    columns = (
+        DateColumn(name="day", timed=True, parts=("weekday", "hour")),
+        CategoryColumn(name="shop", categories=names),
+    )
+    trees = [stump(0, 86_400 * 9.5, 0, 1), stump(2, 5, 0, 2, missing_left=False), stump(3, 9, 4, 0)]
+    for value in (8, 16):
+        listed = {0: random.permutation(30)[:13].tolist()}
+        trees.append(dataclasses.replace(stump(1, 0, value, 0), left_codes=listed))
+    model = model_of(trees, columns=columns)
+    rows = [
+        {"day": f"1970-01-{number + 1:02} {number * 7 % 24:02}:30:00", "shop": name}
+        for number, name in enumerate(names)
+    ]
+    rows += [{"day": None, "shop": "new"}, {"day": "1970-01-10 12:00:01", "shop": None}]
+    load(engine, rows, ["day", "shop"], ["timestamp", "text"])
+    for dialect in (None, engine.name):
+        assert engine.answers(model.rules("sql", dialect)) == model.predict(rows).labels.tolist()
+    # DuckDB would plan each longer list as a join.
+    assert not re.search(r" IN \(([^,()]*,){4}", model.rules("sql") + model.rules("sql", "duckdb"))

@@ -5,6 +5,7 @@ from msgspec.json import encode
 from whytree.explain.cache import SizedCache
 from whytree.explain.outlines import state_condition
 from whytree.model.ensemble import EnsembleDescription
+from whytree.model.member_tree import added_score
 from whytree.results.predictions import Predictions
 from whytree.results.types import Step, TreePath
 
@@ -32,14 +33,13 @@ class PathFinder:
         target = self._description.target
         explained = target.class_explained(outcome)
         values = self._trees.values[leaf]
-        value = float(values[explained] if len(values) > 1 else values[0])
+        stored = float(values[explained] if len(values) > 1 else values[0])
         of = None
         if len(ensemble.base) > 1 and len(values) == 1:  # the tree speaks of one class only
             of = target.classes[self._trees.outputs[tree]]
-        elif len(ensemble.base) == 1 and target.classes and explained == 0:
-            value = 1 - value if ensemble.link == "share" else -value
+        value = added_score(self._description, stored)
         rule = leaf - int(self._trees.first_leaves[tree])
-        return TreePath(tree, rule, value / ensemble.divisor, self._steps[tree, leaf], of)
+        return TreePath(tree, rule, value, self._steps[tree, leaf], of)
 
     def _make_steps(self, key: tuple[int, int]) -> list[Step]:
         tree, leaf = key

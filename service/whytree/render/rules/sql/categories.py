@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from whytree.model.columns import CategoryColumn
 from whytree.model.values import fold
 from whytree.render.rules.sql.dialects import Dialect
-from whytree.render.rules.sql.literals import text_list
 
 _TRUTH_PAIRS = [("true", "false"), ("yes", "no"), ("t", "f"), ("y", "n"), ("1", "0")]
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
@@ -51,7 +50,7 @@ class Spellings:
         for expression, spellings in comparisons:
             listed = [each for category in categories for each in spellings.get(category, [])]
             if listed:
-                tests.append(f"{expression} IN {text_list(listed)}")
+                tests.append(dialect.is_listed(expression, listed))
         return " OR ".join(tests) or "1 = 0"
 
     def _add_texts(self) -> None:

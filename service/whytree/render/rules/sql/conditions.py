@@ -84,8 +84,8 @@ class ConditionWriter:
         """Returns the test of a date's weekday, month or hour. It is NULL for a blank."""
         cell = self._dialect.identifier(column.name)
         part = self._dialect.calendar_part(cell, condition.part, column.timed)
-        listed = ", ".join(map(str, condition.values))
-        return only_if(self._dialect.has_date(cell), f"{part} IN ({listed})")
+        is_listed = self._dialect.is_listed(part, condition.values)
+        return only_if(self._dialect.has_date(cell), is_listed)
 
     def _number_test(self, condition: Range) -> str:
         """Returns the test that a number lies within bounds, guarded against blanks if need be."""

@@ -4,21 +4,40 @@ Each method writes a piece of SQL. `cell` is a quoted column name, and `sign` is
 column's type is not known, so the SQL must compile for every type that could hold such values.
 """
 
+from collections.abc import Iterable
+
 from whytree.model.calendar import CalendarPart
 from whytree.model.conditions import Range, holds
 from whytree.model.values import BLANK_WORDS, iso_moment
 from whytree.render.rules.sql import iso_calendar, iso_text
-from whytree.render.rules.sql.literals import if_else, literal, text_list
+from whytree.render.rules.sql.literals import if_else, joined, literal, value_list
 
 # The engines share no test for a digit, so standard SQL lists the blanks that loaders leave in a
 # column of numbers. The list is in every test, so it is kept short. DuckDB prints a NaN's sign.
 _COMMON_BLANKS = ["", "?", "na", "n/a", "nan", "-nan", "null", "\\n"]
 _LONGEST_BLANK = max(map(len, BLANK_WORDS))  # every ISO date is longer, and so is "infinity"
 _SPARE_CHARACTERS = 100  # room for a number, a date, or the spaces around a category
+_SHORT_LIST = 4  # DuckDB plans a longer list as a join, and takes minutes over thousands of joins
 
 
 class Dialect:
     """Standard SQL, as far as SQLite, DuckDB and PostgreSQL share it."""
+
+    def __init__(self, has_short_lists: bool = False) -> None:
+        self._has_short_lists = has_short_lists
+
+    def for_many_trees(self) -> "Dialect":
+        """Returns the dialect for a query with thousands of tests."""
+        return type(self)(has_short_lists=True)
+
+    def is_listed(self, expression: str, values: Iterable[str | int], negated: bool = False) -> str:
+        """Tests that an expression is one of some values or, if `negated`, none of them."""
+        distinct = list(dict.fromkeys(values))
+        size = _SHORT_LIST if self._has_short_lists else len(distinct)
+        lists = [distinct[start : start + size] for start in range(0, len(distinct), size)]
+        if negated:
+            return joined([f"{expression} NOT IN {value_list(each)}" for each in lists], " AND ")
+        return joined([f"{expression} IN {value_list(each)}" for each in lists], " OR ")
 
     def identifier(self, name: str) -> str:
         """Quotes a column's name."""
@@ -41,7 +60,7 @@ class Dialect:
 
     def has_number(self, cell: str) -> str:
         """Tests that a cell holds a number, and not a blank or NaN."""
-        return f"{self._lower_text(cell)} NOT IN {text_list(_COMMON_BLANKS)}"
+        return self.is_listed(self._lower_text(cell), _COMMON_BLANKS, negated=True)
 
     def routes_blanks_unguarded(self, condition: Range) -> bool:
         """Returns whether comparing `number` treats a blank rightly even without `has_number`."""
@@ -72,6 +91,9 @@ class Dialect:
 
 class SQLite(Dialect):
     """SQLite. It keeps the standard dates: its own functions round, and refuse the offset +05."""
+
+    def for_many_trees(self) -> Dialect:
+        return self
 
     def identifier(self, name: str) -> str:
         # In double quotes, a name that the table lacks is silently taken as a string.
@@ -175,6 +197,9 @@ class PostgreSQL(TypedDialect):
     """PostgreSQL, whose regular expressions can tell a number from a blank."""
 
     _TYPE_OF = "PG_TYPEOF"
+
+    def for_many_trees(self) -> Dialect:
+        return self
 
     def number(self, cell: str) -> str:
         return f"{cell}::FLOAT"

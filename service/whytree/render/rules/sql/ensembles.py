@@ -22,7 +22,7 @@ def stream_ensemble_sql(description: EnsembleDescription, dialect: Dialect) -> I
     """
     _, first_splits = np.unique(description.ensemble.trees.features, return_index=True)
     refuse_words(description.condition(split, left=True) for split in first_splits.tolist())
-    return _QueryWriter(description, dialect).lines()
+    return _QueryWriter(description, dialect.for_many_trees()).lines()
 
 
 def stream_member_sql(member: MemberTree, dialect: Dialect) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from whytree.model.ensemble import EnsembleDescription, Link
-from whytree.render.rules.sql.literals import chained, if_else, literal
+from whytree.render.rules.sql.literals import if_else, joined, literal
 
 _LARGEST_EXPONENT = 700  # PostgreSQL fails where EXP would overflow, or round to 0
 
@@ -47,7 +47,7 @@ def _probability_steps(link: Link, scores: list[str], names: list[str]) -> Itera
         weights = numbered("weight", len(scores))
         yield Step("highest", [*scores, f"{_first_best(scores, '>=', scores)} AS top_score"])
         yield Step("weights", _named([_exp(f"{score} - top_score") for score in scores], weights))
-        yield Step("totalled", [*weights, f"{_joined(weights, ' + ')} AS all_weights"])
+        yield Step("totalled", [*weights, f"{joined(weights, ' + ')} AS all_weights"])
         shares = [f"{weight} / all_weights" for weight in weights]
     elif link == "logistic":
         is_extreme = f"{scores[0]} < -{_LARGEST_EXPONENT}"
@@ -82,9 +82,7 @@ def _first_best(names: Sequence[str], sign: str, results: Sequence[str]) -> str:
     """
     lines = ["CASE"]
     for place, name in enumerate(names[:-1]):
-        beats_the_rest = _joined(
-            [f"{name} {sign} {later}" for later in names[place + 1 :]], " AND "
-        )
+        beats_the_rest = joined([f"{name} {sign} {later}" for later in names[place + 1 :]], " AND ")
         lines.append(f"  WHEN {beats_the_rest} THEN {results[place]}")
     lines += [f"  ELSE {results[-1]}", "END"]
     return "\n  ".join(lines) if len(names) > 1 else results[0]
@@ -92,7 +90,7 @@ def _first_best(names: Sequence[str], sign: str, results: Sequence[str]) -> str:
 
 def _weighted_sum(names: Sequence[str], weights: Sequence[float]) -> str:
     pairs = zip(names, weights, strict=True)
-    return _joined([f"{name} * {literal(weight)}" for name, weight in pairs], " + ")
+    return joined([f"{name} * {literal(weight)}" for name, weight in pairs], " + ")
 
 
 def _exp(exponent: str) -> str:
@@ -101,7 +99,3 @@ def _exp(exponent: str) -> str:
 
 def _named(expressions: Sequence[str], names: Sequence[str]) -> list[str]:
     return [f"{expression} AS {name}" for expression, name in zip(expressions, names, strict=True)]
-
-
-def _joined(terms: Sequence[str], operator: str) -> str:
-    return "".join(chained([[term] for term in terms], operator))

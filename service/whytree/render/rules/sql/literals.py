@@ -18,10 +18,9 @@ def literal(value: Label) -> str:
     return text
 
 
-def text_list(texts: Iterable[str]) -> str:
-    """Writes texts, of which there is at least one, as the list after an IN."""
-    distinct = dict.fromkeys(texts)
-    return f"({', '.join(map(literal, distinct))})"
+def value_list(values: Iterable[Label]) -> str:
+    """Writes values, of which there is at least one, as the list after an IN."""
+    return f"({', '.join(map(literal, values))})"
 
 
 def if_else(test: str, then: str, otherwise: str) -> str:
@@ -35,6 +34,11 @@ def only_if(test: str, then: str) -> str:
     Unlike an AND, this keeps a blank such as 'NA' from a cast that would fail on it.
     """
     return f"CASE WHEN {test} THEN {then} END"
+
+
+def joined(terms: Sequence[str], operator: str) -> str:
+    """Writes any number of terms with an operator between them."""
+    return "".join(chained([[term] for term in terms], operator))
 
 
 def chained(terms: Sequence[Iterable[str]], operator: str) -> Iterator[str]:
