@@ -23,6 +23,7 @@ from tests.support import satisfies
 from whytree import cli
 from whytree.errors import InputError
 from whytree.model.columns import CategoryColumn, DateColumn, TextColumn
+from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree.render.rules.ensembles import stream_ensemble_rules
 from whytree.render.rules.formats import FORMATS
 
@@ -258,3 +259,28 @@ def test_the_sql_tests_dates_and_long_lists_of_categories(engine):
         assert engine.answers(model.rules("sql", dialect)) == model.predict(rows).labels.tolist()
     # DuckDB would plan each longer list as a join.
     assert not re.search(r" IN \(([^,()]*,){4}", model.rules("sql") + model.rules("sql", "duckdb"))
+
+
+@pytest.mark.parametrize(
+    ("column_type", "cells"),
+    [
+        ("real", [0.1, 0.2, 3, None, float("nan")]),
+        ("float8", [0.1, 0.10000000000000002, 3, None, float("nan")]),
+        ("numeric(9, 2)", [0.1, 0.11, 3, None]),
+        ("integer", [0, 2, 3, None]),
+        ("text", ["0.1", " 0.2 ", "3", "", "NA", None]),
+    ],
+)
+def test_the_sql_reads_numbers_and_blanks_in_any_type(engine, column_type, cells):
+    trees = [stump(0, 0.1, 0, 1, missing_left=False), stump(0, 2.5, 0, 2)]
+    model = model_of([*trees, stump(0, np.inf, 0, 4, missing_left=False)], columns=COLUMNS[:1])
+    engine.load(column_type, cells)
+    expected = model.predict([{"x": cell} for cell in cells]).labels.tolist()
+    for dialect in (None, engine.name):
+        assert engine.answers(model.rules("sql", dialect)) == expected
+
+
+def test_the_sql_of_trees_that_test_nothing_gives_their_sum(engine):
+    leaf = NodeArrays(*map(np.array, ([NO_CHILD], [NO_CHILD], [0], [0], [False], [1.5], [1])))
+    engine.load("integer", [1, 2])
+    assert engine.answers(model_of([leaf, leaf]).rules("sql")) == [3, 3]

@@ -61,13 +61,16 @@ class ConditionWriter:
         """Returns the test that a number or date is missing, or that it is there at all."""
         cell = self._dialect.identifier(column.name)
         if isinstance(column, NumberColumn):
-            is_present = self._dialect.has_number(cell)
+            is_present = self._has_number(cell)
         else:
             is_present = self._dialect.has_date(cell)
 
         if not isinstance(condition, Range):
             return f"({is_present}) IS NOT TRUE"
         return "1 = 1" if condition.or_missing else is_present
+
+    def _has_number(self, cell: str) -> str:
+        return self._dialect.has_number(cell)
 
     def _date_test(self, condition: Range, column: DateColumn) -> str:
         """Returns the test that a date lies within bounds. It is NULL for a blank."""
@@ -111,6 +114,25 @@ class ConditionWriter:
             if (widened <= cut) != (meant <= cut):
                 return self._dialect.corrected_number(cell, widened, meant)
         return self._dialect.number(cell)
+
+
+class ReadOnceConditionWriter(ConditionWriter):
+    """Writes conditions on cells that have been through `read`, which keeps many tests short."""
+
+    def read(self, name: str) -> str:
+        """Returns a number column as a double, with NULL for a blank, and any other as it is."""
+        cell = self._dialect.identifier(name)
+        if not isinstance(self._columns[name], NumberColumn):
+            return cell
+        return only_if(self._dialect.has_number(cell), self._dialect.meant_number(cell))
+
+    def _has_number(self, cell: str) -> str:
+        return f"{cell} IS NOT NULL"
+
+    def _number_test(self, condition: Range) -> str:
+        cell = self._dialect.identifier(condition.column)
+        tests = [f"{cell} {sign} {literal(plain(cut))}" for sign, cut in _comparisons(condition)]
+        return " AND ".join(tests)
 
 
 def _comparisons(condition: Range) -> list[tuple[str, float]]:

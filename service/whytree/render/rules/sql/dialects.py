@@ -30,13 +30,11 @@ class Dialect:
         """Returns the dialect for a query with thousands of tests."""
         return type(self)(has_short_lists=True)
 
-    def is_listed(self, expression: str, values: Iterable[str | int], negated: bool = False) -> str:
-        """Tests that an expression is one of some values or, if `negated`, none of them."""
+    def is_listed(self, expression: str, values: Iterable[str | int]) -> str:
+        """Tests that an expression is one of some values."""
         distinct = list(dict.fromkeys(values))
         size = _SHORT_LIST if self._has_short_lists else len(distinct)
         lists = [distinct[start : start + size] for start in range(0, len(distinct), size)]
-        if negated:
-            return joined([f"{expression} NOT IN {value_list(each)}" for each in lists], " AND ")
         return joined([f"{expression} IN {value_list(each)}" for each in lists], " OR ")
 
     def identifier(self, name: str) -> str:
@@ -53,6 +51,10 @@ class Dialect:
 
     def corrected_number(self, cell: str, widened: float, meant: float) -> str:
         """Casts a cell to a double, with `meant` for the float32 that would become `widened`."""
+        return self.meant_number(cell)
+
+    def meant_number(self, cell: str) -> str:
+        """Casts a cell to a double, and any float32 to the decimal that it prints as."""
         # Printing a float32 gives the decimal that it means. Where REAL is a double there is
         # nothing to correct, and SQLite would print too few digits.
         real_is_double = "CAST(0.1 AS REAL) = 0.1E0"
@@ -60,7 +62,7 @@ class Dialect:
 
     def has_number(self, cell: str) -> str:
         """Tests that a cell holds a number, and not a blank or NaN."""
-        return self.is_listed(self._lower_text(cell), _COMMON_BLANKS, negated=True)
+        return f"{self._lower_text(cell)} NOT IN {value_list(_COMMON_BLANKS)}"
 
     def routes_blanks_unguarded(self, condition: Range) -> bool:
         """Returns whether comparing `number` treats a blank rightly even without `has_number`."""
@@ -113,7 +115,7 @@ class SQLite(Dialect):
             return f"(STRFTIME('%w', {day}) + 6) % 7 + 1"
         return f"STRFTIME('%m', {day}) + 0"
 
-    def corrected_number(self, cell: str, widened: float, meant: float) -> str:
+    def meant_number(self, cell: str) -> str:
         return self.number(cell)  # SQLite has no float32
 
     def has_number(self, cell: str) -> str:
@@ -135,8 +137,11 @@ class TypedDialect(Dialect):
 
     def corrected_number(self, cell: str, widened: float, meant: float) -> str:
         number = self.number(cell)
-        is_float32 = f"{self._type_name(cell)} IN ('real', 'float')"
-        return if_else(f"{is_float32} AND {number} = {literal(widened)}", literal(meant), number)
+        is_widened = f"{self._is_float32(cell)} AND {number} = {literal(widened)}"
+        return if_else(is_widened, literal(meant), number)
+
+    def meant_number(self, cell: str) -> str:
+        return if_else(self._is_float32(cell), self.number(self.text(cell)), self.number(cell))
 
     def compare_day(self, cell: str, sign: str, day: str) -> str:
         return f"{self._date(cell)} {sign} DATE '{day}'"
@@ -166,6 +171,9 @@ class TypedDialect(Dialect):
     def _type_name(self, cell: str) -> str:
         """Names a cell's type, in lower case."""
         return f"LOWER({self._TYPE_OF}({cell})::TEXT)"
+
+    def _is_float32(self, cell: str) -> str:
+        return f"{self._type_name(cell)} IN ('real', 'float')"
 
     def _is_timestamptz(self, cell: str) -> str:
         """Tests that a cell's type is an instant, which prints in the session's time zone."""

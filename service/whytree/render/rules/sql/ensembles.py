@@ -9,7 +9,7 @@ from whytree.model.ensemble import EnsembleDescription
 from whytree.model.member_tree import MemberTree
 from whytree.model.tree import Node
 from whytree.render.rules.sql.case import CaseWriter, refuse_words
-from whytree.render.rules.sql.conditions import ConditionWriter
+from whytree.render.rules.sql.conditions import ConditionWriter, ReadOnceConditionWriter
 from whytree.render.rules.sql.dialects import Dialect
 from whytree.render.rules.sql.links import answer_steps, numbered
 from whytree.render.rules.sql.literals import chained
@@ -43,18 +43,20 @@ class _QueryWriter:
     def __init__(self, description: EnsembleDescription, dialect: Dialect) -> None:
         self._description = description
         self._trees = description.ensemble.trees
-        self._conditions = ConditionWriter(description, dialect)
+        self._dialect = dialect
+        self._conditions = ReadOnceConditionWriter(description, dialect)
 
     def lines(self) -> Iterator[str]:
         """Yields the whole expression."""
         description = self._description
-        sums = numbered(self._unused_name("total"), len(description.ensemble.base))
-        yield "(WITH sums AS (SELECT\n"
+        sums = numbered("total", len(description.ensemble.base))
+        # Without each step's limit, PostgreSQL would copy its work to every place that uses it.
+        yield f"(WITH {self._cells()},\n"
+        yield "sums AS (SELECT\n"
         for output, name in enumerate(sums):
             yield from self._sum(output)
             yield f"  AS {name}\n" if name == sums[-1] else f"  AS {name},\n"
-        # Without a limit, PostgreSQL would copy the trees to every place that uses a sum.
-        yield "LIMIT 1)"
+        yield "FROM cells LIMIT 1)"
 
         source = "sums"
         for step in answer_steps(description, sums):
@@ -68,6 +70,15 @@ class _QueryWriter:
             choices = f"probability_1 to probability_{class_count}"
             yield f"/* Select one of {choices} instead for a class, counted in their order. */\n"
         yield f"SELECT prediction FROM {source})\n"
+
+    def _cells(self) -> str:
+        """Returns the step that reads the row's cells, and gives them on under their own names."""
+        tested = self._description.tested_columns
+        if not tested:
+            return "cells AS (SELECT 1 AS unused)"
+        names = ", ".join(map(self._dialect.identifier, tested))
+        cells = ",\n  ".join(map(self._conditions.read, tested))
+        return f"cells ({names}) AS (SELECT\n  {cells}\nLIMIT 1)"
 
     def _sum(self, output: int) -> Iterator[str]:
         """Yields the sum of the trees that add to one raw output."""
@@ -86,10 +97,3 @@ class _QueryWriter:
         case = CaseWriter(tree, self._conditions, lambda leaf: leaf.value[place])
         yield from case.lines(indent="    ")
         yield "  AS DOUBLE PRECISION)\n"
-
-    def _unused_name(self, name: str) -> str:
-        """Returns a name that starts no column's, since DuckDB would let it hide that column."""
-        taken = [column.lower() for column in self._description.by_name]
-        while any(column.startswith(name) for column in taken):
-            name += "_"
-        return name
