@@ -22,7 +22,7 @@ from tests.render.engines import ENGINES
 from tests.support import satisfies
 from whytree import cli
 from whytree.errors import InputError
-from whytree.model.columns import CategoryColumn, DateColumn, TextColumn
+from whytree.model.columns import CategoryColumn, DateColumn, NumberColumn, TextColumn
 from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree.render.rules.ensembles import stream_ensemble_rules
 from whytree.render.rules.formats import FORMATS
@@ -161,6 +161,7 @@ def test_the_text_says_how_the_trees_give_the_answer():
         "In each tree one rule holds, and adds to the score.",
         "The probability is 1 / (1 + exp(-score)).",
         "The prediction is p if its probability is at least 0.3, and otherwise q.",
+        "Thresholds are written to their column's precision. JSON and SQL have every digit.",
         "",
         "Tree 0",
         "Rule 0: IF (x <= 4 or missing) THEN add 1 for p (cover 1)",
@@ -284,3 +285,21 @@ def test_the_sql_of_trees_that_test_nothing_gives_their_sum(engine):
     leaf = NodeArrays(*map(np.array, ([NO_CHILD], [NO_CHILD], [0], [0], [False], [1.5], [1])))
     engine.load("integer", [1, 2])
     assert engine.answers(model_of([leaf, leaf]).rules("sql")) == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("cut", "decimals", "shown"),
+    [
+        (0.5000000298023223, 0, "0.5"),
+        (54.99999809265136, 0, "54"),
+        (38.050000000000004, 1, "38.05"),
+        (-50.800001, 1, "-50.9"),
+        (1.0000000180025095e-35, 2, "0"),
+        (-1.0000000180025095e-35, 2, "-0.01"),
+    ],
+)
+def test_people_see_a_short_threshold_and_json_keeps_the_exact_one(cut, decimals, shown):
+    model = model_of([stump(0, cut, 1, 2)], columns=(NumberColumn(name="x", decimals=decimals),))
+    assert f"IF x > {shown} THEN" in model.rules()
+    assert f">x &gt; {shown}<" in model.rules("svg", tree=0)
+    assert json.loads(model.rules("json", tree=0))["rules"][1]["conditions"][0]["above"] == cut

@@ -150,14 +150,14 @@ def _ends_of(condition: Range, column: OrderedColumn) -> list[float]:
     least = column.low
     greatest = column.high
     if condition.above is not None and condition.above >= least:
-        next_written = _round_down(condition.above, column.decimals, steps_up=1)
+        next_written = round_down(condition.above, column.decimals, steps_up=1)
         least = max(next_written, math.nextafter(condition.above, math.inf))
     if condition.at_most is not None and condition.at_most < greatest:
-        greatest = _round_down(condition.at_most, column.decimals)
+        greatest = round_down(condition.at_most, column.decimals)
     return [least, greatest] if least <= greatest else []
 
 
-def _round_down(number: float, decimals: int, steps_up: int = 0) -> float:
+def round_down(number: float, decimals: int, steps_up: int = 0) -> float:
     """Rounds down to so many decimals, and then adds steps of the last decimal."""
     step = Decimal(1).scaleb(-decimals)
     rounded = _ROUND_DOWN.quantize(Decimal(repr(number)), step)

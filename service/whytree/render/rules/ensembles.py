@@ -79,6 +79,7 @@ def _all_as_text(description: EnsembleDescription) -> Iterator[str]:
     yield f"{_LINK_SENTENCES[description.ensemble.link]}\n"
     if description.target.classes:
         yield f"{_decision_sentence(description)}\n"
+    yield "Thresholds are written to their column's precision. JSON and SQL have every digit.\n"
     for number in range(len(description.ensemble.trees)):
         yield f"\nTree {number}\n"
         yield from MemberWriter(MemberTree(description, number)).lines()

@@ -1,18 +1,21 @@
 """Writes conditions in short, exact notation, for rule text and for pictures."""
 
 import json
+import math
 from functools import cache
 
 from whytree.explain.calendar import calendar_limit, part_name
 from whytree.explain.language import ISOLATE_END, ISOLATE_START, Language, english
+from whytree.explain.moves import round_down
 from whytree.explain.wording import bounds_phrase
-from whytree.model.columns import CategoryColumn, Column, DateColumn, TextColumn
+from whytree.model.columns import CategoryColumn, Column, DateColumn, NumberColumn, TextColumn
 from whytree.model.conditions import Calendar, Condition, In, Missing, NotIn, Range, Term
 from whytree.model.description import Description
 from whytree.model.values import plain
 
 # Not printable to Python, but needed: the zero-width non-joiner and joiner, and the isolates.
 _HARMLESS_CONTROLS = "\u200c\u200d" + ISOLATE_START + ISOLATE_END
+_FLOAT32_ERROR = 1e-6  # relative, with room to spare
 
 
 class Notation:
@@ -74,9 +77,11 @@ class Notation:
         return f"{low} < {name} {self._AT_MOST_SIGN} {high}"
 
     def _bound(self, bound: float | None, column: Column) -> str:
-        """Writes one bound with every digit, or "" if it is open."""
+        """Writes one bound, or "" if it is open. A single tree's has every digit."""
         if bound is None:
             return ""
+        if isinstance(column, NumberColumn) and not self._description.has_rules:
+            bound = _shortened(bound, column.decimals)
         value = column.write(bound) if isinstance(column, DateColumn) else plain(bound)
         return self._isolate(str(value))
 
@@ -172,6 +177,17 @@ class PictureNotation(Notation):
         """Writes one category of a list, in quotes if it has a comma of its own."""
         label = printable(column.display(value))
         return self._isolate(f'"{label}"' if "," in label else label)
+
+
+def _shortened(cut: float, decimals: int) -> float:
+    """Returns a short cut that divides numbers of so many decimals as a library's own cut does.
+
+    0.5000000298023223 becomes 0.5, and for whole numbers 54.99999809265136 becomes 54.
+    """
+    between_values = round_down(cut, decimals + 1)
+    if math.isclose(between_values, cut, rel_tol=_FLOAT32_ERROR):
+        return between_values
+    return round_down(cut, decimals)
 
 
 def _admits_no_date(condition: Condition) -> bool:
