@@ -166,7 +166,7 @@ class _Restater:
 
         for feature, values in zip(features, table.T, strict=True):
             self._is_mirrored[self._splits[feature]] = self._goes_left(feature, unseen_row)
-            for test, splits in self._tests(feature):
+            for test, splits in self._tests(feature, values):
                 goes_left = test.goes_left(values)
                 is_mirrored = self._is_mirrored[splits]
                 self._set_form(splits[~is_mirrored], np.flatnonzero(goes_left).tolist())
@@ -180,7 +180,7 @@ class _Restater:
             cuts = float32_boundaries(cuts)
         in_last_bin = np.nextafter(cuts[-1], np.inf) if len(cuts) else used.column.typical
         values = self._probe.features_of(used.position, [*cuts, in_last_bin])[:, feature]
-        for test, splits in self._tests(feature):
+        for test, splits in self._tests(feature, values):
             self._set_stretches(splits, cuts.tolist(), test.goes_left(values).tolist())
 
     def _restate_thresholds(self, rising: dict[int, UsedColumn]) -> None:
@@ -230,8 +230,11 @@ class _Restater:
             ]
             self._set_stretches(splits, cuts, goes_left)
 
-    def _tests(self, feature: int) -> Iterator[tuple[_Test, Indexes]]:
-        """Yields each distinct test of a feature, with the splits that make it."""
+    def _tests(self, feature: int, values: Floats | None = None) -> Iterator[tuple[_Test, Indexes]]:
+        """Yields each distinct test of a feature, with the splits that make it.
+
+        If the feature has only some `values`, thresholds between the same two are one test.
+        """
         splits = self._splits[feature]
         if splits[0] in self._left_codes:
             by_test: dict[_Test, list[int]] = {}
@@ -242,7 +245,11 @@ class _Restater:
             return
         for missing_left in (False, True):
             some = splits[self._missing_left[splits] == missing_left]
-            for threshold, places in _places_by_value(self._thresholds[some]).items():
+            thresholds = self._thresholds[some]
+            if values is not None:
+                known = np.unique(np.append(values[~np.isnan(values)], -np.inf))
+                thresholds = known[np.searchsorted(known, thresholds, side="right") - 1]
+            for threshold, places in _places_by_value(thresholds).items():
                 yield _Test(threshold, None, missing_left), some[places]
 
     def _features_unless_refused(self, position: int, value: Any) -> Floats | None:
