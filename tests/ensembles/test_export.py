@@ -264,6 +264,15 @@ def test_a_wrappers_cut_off_is_kept(exported, wrap, estimator):
     assert_same(model, fitted, frame)
 
 
+def test_a_vote_that_lands_on_the_cut_off_counts_for_the_first_class_too(exported):
+    frame, targets = table()
+    forest = ensemble.RandomForestClassifier(5, random_state=0)
+    fitted = FixedThresholdClassifier(behind(forest), threshold=0.2, pos_label="bad")
+    fitted.fit(frame, targets["two"])
+    assert (fitted.predict_proba(frame)[:, 0] == 0.2).any()  # while 1 - 0.8 is less
+    assert_same(exported(fitted, frame), fitted, frame)
+
+
 class Sampler(BaseEstimator):
     def fit_resample(self, x, y):
         return x, y

@@ -41,6 +41,8 @@ class Ensemble:
         self.base = tuple(map(float, base))
         self.divisor = float(divisor)
         self._base = np.array(self.base)
+        # Then the first class has its own sum, since 1 - 0.8 would fall short of a cut-off at 0.2.
+        self.counts_votes_of_two = link == "share" and len(self.base) == 1
 
     def values(self, sums: Floats) -> Floats:
         """Returns each row's probabilities, or its number alone, from its sums of leaves."""
@@ -50,6 +52,9 @@ class Ensemble:
             return np.asarray(weights / weights.sum(axis=1, keepdims=True))
         if self.link == "log":
             return np.exp(raw)
+        if self.counts_votes_of_two:
+            against = (self.divisor - sums) / self.divisor - self._base
+            return np.concatenate([against, raw], axis=1)
         if self.link == "logistic":
             raw = 1 / (1 + np.exp(np.minimum(-raw, _LARGEST_EXPONENT)))
         if self.link == "identity" or raw.shape[1] > 1:

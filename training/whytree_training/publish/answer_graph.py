@@ -94,8 +94,7 @@ def _add_ensemble_answers(
         leaves = builder.add("Cast", found, to=_INT64)
         values = builder.add("Gather", np.zeros((1, len(ensemble.base))), leaves)
         sums = builder.add("ReduceSum", values, np.array([1]), keepdims=0)
-    mean = builder.add("Div", sums, np.array([ensemble.divisor]))
-    values = _add_link(builder, ensemble, builder.add("Add", mean, np.array(ensemble.base)))
+    values = _add_link(builder, ensemble, sums)
 
     target = description.target
     if not target.classes:
@@ -106,9 +105,15 @@ def _add_ensemble_answers(
     builder.add("Gather", _labels(list(target.classes)), outcomes, output=outputs["label"])
 
 
-def _add_link(builder: GraphBuilder, ensemble: Ensemble, raw: str) -> str:
+def _add_link(builder: GraphBuilder, ensemble: Ensemble, sums: str) -> str:
     """Adds `Ensemble.values`. The operator's own transforms are not used: it ignores some."""
     one = np.ones(1)
+    divisor = np.array([ensemble.divisor])
+    base = np.array(ensemble.base)
+    raw = builder.add("Add", builder.add("Div", sums, divisor), base)
+    if ensemble.counts_votes_of_two:
+        against = builder.add("Div", builder.add("Sub", divisor, sums), divisor)
+        return builder.add("Concat", builder.add("Sub", against, base), raw, axis=1)
     if ensemble.link == "softmax":
         return builder.add("Softmax", raw, axis=1)
     if ensemble.link == "log":

@@ -24,10 +24,13 @@ def numbered(name: str, count: int) -> list[str]:
 def answer_steps(description: EnsembleDescription, sums: Sequence[str]) -> Iterator[Step]:
     """Yields the steps to a last one that has `prediction`, and each class's probability."""
     ensemble = description.ensemble
-    scores = numbered("score", len(sums))
     division = "" if ensemble.divisor == 1 else f" / {literal(ensemble.divisor)}"
     pairs = zip(sums, ensemble.base, strict=True)
     raw = [f"{total}{division} + {literal(base)}" for total, base in pairs]
+    if ensemble.counts_votes_of_two:
+        against = f"({literal(ensemble.divisor)} - {sums[0]}){division}"
+        raw.insert(0, f"{against} - {literal(ensemble.base[0])}")
+    scores = numbered("score", len(raw))
     yield Step("scores", _named(raw, scores))
 
     class_count = len(description.target.classes)
