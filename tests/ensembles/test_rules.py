@@ -1,5 +1,6 @@
 """An ensemble's rules are the model: read back from JSON and text, and run in real databases."""
 
+import dataclasses
 import json
 import re
 from xml.etree import ElementTree
@@ -21,7 +22,8 @@ from tests.render.engines import ENGINES
 from tests.support import satisfies
 from whytree import cli
 from whytree.errors import InputError
-from whytree.model.columns import TextColumn
+from whytree.model.columns import CategoryColumn, DateColumn, NumberColumn, TextColumn
+from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree.render.rules.ensembles import stream_ensemble_rules
 from whytree.render.rules.formats import FORMATS
 
@@ -35,13 +37,12 @@ def engine(request):
         yield opened
 
 
-def load(engine, rows, names="xczw"):
-    types = ["float8", "text", "float8", "float8"]
+def load(engine, rows, names="xczw", types=("float8", "text", "float8", "float8")):
     quoted = ['"' + name.replace('"', '""') + '"' for name in names]
     columns = ", ".join(f"{name} {type}" for name, type in zip(quoted, types, strict=True))
     engine.connection.execute("DROP TABLE IF EXISTS t")
     engine.connection.execute(f"CREATE TABLE t (id integer, {columns})")
-    values = ", ".join([engine.placeholder] * 5)
+    values = ", ".join([engine.placeholder] * (1 + len(names)))
     for number, row in enumerate(rows):
         engine.connection.execute(f"INSERT INTO t VALUES ({values})", [number, *row.values()])
 
@@ -160,6 +161,7 @@ def test_the_text_says_how_the_trees_give_the_answer():
         "In each tree one rule holds, and adds to the score.",
         "The probability is 1 / (1 + exp(-score)).",
         "The prediction is p if its probability is at least 0.3, and otherwise q.",
+        "Thresholds are written to their column's precision. JSON and SQL have every digit.",
         "",
         "Tree 0",
         "Rule 0: IF (x <= 4 or missing) THEN add 1 for p (cover 1)",
@@ -234,3 +236,70 @@ def test_the_command_prints_all_trees_or_one(tmp_path, capsys):
     cli.rules(tmp_path / "model.onnx")
     cli.rules(tmp_path / "model.onnx", format="dot", tree=3)
     assert capsys.readouterr().out == model.rules() + model.rules("dot", tree=3)
+
+
+def test_the_sql_tests_dates_and_long_lists_of_categories(engine):
+    random = np.random.default_rng(0)
+    names = tuple(f"shop {number}" for number in range(30))
+    columns = (
+        DateColumn(name="day", timed=True, parts=("weekday", "hour")),
+        CategoryColumn(name="shop", categories=names),
+    )
+    trees = [stump(0, 86_400 * 9.5, 0, 1), stump(2, 5, 0, 2, missing_left=False), stump(3, 9, 4, 0)]
+    for value in (8, 16):
+        listed = {0: random.permutation(30)[:13].tolist()}
+        trees.append(dataclasses.replace(stump(1, 0, value, 0), left_codes=listed))
+    model = model_of(trees, columns=columns)
+    rows = [
+        {"day": f"1970-01-{number + 1:02} {number * 7 % 24:02}:30:00", "shop": name}
+        for number, name in enumerate(names)
+    ]
+    rows += [{"day": None, "shop": "new"}, {"day": "1970-01-10 12:00:01", "shop": None}]
+    load(engine, rows, ["day", "shop"], ["timestamp", "text"])
+    for dialect in (None, engine.name):
+        assert engine.answers(model.rules("sql", dialect)) == model.predict(rows).labels.tolist()
+    # DuckDB would plan each longer list as a join.
+    assert not re.search(r" IN \(([^,()]*,){4}", model.rules("sql") + model.rules("sql", "duckdb"))
+
+
+@pytest.mark.parametrize(
+    ("column_type", "cells"),
+    [
+        ("real", [0.1, 0.2, 3, None, float("nan")]),
+        ("float8", [0.1, 0.10000000000000002, 3, None, float("nan")]),
+        ("numeric(9, 2)", [0.1, 0.11, 3, None]),
+        ("integer", [0, 2, 3, None]),
+        ("text", ["0.1", " 0.2 ", "3", "", "NA", None]),
+    ],
+)
+def test_the_sql_reads_numbers_and_blanks_in_any_type(engine, column_type, cells):
+    trees = [stump(0, 0.1, 0, 1, missing_left=False), stump(0, 2.5, 0, 2)]
+    model = model_of([*trees, stump(0, np.inf, 0, 4, missing_left=False)], columns=COLUMNS[:1])
+    engine.load(column_type, cells)
+    expected = model.predict([{"x": cell} for cell in cells]).labels.tolist()
+    for dialect in (None, engine.name):
+        assert engine.answers(model.rules("sql", dialect)) == expected
+
+
+def test_the_sql_of_trees_that_test_nothing_gives_their_sum(engine):
+    leaf = NodeArrays(*map(np.array, ([NO_CHILD], [NO_CHILD], [0], [0], [False], [1.5], [1])))
+    engine.load("integer", [1, 2])
+    assert engine.answers(model_of([leaf, leaf]).rules("sql")) == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("cut", "decimals", "shown"),
+    [
+        (0.5000000298023223, 0, "0.5"),
+        (54.99999809265136, 0, "54"),
+        (38.050000000000004, 1, "38.05"),
+        (-50.800001, 1, "-50.9"),
+        (1.0000000180025095e-35, 2, "0"),
+        (-1.0000000180025095e-35, 2, "-0.01"),
+    ],
+)
+def test_people_see_a_short_threshold_and_json_keeps_the_exact_one(cut, decimals, shown):
+    model = model_of([stump(0, cut, 1, 2)], columns=(NumberColumn(name="x", decimals=decimals),))
+    assert f"IF x > {shown} THEN" in model.rules()
+    assert f">x &gt; {shown}<" in model.rules("svg", tree=0)
+    assert json.loads(model.rules("json", tree=0))["rules"][1]["conditions"][0]["above"] == cut

@@ -4,21 +4,38 @@ Each method writes a piece of SQL. `cell` is a quoted column name, and `sign` is
 column's type is not known, so the SQL must compile for every type that could hold such values.
 """
 
+from collections.abc import Iterable
+
 from whytree.model.calendar import CalendarPart
 from whytree.model.conditions import Range, holds
 from whytree.model.values import BLANK_WORDS, iso_moment
 from whytree.render.rules.sql import iso_calendar, iso_text
-from whytree.render.rules.sql.literals import if_else, literal, text_list
+from whytree.render.rules.sql.literals import if_else, joined, literal, value_list
 
 # The engines share no test for a digit, so standard SQL lists the blanks that loaders leave in a
 # column of numbers. The list is in every test, so it is kept short. DuckDB prints a NaN's sign.
 _COMMON_BLANKS = ["", "?", "na", "n/a", "nan", "-nan", "null", "\\n"]
 _LONGEST_BLANK = max(map(len, BLANK_WORDS))  # every ISO date is longer, and so is "infinity"
 _SPARE_CHARACTERS = 100  # room for a number, a date, or the spaces around a category
+_SHORT_LIST = 4  # DuckDB plans a longer list as a join, and takes minutes over thousands of joins
 
 
 class Dialect:
     """Standard SQL, as far as SQLite, DuckDB and PostgreSQL share it."""
+
+    def __init__(self, has_short_lists: bool = False) -> None:
+        self._has_short_lists = has_short_lists
+
+    def for_many_trees(self) -> "Dialect":
+        """Returns the dialect for a query with thousands of tests."""
+        return type(self)(has_short_lists=True)
+
+    def is_listed(self, expression: str, values: Iterable[str | int]) -> str:
+        """Tests that an expression is one of some values."""
+        distinct = list(dict.fromkeys(values))
+        size = _SHORT_LIST if self._has_short_lists else len(distinct)
+        lists = [distinct[start : start + size] for start in range(0, len(distinct), size)]
+        return joined([f"{expression} IN {value_list(each)}" for each in lists], " OR ")
 
     def identifier(self, name: str) -> str:
         """Quotes a column's name."""
@@ -34,6 +51,10 @@ class Dialect:
 
     def corrected_number(self, cell: str, widened: float, meant: float) -> str:
         """Casts a cell to a double, with `meant` for the float32 that would become `widened`."""
+        return self.meant_number(cell)
+
+    def meant_number(self, cell: str) -> str:
+        """Casts a cell to a double, and any float32 to the decimal that it prints as."""
         # Printing a float32 gives the decimal that it means. Where REAL is a double there is
         # nothing to correct, and SQLite would print too few digits.
         real_is_double = "CAST(0.1 AS REAL) = 0.1E0"
@@ -41,7 +62,7 @@ class Dialect:
 
     def has_number(self, cell: str) -> str:
         """Tests that a cell holds a number, and not a blank or NaN."""
-        return f"{self._lower_text(cell)} NOT IN {text_list(_COMMON_BLANKS)}"
+        return f"{self._lower_text(cell)} NOT IN {value_list(_COMMON_BLANKS)}"
 
     def routes_blanks_unguarded(self, condition: Range) -> bool:
         """Returns whether comparing `number` treats a blank rightly even without `has_number`."""
@@ -73,6 +94,9 @@ class Dialect:
 class SQLite(Dialect):
     """SQLite. It keeps the standard dates: its own functions round, and refuse the offset +05."""
 
+    def for_many_trees(self) -> Dialect:
+        return self
+
     def identifier(self, name: str) -> str:
         # In double quotes, a name that the table lacks is silently taken as a string.
         return "`" + name.replace("`", "``") + "`"
@@ -91,7 +115,7 @@ class SQLite(Dialect):
             return f"(STRFTIME('%w', {day}) + 6) % 7 + 1"
         return f"STRFTIME('%m', {day}) + 0"
 
-    def corrected_number(self, cell: str, widened: float, meant: float) -> str:
+    def meant_number(self, cell: str) -> str:
         return self.number(cell)  # SQLite has no float32
 
     def has_number(self, cell: str) -> str:
@@ -113,8 +137,11 @@ class TypedDialect(Dialect):
 
     def corrected_number(self, cell: str, widened: float, meant: float) -> str:
         number = self.number(cell)
-        is_float32 = f"{self._type_name(cell)} IN ('real', 'float')"
-        return if_else(f"{is_float32} AND {number} = {literal(widened)}", literal(meant), number)
+        is_widened = f"{self._is_float32(cell)} AND {number} = {literal(widened)}"
+        return if_else(is_widened, literal(meant), number)
+
+    def meant_number(self, cell: str) -> str:
+        return if_else(self._is_float32(cell), self.number(self.text(cell)), self.number(cell))
 
     def compare_day(self, cell: str, sign: str, day: str) -> str:
         return f"{self._date(cell)} {sign} DATE '{day}'"
@@ -144,6 +171,9 @@ class TypedDialect(Dialect):
     def _type_name(self, cell: str) -> str:
         """Names a cell's type, in lower case."""
         return f"LOWER({self._TYPE_OF}({cell})::TEXT)"
+
+    def _is_float32(self, cell: str) -> str:
+        return f"{self._type_name(cell)} IN ('real', 'float')"
 
     def _is_timestamptz(self, cell: str) -> str:
         """Tests that a cell's type is an instant, which prints in the session's time zone."""
@@ -175,6 +205,9 @@ class PostgreSQL(TypedDialect):
     """PostgreSQL, whose regular expressions can tell a number from a blank."""
 
     _TYPE_OF = "PG_TYPEOF"
+
+    def for_many_trees(self) -> Dialect:
+        return self
 
     def number(self, cell: str) -> str:
         return f"{cell}::FLOAT"
