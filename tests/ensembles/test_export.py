@@ -30,7 +30,6 @@ from whytree.inference.model import Model
 from whytree.model.conditions import Range
 from whytree_training import export
 from whytree_training.importers.boosters import read_booster
-from whytree_training.learners.scikit_learn_trees import as_ensemble
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 NUMBERS = ["age", "debt"]
@@ -364,20 +363,3 @@ def test_what_cannot_be_reproduced_is_not_published(tmp_path, steps, named):
     with pytest.raises(WhytreeError, match=named):
         export(pipeline, frame, name="m", models=tmp_path)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize(
-    "estimator",
-    [
-        small(ensemble.RandomForestRegressor),
-        small(ensemble.HistGradientBoostingRegressor, categorical_features=[1]),
-    ],
-)
-def test_an_estimator_fitted_on_encoded_rows(estimator):
-    frame, targets = table()
-    codes = frame.city.map({name: 2.0 * code for code, name in enumerate("abcdefghijkl")})
-    x = np.column_stack([frame.debt, codes])
-    model = as_ensemble(estimator.fit(x, targets["number"]), {1: 24})
-    x[::5, 1] = np.arange(ROWS // 5) % 25 - 1  # codes that it never saw, and UNSEEN
-    values = model.values(model.trees.sum_leaves(model.trees.walk(x), 1))
-    assert values[:, 0] == pytest.approx(estimator.predict(x))

@@ -132,7 +132,7 @@ class _Layout:
         return values
 
     def _bit(self, places: Indexes) -> np.ndarray:
-        return np.ones(1, self.dtype) << places.astype(self.dtype)
+        return np.asarray(np.ones(1, self.dtype) << places.astype(self.dtype))
 
 
 def _graph(layout: _Layout, tables: dict[str, np.ndarray]) -> onnx.GraphProto:
@@ -145,7 +145,7 @@ def _graph(layout: _Layout, tables: dict[str, np.ndarray]) -> onnx.GraphProto:
     def add(operator: str, *operands: str | np.ndarray, **attributes: Any) -> str:
         """Adds an operator on earlier results or constants, and returns its result's name."""
         result = f"step{len(graph.node)}"
-        names = []
+        names: list[str] = []
         for operand in operands:
             if not isinstance(operand, str):
                 graph.initializer.append(numpy_helper.from_array(operand, f"{result}.{len(names)}"))

@@ -1,7 +1,7 @@
 """A loaded model. `Model.predict` is the one place where rows become answers."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,7 +10,7 @@ from whytree.encoding.cells import Cells
 from whytree.encoding.encoder import Encoder
 from whytree.encoding.records import as_cell, read_records
 from whytree.errors import InputError, ModelFileError
-from whytree.explain.language import Languages
+from whytree.explain.language import Language, Languages
 from whytree.inference.ensemble import ManyTrees
 from whytree.inference.predictor import ExplainOptions, Predictor
 from whytree.inference.single_tree import SingleTree
@@ -49,6 +49,7 @@ class Model:
             self.predictor = SingleTree(self.description, operator)
         self._content = content
         self._language_source = languages
+        self._explainer: Callable[[Language, ExplainOptions], Explainer]
         self._explainer = lru_cache(16)(self.predictor.explainer)
 
     @classmethod

@@ -68,7 +68,8 @@ class Trees:
         splits = slice(leaves.start - start, leaves.stop - stop)  # one fewer than leaves, a tree
 
         def renumbered(pointers: Integers) -> Integers:
-            return np.where(pointers < 0, pointers + leaves.start, pointers - splits.start)
+            shifts = np.where(pointers < 0, leaves.start, -splits.start)
+            return np.asarray(pointers + shifts, np.int32)
 
         return Trees(
             roots=renumbered(self.roots[start:stop]),

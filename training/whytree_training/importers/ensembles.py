@@ -26,7 +26,6 @@ def convert_ensemble(
     """Returns the checked model that `source` was read from, and notices for its owner."""
     prepared = prepare(parts, source, sample, options)
     description = _describe(prepared, source, name)
-    settings.check_monotone_ensemble(description)
     file, model = checked_ensemble_file(description, _checks(parts, source, prepared, description))
     facts = prepared.facts(file, model)
     if source.classes is None:

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from msgspec.structs import replace
 
 from whytree.encoding.cells import FactorizedCells
 from whytree.errors import WhytreeError, quoted
-from whytree.model.columns import CategoryColumn, Column, Floats, NumberColumn
+from whytree.model.columns import CategoryColumn, Column, NumberColumn
 from whytree.model.description import Target
-from whytree.model.ensemble import EnsembleDescription
-from whytree.model.trees import Trees
 from whytree_training.dataset.config import (
     ColumnConfig,
     Config,
@@ -85,34 +82,6 @@ def check_monotone(root: TrainingNode, columns: Sequence[Column], objective: Obj
                 f"The tree breaks the monotone limit on {column.name}, so nothing was published. "
                 "Fit it with monotonic_cst, or train with whytree."
             )
-
-
-def check_monotone_ensemble(description: EnsembleDescription) -> None:
-    """Raises unless each monotone limit holds at every split, as libraries' constraints make it."""
-    trees = description.ensemble.trees
-    for feature, column in enumerate(description.columns):
-        if column.monotone is None:
-            continue
-        asked = {feature: 1 if column.monotone == "up" else -1}
-        target = description.target
-        directions = monotone.oriented_directions(asked, len(target.classes), target.positive or 0)
-        tested = (trees.features == feature) & np.isfinite(trees.thresholds)
-        if not _rises_at_splits(trees, directions[feature] * trees.values[:, 0])[tested].all():
-            raise WhytreeError(
-                f"The trees may break the monotone limit on {column.name}, so nothing was "
-                "published. Fit them with the library's own monotone constraint."
-            )
-
-
-def _rises_at_splits(trees: Trees, values: Floats) -> np.ndarray:
-    """Returns for each split whether no leaf on its left is above any leaf on its right."""
-    # A leaf's pointer is negative, so with the leaves last and reversed any pointer is an index.
-    lowest = np.concatenate([np.zeros(len(trees.left)), values[::-1]])
-    highest = lowest.copy()
-    for splits in reversed(list(trees.levels())):
-        lowest[splits] = np.minimum(lowest[trees.left[splits]], lowest[trees.right[splits]])
-        highest[splits] = np.maximum(highest[trees.left[splits]], highest[trees.right[splits]])
-    return np.asarray(highest[trees.left] <= lowest[trees.right])
 
 
 def _needs_refitting(column: Column, entry: ColumnConfig) -> str | None:

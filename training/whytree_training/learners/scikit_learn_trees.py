@@ -1,7 +1,5 @@
 """Reads the trees of scikit-learn's fitted forests and boosted models."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +8,8 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from whytree.errors import WhytreeError
 from whytree.model.columns import UNSEEN, Floats
-from whytree.model.ensemble import Ensemble, Link
-from whytree.model.tree_builder import NO_CHILD, NodeArrays, build_trees
+from whytree.model.ensemble import Link
+from whytree.model.tree_builder import NO_CHILD, NodeArrays
 
 FORESTS = (
     ensemble.RandomForestClassifier,
@@ -53,16 +51,6 @@ def read_trees(estimator: Any) -> FittedTrees:
     if isinstance(estimator, HISTOGRAM_BOOSTING):
         return _read_histogram_boosting(estimator)
     return _read_forest(estimator)
-
-
-def as_ensemble(estimator: Any, category_counts: Mapping[int, int]) -> Ensemble:
-    """Returns an estimator that was fitted on a model's own encoded rows.
-
-    `category_counts` is by feature, for those that hold categories' codes.
-    """
-    fitted = read_trees(estimator)
-    trees = (_on_own_codes(tree, fitted.categories, category_counts) for tree in fitted.trees)
-    return Ensemble(build_trees(trees, category_counts), fitted.link, fitted.base, fitted.divisor)
 
 
 def node_arrays(tree: Any, values: Floats, output: int = 0) -> NodeArrays:
@@ -168,21 +156,3 @@ def _link(booster: Any) -> tuple[Link, float]:
     if name not in LINKS:
         raise WhytreeError(f"Cannot reproduce a {type(booster).__name__} with the link {name}.")
     return LINKS[name]
-
-
-def _on_own_codes(
-    tree: NodeArrays, recoded: Mapping[int, tuple[Any, ...]], category_counts: Mapping[int, int]
-) -> NodeArrays:
-    """Returns the tree with every split on a category as a set of the model's own codes."""
-    left_codes = {}
-    on_category = np.isin(tree.features, list(category_counts)) & (tree.left != NO_CHILD)
-    for node in np.flatnonzero(on_category).tolist():
-        feature = int(tree.features[node])
-        codes = range(int(UNSEEN), category_counts[feature])
-        if feature in recoded:
-            listed = set(tree.left_codes[node])
-            their_codes = {value: code for code, value in enumerate(recoded[feature])}
-            left_codes[node] = [code for code in codes if their_codes.get(code, UNSEEN) in listed]
-        else:
-            left_codes[node] = [code for code in codes if code <= tree.thresholds[node]]
-    return replace(tree, left_codes=left_codes)
