@@ -10,7 +10,7 @@ from whytree.encoding.cells import Cells
 from whytree.encoding.encoder import Encoder
 from whytree.encoding.records import as_cell, read_records
 from whytree.errors import InputError, ModelFileError
-from whytree.explain.language import Language, Languages
+from whytree.explain.language import Languages
 from whytree.inference.ensemble import ManyTrees
 from whytree.inference.predictor import ExplainOptions, Predictor
 from whytree.inference.single_tree import SingleTree
@@ -49,8 +49,8 @@ class Model:
             self.predictor = SingleTree(self.description, operator)
         self._content = content
         self._language_source = languages
-        self._explainer: Callable[[Language, ExplainOptions], Explainer]
-        self._explainer = lru_cache(16)(self.predictor.explainer)
+        make_explainer: Callable[..., Explainer] = self.predictor.explainer
+        self._explainer = lru_cache(16)(make_explainer)
 
     @classmethod
     def open(cls, path: Path) -> "Model":
