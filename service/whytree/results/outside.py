@@ -36,10 +36,10 @@ class OutsideFinder:
         """Returns the flagged columns of each row that has any."""
         values = matrix[:, : len(self._low)]
         # This is on every request's path, and nearly always finds nothing.
-        clipped = np.fmin(np.fmax(values, self._low), self._high)
-        if clipped.tobytes() == values.tobytes():
+        within = (values >= self._low) & (values <= self._high)
+        if 0 not in within.tobytes():  # faster than `all`
             return {}
-        unusual = (clipped != values) & (self._never_blank | (values == values))
+        unusual = ~within & (self._never_blank | (values == values))
         rows = np.unique(np.flatnonzero(unusual) // len(self._low))
         flagged = {}
         for row in rows.tolist():

@@ -15,7 +15,8 @@ from whytree.serving.batching import TickBatcher
 from whytree.serving.limits import INLINE_BODY
 from whytree.serving.served_model import RequestOptions, ServedModel
 
-_SHORTEST_ROW = len(b"{},")
+_EMPTY_ROW = len(b"{},")
+_SHORTEST_CELL = len(b'"x":0')
 
 
 async def answer_json(request: RowsRequest) -> bytes | Stream:
@@ -53,6 +54,8 @@ class Answerer:
         self._options = options
         self.reader = reader
         self.batcher = TickBatcher(self.answer_rows, len(served.description.columns))
+        required = sum(not column.optional for column in served.description.columns)
+        self._shortest_row = _EMPTY_ROW + _SHORTEST_CELL * required  # that is not refused
         head = encode({"model": served.name, "version": served.version})[:-1]
         if options.explain:
             explainer = served.model.explainer(options.language, options.extras)
@@ -69,7 +72,7 @@ class Answerer:
         limit = self._limits.inline
         if len(body) > INLINE_BODY or not limit:
             return False
-        return len(body) < _SHORTEST_ROW * limit or most_rows(body) <= limit
+        return len(body) < self._shortest_row * limit or most_rows(body) <= limit
 
     def answer_rows(self, rows: RowCells) -> list[bytes]:
         """Returns the JSON of each of a few rows."""
