@@ -21,26 +21,28 @@ class OutsideFinder:
         self._tested_columns = tested_columns
         self._description = description
         columns = description.columns
-        self._low = np.full(len(columns), -np.inf)
-        self._high = np.full(len(columns), np.inf)
+        self._width = len(columns)
+        # Shaped as a row, since NumPy compares arrays of one shape much sooner.
+        self._low = np.full((1, self._width), -np.inf)
+        self._high = np.full((1, self._width), np.inf)
         self._never_blank = np.array([column.never_blank for column in columns])
         for place, column in enumerate(columns):
             if isinstance(column, NumberColumn):
-                self._low[place] = column.low
-                self._high[place] = column.high
+                self._low[0, place] = column.low
+                self._high[0, place] = column.high
             elif isinstance(column, TextColumn) and column.never_blank:
-                self._low[place] = 1  # its own feature is its length in words
+                self._low[0, place] = 1  # its own feature is its length in words
         self._tested_among = lru_cache(4096)(self._find_tested)
 
     def find(self, matrix: Floats, leaves: Indexes | None) -> Outside:
         """Returns the flagged columns of each row that has any."""
-        values = matrix[:, : len(self._low)]
+        values = matrix[:, : self._width]
         # This is on every request's path, and nearly always finds nothing.
         within = (values >= self._low) & (values <= self._high)
         if 0 not in within.tobytes():  # faster than `all`
             return {}
         unusual = ~within & (self._never_blank | (values == values))
-        rows = np.unique(np.flatnonzero(unusual) // len(self._low))
+        rows = np.unique(np.flatnonzero(unusual) // self._width)
         flagged = {}
         for row in rows.tolist():
             leaf = None if leaves is None else int(leaves[row])
