@@ -1,6 +1,7 @@
 """An ensemble through a real server: the JSON routes, the tensor protocol and the page."""
 
 import re
+import sys
 from html import unescape
 from xml.etree import ElementTree
 
@@ -72,6 +73,19 @@ def test_tensors_give_the_json_routes_answers(server, ensembles):
             expected["probabilities"] = list(answer["probabilities"].values())
         assert {output["name"]: output["data"] for output in outputs} == expected
         assert server.get(f"/models/{name}").json()["kind"] == "ensemble"
+
+
+def test_without_the_extra_it_predicts_and_says_what_to_install(ensembles, tmp_path):
+    repository.publish(tmp_path / "boosted", {"model.onnx": ensembles["boosted"][1]})
+    program = "import sys, whytree.cli; sys.modules['numba'] = None; whytree.cli.main()"
+    with serving(tmp_path, command=(sys.executable, "-c", program, "serve")) as plain:
+        assert plain.post("/models/boosted/predict", json={"instances": [ROW]}).is_success
+        explained = plain.post("/models/boosted/explain", json={"instances": [ROW]})
+        page = plain.get("/")
+    for answer in (explained, page):
+        assert answer.status_code == 501
+        assert "whytree[ensembles]" in answer.text
+    assert '<select name="model">' in page.text
 
 
 def test_the_page_draws_the_contributions(server, ensembles):

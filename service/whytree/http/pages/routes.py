@@ -16,7 +16,7 @@ from litestar.datastructures import Cookie
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import ASGIApp
 
-from whytree.errors import InputError, LimitError
+from whytree.errors import InputError, LimitError, MissingExtraError
 from whytree.http.access import COOKIE, COOKIE_SECONDS, SIGN_IN, Key
 from whytree.http.openapi.document import openapi_document
 from whytree.http.pages.decision import Form, decide
@@ -119,6 +119,8 @@ def _decision_page(served: ServedModel, form: Form, code: str, frame: dict[str, 
         return _html(fill(decision=decide(served, form, code)))
     except InputError as error:
         return _html(fill(error=error), 422)
+    except MissingExtraError as error:  # the page still leads to the other models
+        return _html(fill(error=InputError(str(error))), 501)
 
 
 def _timed(response: ASGIApp, served: ServedModel) -> ASGIApp:
