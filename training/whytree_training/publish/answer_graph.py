@@ -52,6 +52,8 @@ def fill_in_trees(graph: onnx.GraphProto, description: AnyDescription) -> None:
 
     trees = description.ensemble.trees
     graph.initializer.append(from_array(trees.covers, COVERS_TENSOR))
+    # onnxruntime warns of a tensor that no operator reads, and advises removing it.
+    graph.node.append(onnx.helper.make_node("Size", [COVERS_TENSOR], [f"{COVERS_TENSOR}.size"]))
     if trees.values.shape[1] == 1:
         operator = summing_operator(trees, len(description.ensemble.base), *names)
     else:
