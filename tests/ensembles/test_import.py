@@ -1,11 +1,13 @@
 """`whytree import` and `export` publish a booster that answers as the original does."""
 
+import hashlib
 import subprocess
 import sys
 
 import joblib
 import lightgbm
 import numpy as np
+import onnxruntime
 import pytest
 import xgboost
 from sklearn.compose import make_column_transformer
@@ -65,9 +67,58 @@ def test_the_command_needs_none_of_the_libraries(light, folder):
     assert f"accuracy {light.score(FRAME, LABELS):.4g}" in result.stdout
     assert result.stdout.endswith("Version 1 is live.\nNext: whytree serve\n")
 
+    origin = whytree.load("models/loans").description.provenance
+    assert origin.table == "sample.csv"
+    assert origin.sha256 == hashlib.sha256((folder / "sample.csv").read_bytes()).hexdigest()
+
     source = read_booster(light, list(FRAME), [FRAME[name].to_numpy() for name in FRAME])
     rows = hard_rows(FRAME, source).assign(**{"is new": FRAME["is new"]})
     assert_serves("models/loans", rows, light.predict_proba(rows))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "categorical"), [(bool, []), (bool, ["is new"]), (int, ["is new"])]
+)
+def test_a_boolean_is_its_number_in_every_spelling(dtype, categorical, tmp_path, capfd):
+    frame = FRAME[["is new"]].astype(dtype)
+    model = lightgbm.LGBMClassifier(**QUICK, min_data_per_group=3, verbose=-1)
+    model.fit(frame, LABELS, categorical_feature=categorical)
+    expected = model.predict_proba(frame.head(2).assign(**{"is new": [0, 1]}))
+    path = export(model, frame, name="flag", models=tmp_path)
+
+    served = whytree.load(path)
+    session = onnxruntime.InferenceSession(path)
+    assert "whytree.covers" not in capfd.readouterr().err
+    for cells in [(False, True), (0, 1), (0.0, 1.0)]:
+        answers = served.predict([{"is new": cell} for cell in cells], strict=True)
+        np.testing.assert_allclose(answers.probabilities, expected)
+        texts = np.array([[str(cell)] for cell in cells], object)
+        np.testing.assert_allclose(session.run(["probabilities"], {"is new": texts})[0], expected)
+
+
+def test_a_model_that_tells_empty_text_from_a_blank_is_refused(folder):
+    frame = FRAME[["zone"]].assign(zone=FRAME.zone.cat.rename_categories({"None": ""}))
+    model = lightgbm.LGBMClassifier(**QUICK, verbose=-1).fit(frame, frame.zone == "")
+    model.booster_.save_model("zones.txt")
+    frame.assign(other=1).to_csv("zones.csv", index=False)
+    with pytest.raises(WhytreeError, match="tells empty text in zone from a missing value"):
+        import_model(folder / "zones.txt", sample=folder / "zones.csv")
+
+
+def test_classes_from_1_are_not_renumbered_by_a_sample_without_the_last(folder):
+    sample = FRAME.assign(stars=TARGETS["three"] + 1)
+    model = lightgbm.LGBMClassifier(**QUICK, verbose=-1).fit(FRAME, sample.stars)
+    with pytest.raises(WhytreeError, match="Give a sample with every class"):
+        export(model.booster_, sample[sample.stars < 3], name="stars", target="stars")
+
+
+def test_a_class_may_be_called_none(folder):
+    sample = FRAME.assign(risk=np.array(["None", "Low", "High"])[TARGETS["three"]])
+    model = lightgbm.LGBMClassifier(**QUICK, verbose=-1).fit(FRAME, sample.risk)
+    model.booster_.save_model("risk.txt")
+    sample.to_csv("risk.csv", index=False)
+    import_model(folder / "risk.txt", sample=folder / "risk.csv", target="risk")
+    assert whytree.load("models/risk").predict(FRAME).labels.tolist() == list(model.predict(FRAME))
 
 
 def test_an_xgboost_file_without_a_target_has_numbered_classes(folder, capsys):

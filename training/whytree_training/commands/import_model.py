@@ -40,7 +40,7 @@ def run(
         rows, notices = sample_for(fitted, table, target, reading)
     with console.status("Converting and checking the model"):
         settings = {"positive": positive, "threshold": threshold, "config": config}
-        converted = convert(fitted, rows, name, target, settings)
+        converted = convert(fitted, rows, name, target, settings, sample)
     notify(*notices, *converted.notices, *_target_notices(converted, target))
 
     path = save(converted, models, promote)

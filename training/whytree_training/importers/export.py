@@ -79,11 +79,16 @@ def export(
 
 
 def convert(
-    fitted: Any, rows: Any, name: str, target: str | None, settings: dict[str, Any]
+    fitted: Any,
+    rows: Any,
+    name: str,
+    target: str | None,
+    settings: dict[str, Any],
+    path: Path | None = None,
 ) -> Converted:
     """Returns what `export` takes, or a `SourceEnsemble`, as a checked model.
 
-    `settings` are `positive`, `threshold` and `config`.
+    `settings` are `positive`, `threshold` and `config`. `path` is the file of `rows`, if any.
     """
     parts = take_apart(fitted)
     own_estimator = find_own_estimator(parts)
@@ -93,7 +98,7 @@ def convert(
         return Converted(SampleFacts(file, description, answers=None), [])
 
     options = options_from_keywords({"target": target or "target", **settings})
-    sample = Sample(rows)
+    sample = Sample(rows, path=path)
     converter = convert_tree if isinstance(parts.estimator, SINGLE_TREES) else convert_ensemble
     return Converted(*converter(parts, _read_source(parts, sample), sample, name, options))
 

@@ -18,7 +18,12 @@ from whytree_training.dataset.config import Config, configure_target, read_confi
 from whytree_training.dataset.kinds import Cells
 from whytree_training.dataset.target import with_positive
 from whytree_training.importers import settings
-from whytree_training.importers.sample_columns import check_categories, input_rows, target_values
+from whytree_training.importers.sample_columns import (
+    check_blank_categories,
+    check_categories,
+    input_rows,
+    target_values,
+)
 from whytree_training.importers.scikit_learn.boundaries import BoundaryRows, boundary_rows
 from whytree_training.importers.scikit_learn.columns import UsedColumn, describe_used_columns
 from whytree_training.importers.scikit_learn.parts import CutOff, Parts
@@ -94,6 +99,7 @@ def prepare(
             f"The model takes {source.feature_count:,} features, but the steps before it make "
             f"{len(origins):,}. Fit the pipeline as a whole."
         )
+    check_blank_categories(source, [sample.names[origin.position] for origin in origins])
     used_columns = describe_used_columns(sample, origins, tracer)
     columns = [settings.configured_column(used.column, used.cells, config) for used in used_columns]
 
@@ -119,7 +125,7 @@ def prepare(
         y=y,
         objective=settings.decision_rule(target, config, threshold),
         config=config,
-        provenance=provenance(None, len(sample.columns[0]), given_options(options)),
+        provenance=provenance(whole.path, len(sample.columns[0]), given_options(options)),
         notices=notices,
     )
 

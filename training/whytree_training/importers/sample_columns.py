@@ -15,6 +15,7 @@ from whytree_training.importers.scikit_learn.sample import (
     is_list_of_records,
     object_array,
 )
+from whytree_training.importers.source_ensemble import SourceEnsemble
 
 MOST_NAMES_LISTED = 12
 
@@ -64,12 +65,34 @@ def check_categories(sample: Sample, categories: Mapping[int, Sequence[Any]]) ->
         cells = object_array(sample.columns[feature].tolist())
         found = list(dict.fromkeys(as_text(cell) for cell in cells if not is_blank(cell)))
         expected = [as_text(value) for value in known]
-        if found and expected and set(found).isdisjoint(expected):
+        has_equal_value = any(cell in known for cell in cells if isinstance(cell, bool))  # as 0, 1
+        if found and expected and set(found).isdisjoint(expected) and not has_equal_value:
             raise WhytreeError(
                 f"The model knows {sample.names[feature]} as {listed(expected, MOST_NAMES_LISTED)}"
                 f", but the sample has {listed(found, MOST_NAMES_LISTED)}. Give the column as the "
                 "model was fitted on it: as codes, if the model knows only those."
             )
+
+
+def check_blank_categories(source: SourceEnsemble, names: Sequence[str]) -> None:
+    """Raises if a split tells a category such as "" from a missing value. `names` are by feature.
+
+    A request cannot say which of the two it means, and nor can a CSV file.
+    """
+    blank_codes = {
+        feature: [code for code, value in enumerate(known) if is_blank(value)]
+        for feature, known in source.categories.items()
+    }
+    for tree in source.trees:
+        for node, left_codes in tree.left_codes.items():
+            feature = int(tree.features[node])
+            ways = {code in left_codes for code in blank_codes[feature]}
+            if ways - {bool(tree.missing_left[node])}:
+                raise WhytreeError(
+                    f"The model tells empty text in {names[feature]} from a missing value, but "
+                    "whytree reads both as blank. Make those cells missing, or give them a name "
+                    'such as "unknown", and fit again.'
+                )
 
 
 def _check_count(names: list[str], count: int) -> None:

@@ -52,6 +52,9 @@ def sample_for(
         name: _typed(table, header, marks.get(header, "."), categories.get(name, ()))
         for name, header in headers.items()
     }
+    if target is not None:
+        class_count = source.class_count if source else len(getattr(fitted, "classes_", ()))
+        columns[target] = _with_every_class(columns[target], table.frame[target], class_count)
     frame = pl.DataFrame(columns)
     if is_bare or not find_spec("pandas"):
         return frame, notices
@@ -87,6 +90,14 @@ def _typed(table: Table, header: str, mark: DecimalMark, categories: Sequence[La
         return pl.Series(np.full(len(texts), np.nan))
     booleans = texts.str.to_lowercase().replace_strict(_BOOLEANS, default=None)
     return booleans if booleans.null_count() == texts.null_count() else texts
+
+
+def _with_every_class(typed: pl.Series, cells: pl.Series, class_count: int) -> pl.Series:
+    """Returns a target of text with words such as None as classes, if the model has that many."""
+    if typed.dtype != pl.String:
+        return typed
+    written = _with_blanks(cells, kept=[word for word in _BLANKS if word])
+    return written if written.drop_nulls().n_unique() == class_count else typed
 
 
 def _with_blanks(column: pl.Series, kept: Sequence[Label]) -> pl.Series:

@@ -79,12 +79,17 @@ def _classes_in_column(name: str, distinct: list[Any], class_count: int) -> tupl
     """Returns a column's values in sorted order, which is how the libraries number classes."""
     numbered = tuple(range(class_count))
     are_booleans = any(isinstance(cell, bool) for cell in distinct)
-    if not class_count or (set(distinct) <= set(numbered) and not are_booleans):
+    if not class_count or not distinct:
+        return numbered
+    # Without both ends they may be numbered otherwise, such as ratings from 1 that lack the last.
+    has_both_ends = 0 in distinct and class_count - 1 in distinct
+    if has_both_ends and set(distinct) <= set(numbered) and not are_booleans:
         return numbered
     if len(distinct) != class_count:
         raise WhytreeError(
             f"The model has {class_count:,} classes and does not name them, but {quoted(name)} has "
-            f"{len(distinct):,} values in the sample. Give a sample with every class and no other."
+            f"{len(distinct):,} in the sample. Give a sample with every class and no other, "
+            "or no target."
         )
     if all(isinstance(cell, int | float) for cell in distinct):
         are_whole = not are_booleans and all(float(cell).is_integer() for cell in distinct)

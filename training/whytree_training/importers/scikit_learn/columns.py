@@ -19,6 +19,11 @@ from whytree_training.importers.scikit_learn.steps import ColumnTracer, Origin
 
 SUPPORTED_TYPES = {str, bool, int, float}
 TIME_DTYPE_KINDS = "mM"  # numpy's timedelta and datetime
+# To a fitted model, a boolean is its number. Plain onnxruntime needs each spelling listed.
+TRUTH_SPELLINGS = {
+    False: ("false", "False", "FALSE", "0", "0.0"),
+    True: ("true", "True", "TRUE", "1", "1.0"),
+}
 
 
 @dataclass(frozen=True)
@@ -113,6 +118,8 @@ def _describe_as_categories(
     pipeline_values = list(tracer.known_categories.get(position, (False, True)))
     if position in tracer.missing_markers:
         pipeline_values.append(tracer.missing_markers[position].value)
+    if any(isinstance(value, bool) for value in values):
+        pipeline_values = [bool(value) if value in (0, 1) else value for value in pipeline_values]
     value_of_text = {
         sample.category_text(position, value): value
         for value in [*pipeline_values, *values]
@@ -127,9 +134,22 @@ def _describe_as_categories(
     widened = {
         as_text(value): text for text, value in value_of_text.items() if as_text(value) != text
     }
-    column = replace(column, spellings=column.spellings | widened)
+    spellings = column.spellings | widened | _truth_spellings(value_of_text)
+    column = replace(column, spellings=spellings)
     categories = [value_of_text[category] for category in column.categories]
     return UsedColumn(position, column, FactorizedCells.of(texts), categories)
+
+
+def _truth_spellings(value_of_text: dict[str, Any]) -> dict[str, str]:
+    """Returns the categories' other spellings, if they are only booleans, or only 0 and 1."""
+    if any(value not in (0, 1) for value in value_of_text.values()):
+        return {}
+    return {
+        spelling: text
+        for text, value in value_of_text.items()
+        for spelling in TRUTH_SPELLINGS[bool(value)]
+        if spelling not in value_of_text
+    }
 
 
 def _has_absent_key(values: list[Any]) -> bool:

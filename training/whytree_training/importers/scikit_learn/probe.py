@@ -34,10 +34,7 @@ class FeatureProbe:
         """
         self.sample = sample
         self._steps = steps
-        self._codes = {
-            feature: {as_text(value): code for code, value in enumerate(values)}
-            for feature, values in categories.items()
-        }
+        self._codes = {feature: _codes_by_text(values) for feature, values in categories.items()}
         try:
             self.sample_inputs = self.transform(sample.original)
         except REFUSALS as error:
@@ -86,6 +83,15 @@ class FeatureProbe:
 def sample_refused(error: Exception) -> WhytreeError:
     """Returns the error for a sample that the original model raised on."""
     return WhytreeError(f"The pipeline does not take the sample: {error}")
+
+
+def _codes_by_text(categories: Sequence[Any]) -> dict[str, int]:
+    """Returns each category's code. The libraries take a boolean for the category 0 or 1."""
+    codes = {as_text(value): code for code, value in enumerate(categories)}
+    as_booleans = {
+        as_text(bool(value)): code for code, value in enumerate(categories) if value in (0, 1)
+    }
+    return as_booleans | codes
 
 
 def _columns_of(rows: Any) -> list[np.ndarray]:

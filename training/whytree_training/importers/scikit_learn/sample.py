@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,15 @@ class Sample:
     """The columns of a pandas or Polars frame, a matrix, or a list of records.
 
     `original` is the rows in the form that the pipeline takes. `names` and `columns` have each
-    column's name and values.
+    column's name and values. `path` is the file that they were read from, if any.
     """
 
-    def __init__(self, rows: Any, keeps_float32: bool = True) -> None:
+    def __init__(self, rows: Any, keeps_float32: bool = True, path: Path | None = None) -> None:
         """With `keeps_float32`, new values are narrowed in a column of that type.
 
         Preprocessing steps work in the precision that they are given, so they need that.
         """
+        self.path = path
         self._keeps_float32 = keeps_float32
         self.was_sparse = issparse(rows)
         self._is_records = is_list_of_records(rows)
