@@ -13,6 +13,7 @@ from whytree_training.evaluation.sampling import sample_rows
 FEWEST_ROWS = 40
 MOST_BINS = 256
 ROWS_PER_BIN = 6
+ROUNDING_ERROR = 1e-9  # far below any row's weight
 
 # The share of a constant's mistakes that a leak removes: as they are, or with every class counting
 # the same. The second finds a leak of a rare class, but honest columns come closer to it.
@@ -31,13 +32,16 @@ def gives_target_away(data: Dataset, position: int) -> bool:
     rows = sample_rows(len(data.y))
     if len(rows) < FEWEST_ROWS:
         return False
-    bins = _bins(data.columns[position], take(data.cells[position], rows))
+    # A row is judged without its group: a copy of it would tell its target in any column.
+    groups = rows if data.groups is None else data.groups[rows]
+    _, groups = np.unique(groups, return_inverse=True)
+    bins = _bins(data.columns[position], take(data.cells[position], rows), groups)
     if data.target.classes:
-        return _tells_class(bins, data.y[rows].astype(np.intp))
-    return _tells_number(bins, data.y[rows])
+        return _tells_class(bins, groups, data.y[rows].astype(np.intp))
+    return _tells_number(bins, groups, data.y[rows])
 
 
-def _bins(column: Column, cells: Cells) -> Indexes:
+def _bins(column: Column, cells: Cells, groups: Indexes) -> Indexes:
     """Returns each row's bin: its category, a band of numbers, or whether its text is blank."""
     if isinstance(cells, FactorizedCells):
         if isinstance(column, TextColumn):
@@ -46,47 +50,50 @@ def _bins(column: Column, cells: Cells) -> Indexes:
         return np.unique(cells.positions, return_inverse=True)[1]
     is_filled_row = ~np.isnan(cells)
     filled_count = int(is_filled_row.sum())
-    bin_count = min(1 + filled_count // ROWS_PER_BIN, MOST_BINS)
+    cases = np.unique(np.column_stack([groups, cells])[is_filled_row], axis=0)  # copies count once
+    bin_count = min(1 + len(cases) // ROWS_PER_BIN, MOST_BINS)
     bins = np.full(len(cells), bin_count)  # the blanks' own
     bins[is_filled_row] = (rankdata(cells[is_filled_row]) - 1) * bin_count // max(filled_count, 1)
     return bins
 
 
-def _tells_class(bins: Indexes, y: Indexes) -> bool:
+def _tells_class(bins: Indexes, groups: Indexes, y: Indexes) -> bool:
     """Returns whether the bins remove most of a constant's mistakes."""
     class_rows = np.bincount(y)
-    mistakes = np.count_nonzero(_likeliest_classes(bins, y, np.ones(len(y))) != y)
+    mistakes = np.count_nonzero(_likeliest_classes(bins, groups, y, np.ones(len(y))) != y)
     if mistakes < (1 - MISTAKES_REMOVED) * (len(y) - class_rows.max()):
         return True
     is_counted = class_rows >= FEWEST_ROWS_OF_CLASS
     weights = is_counted[y] / class_rows[y]
-    balanced_mistakes = weights @ (_likeliest_classes(bins, y, weights) != y)
+    balanced_mistakes = weights @ (_likeliest_classes(bins, groups, y, weights) != y)
     return bool(balanced_mistakes < (1 - BALANCED_MISTAKES_REMOVED) * (is_counted.sum() - 1))
 
 
-def _likeliest_classes(bins: Indexes, y: Indexes, weights: Floats) -> Indexes:
-    """Returns for each row the heaviest class of the other rows in its bin."""
+def _likeliest_classes(bins: Indexes, groups: Indexes, y: Indexes, weights: Floats) -> Indexes:
+    """Returns for each row the heaviest class of the other groups' rows in its bin."""
     totals = np.zeros((bins.max() + 1, y.max() + 1))
     np.add.at(totals, (bins, y), weights)
-    cases, case_of_row = np.unique(np.column_stack([bins, y]), axis=0, return_inverse=True)
-    own_weights = np.zeros(len(cases))
-    own_weights[case_of_row] = weights
+    cases, case_of_row = np.unique(np.column_stack([bins, groups]), axis=0, return_inverse=True)
     others = totals[cases[:, 0]]
-    others[np.arange(len(cases)), cases[:, 1]] -= own_weights
+    np.subtract.at(others, (case_of_row, y), weights)
+    others[others < ROUNDING_ERROR] = 0
     likeliest = np.where(others.any(axis=1), others.argmax(axis=1), np.bincount(y).argmax())
     return np.asarray(likeliest[case_of_row])
 
 
-def _tells_number(bins: Indexes, y: Floats) -> bool:
-    """Returns whether the bins' medians in half of the rows are close to most of the other half."""
-    fit_bins = bins[::2]
-    fit_y = y[::2]
+def _tells_number(bins: Indexes, groups: Indexes, y: Floats) -> bool:
+    """Returns whether the bins' medians in half of the groups are close to most other rows."""
+    is_scored = groups % 2 == 1
+    if not is_scored.any():
+        return False
+    fit_bins = bins[~is_scored]
+    fit_y = y[~is_scored]
     medians = np.full(bins.max() + 1, np.median(fit_y))
     for number in np.unique(fit_bins):
         medians[number] = np.median(fit_y[fit_bins == number])
 
-    scored_y = y[1::2]
-    errors = np.abs(scored_y - medians[bins[1::2]])
+    scored_y = y[is_scored]
+    errors = np.abs(scored_y - medians[bins[is_scored]])
     constant_errors = np.abs(scored_y - np.median(fit_y))
     if np.quantile(errors, MOST_ROWS) < ERROR_LEFT * np.quantile(constant_errors, MOST_ROWS):
         return True
