@@ -12,6 +12,7 @@ from whytree.explain.outlines import SHOWN_PLACEHOLDER, UnusualRow, make_outline
 from whytree.explain.values import SpeltValue, spell
 from whytree.explain.wording import Wording
 from whytree.results.answers import LeafAnswers
+from whytree.results.explanations import reason_codes
 from whytree.results.predictions import Predictions
 from whytree.results.types import Explanation, Step
 
@@ -40,6 +41,10 @@ class LeafExplainer:
     def path(self, leaf: int) -> list[Step]:
         """Returns the steps from the root to a leaf."""
         return list(self._outlines[leaf].explanation.path or ())
+
+    def codes(self, leaf: int) -> str:
+        """Returns a leaf's reason codes, which are the same for all its rows."""
+        return reason_codes(self._outlines[leaf].explanation.reasons)
 
     def spell(self, feature: int, value: float, unseen: dict[str, str]) -> SpeltValue:
         """Returns one feature's value as it is written in a reason."""

@@ -22,7 +22,7 @@ from whytree.render.json import ValuesJson
 from whytree.render.rules.ensembles import stream_ensemble_rules
 from whytree.render.sizes import longest_prediction
 from whytree.results.answers import EnsembleAnswers
-from whytree.results.explanations import Sentences
+from whytree.results.explanations import Sentences, reason_codes
 from whytree.results.predictions import Predictions
 from whytree.results.types import Explanation
 
@@ -133,7 +133,8 @@ class EnsembleExplainer:
     def sentences(self, predictions: Predictions) -> Sentences:
         explanations = self.explain(predictions)
         reasons = [" ".join([reason.text for reason in row.reasons]) for row in explanations]
-        return Sentences(reasons, [row.summary for row in explanations])
+        codes = [reason_codes(row.reasons) for row in explanations]
+        return Sentences(reasons, [row.summary for row in explanations], codes)
 
     def picture(self, explanation: Explanation) -> str:
         assert explanation.contributions

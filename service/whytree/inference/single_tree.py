@@ -127,7 +127,10 @@ class TreeExplainer:
     def sentences(self, predictions: Predictions) -> Sentences:
         decode = partial(map, bytes.decode)
         reasons = list(decode(self._templates.reasons.render(predictions)))
-        return Sentences(reasons, list(decode(self._templates.summary.render(predictions))))
+        summaries = list(decode(self._templates.summary.render(predictions)))
+        leaves = predictions.leaves.tolist()
+        codes = {leaf: self._leaves.codes(leaf) for leaf in set(leaves)}
+        return Sentences(reasons, summaries, [codes[leaf] for leaf in leaves])
 
     def picture(self, explanation: Explanation) -> str:
         return as_svg(self._tree.description, self.wording.language, explanation.rule, PAGE_LEAVES)

@@ -23,6 +23,7 @@ class ResultColumns:
         self._model_id = model_id
         self._target = description.target
         self._has_rules = description.has_rules
+        self._has_codes = any(column.code for column in description.columns)
         self._explainer = explainer
         self.rows_at_once = 1 + CELLS_AT_ONCE // (
             len(description.features) + len(self._target.keys)
@@ -59,4 +60,6 @@ class ResultColumns:
             sentences = self._explainer.sentences(predictions)
             columns["reasons"] = series(sentences.reasons, nw.String)
             columns["summary"] = series(sentences.summaries, nw.String)
+            if self._has_codes:
+                columns["reason_codes"] = series(sentences.codes, nw.String)
         return columns

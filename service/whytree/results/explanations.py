@@ -1,17 +1,25 @@
 """A batch's explanations, and what any kind of model must offer to make them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from whytree.results.predictions import Predictions
 from whytree.results.sequence import LazyResults
-from whytree.results.types import Explanation
+from whytree.results.types import Explanation, Reason
 
 
 class Sentences(NamedTuple):
-    """For each row, its reasons as one text, and its summary."""
+    """For each row, its reasons as one text, its summary, and its reason codes as one text."""
 
     reasons: list[str]
     summaries: list[str]
+    codes: list[str]
+
+
+def reason_codes(reasons: Sequence[Reason]) -> str:
+    """Returns the codes of the reasons that point toward the outcome, in order and once each."""
+    codes = [reason.code for reason in reasons if reason.code and reason.effect > 0]
+    return "; ".join(dict.fromkeys(codes))
 
 
 class Explainer(Protocol):
