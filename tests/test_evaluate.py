@@ -13,13 +13,15 @@ from sklearn import metrics
 from tests.support import DATA, WHYTREE, as_csv, publish, train, whytree
 from whytree.errors import WhytreeError
 from whytree.inference.model import Model
+from whytree_training.dataset.dataset import load
+from whytree_training.dataset.separate_test import read_test
 from whytree_training.files import delimited
 from whytree_training.monitoring.evaluation import Evaluator, Version
 from whytree_training.monitoring.gate import Gate
 from whytree_training.monitoring.sources import TableSource
 from whytree_training.monitoring.summary import sections
 from whytree_training.monitoring.targets import positive_class
-from whytree_training.options import Reading
+from whytree_training.options import Options, Reading
 
 
 def loans(seed, count=1000, mean_income=50):
@@ -93,7 +95,7 @@ def test_only_the_shifted_column_drifts_and_no_target_is_needed(evaluate, better
     found = evaluate(better.model, without(without(loans(1, mean_income=60), "y"), "sex"))
     assert found.drift["income"] > 0.5 > 0.05 > found.drift["job"]
     assert (found.scores, found.groups) == ({}, {})
-    assert found.notices == ["No row has y (the target), so there are no scores."]
+    assert found.notices[0] == "No row has y (the target), so there are no scores."
 
 
 def test_blank_targets_are_counted_and_spellings_are_matched(evaluate, better):
@@ -149,13 +151,13 @@ def test_any_column_can_group_the_rows(evaluate, better):
     for results in groups.values():
         assert sum(result["rows"] for result in results.values()) == 1500
     assert groups["age"].pop("(blank)")["rows"] == 300
-    for column, read in (("age", int), ("day", str)):
+    for column, read, past in (("age", int, "over"), ("day", str, "after")):
         assert len(groups[column]) == 4
         for band, result in groups[column].items():
             bounds = dict(bound.rsplit(" ", 1) for bound in band.split(", "))
             inside = [row[column] for row in rows if row[column] != ""]
-            if "over" in bounds:
-                inside = [value for value in inside if value > read(bounds["over"])]
+            if past in bounds:
+                inside = [value for value in inside if value > read(bounds[past])]
             if "up to" in bounds:
                 inside = [value for value in inside if value <= read(bounds["up to"])]
             assert result["rows"] == len(inside)
@@ -253,3 +255,34 @@ def test_the_command_gates_a_promotion_and_keeps_text_as_text(tmp_path, better, 
     unread = subprocess.run([*WHYTREE, "evaluate", "m/2", *compared], stdout=writer, cwd=tmp_path)
     os.close(writer)
     assert unread.returncode == 3
+
+
+def test_notices_count_rows_outside_training_and_say_that_weights_are_not_used(evaluate):
+    rows = [{"x": n, "w": 1 + n % 2, "y": "ab"[n > 20]} for n in range(40)]
+    model = train(rows, weight="w", keep=["x"]).model
+    assert evaluate(model, [*rows, {"x": 999, "w": 1, "y": "b"}]).notices == [
+        "Every row counts the same here. Training weighted them by w.",
+        "x: beyond the training range, or blank where none was, in 1 row.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "written"),
+    [
+        (["1.5%", "2.5%", "7.5%"], ["1.5%", "2.5%", "7.5%"]),
+        (["bad", "good", "good"], [" BAD", "Good", "good"]),
+        (["true", "false", "false"], ["1", "0", "FALSE"]),
+        (["1", "0", "0"], ["1.0", "0", "0.0"]),
+    ],
+)
+def test_a_test_table_and_an_evaluated_one_are_read_alike(evaluate, tmp_path, trained_on, written):
+    rows = [{"x": "pqr"[n % 3], "y": trained_on[n % 3]} for n in range(30)]
+    new_rows = [{"x": x, "y": y} for x, y in zip("pqrp", [*written, "N/A"], strict=True)]
+    options = Options(target="y")
+    for name, table in (("old.csv", rows), ("test.csv", new_rows)):
+        (tmp_path / name).write_text(as_csv(table), "utf-8", newline="")
+    training = load(tmp_path / "old.csv", options)
+    assert read_test(tmp_path / "test.csv", training, options).y.tolist() == training.y[:3].tolist()
+    found = evaluate(train(rows, prune="none").model, new_rows)
+    assert found.rows_without_target == 1
+    assert found.scores.get("accuracy", found.scores.get("r2")) == 1

@@ -40,7 +40,7 @@ def test_a_rare_outcome_is_ranked_calibrated_and_found():
     assert roc_auc_score(new_y, probabilities) > roc_auc_score(new_y, chance) - 0.04
     assert probabilities.mean() == pytest.approx(y.mean(), rel=0.1)
     assert tree.predict(Features.of(new_x))[new_y].mean() > 0.2
-    assert f"from a probability of {tree.threshold:g}," in tree.notices[0]
+    assert tree.threshold < 0.5
     assert tree.root.value[1] == pytest.approx(y.mean(), abs=4 / len(y))
     leaf_values = tree.root.predict(Features.of(x))
     for node, rows in tree.root.visit(Features.of(x)):
@@ -54,7 +54,7 @@ def test_cleanly_separate_classes_get_two_sure_rules():
     tree = fitted(x, y)
     assert tree.root.count_leaves() == 2
     assert tree.root.predict(Features.of(x)).max(axis=1).min() > 0.97
-    assert (tree.threshold, tree.notices) == (0.5, [])
+    assert tree.threshold == 0.5
 
 
 def test_noise_gets_one_rule_and_no_cutoff():

@@ -12,10 +12,11 @@ from whytree.store.writing import write_standard_output
 from whytree.templates import render
 from whytree_training.commands.console import console, notify
 from whytree_training.commands.output import print_table, write_page
-from whytree_training.monitoring.evaluation import Evaluation, Evaluator, Version, rows_in_words
+from whytree_training.monitoring.evaluation import Evaluation, Evaluator, Version
 from whytree_training.monitoring.gate import Gate
 from whytree_training.monitoring.sources import TableSource
 from whytree_training.monitoring.summary import sections
+from whytree_training.monitoring.unusual import rows_in_words
 from whytree_training.options import Reading
 
 FAILED_CHECK_STATUS = 3  # apart from an error's, so that a pipeline can tell them apart

@@ -6,7 +6,7 @@ from whytree.render.rules.notation import printable
 from whytree.store import repository
 from whytree_training.commands.console import console, notify
 from whytree_training.commands.train import next_step
-from whytree_training.dataset.dataset import MOST_CLASSES_LISTED, listed
+from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.evaluation.summary import imported_score_lines, size_line
 from whytree_training.files.reading import read_table
 from whytree_training.importers.export import Converted, convert, save

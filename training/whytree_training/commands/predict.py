@@ -2,9 +2,7 @@
 
 import signal
 import sys
-from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 import narwhals as nw
@@ -20,6 +18,7 @@ from whytree_training.dataset.scoring import ModelReader
 from whytree_training.files.output import write_frames
 from whytree_training.files.reading import read_parts
 from whytree_training.files.table import Table
+from whytree_training.monitoring.unusual import UnusualRows, rows_in_words
 from whytree_training.options import Reading
 
 
@@ -40,11 +39,10 @@ def run(
     with Progress(console=console, transient=True, redirect_stdout=False, disable=is_hidden) as bar:
         row_count = write_frames(scorer.score(parts, bar), output)
 
-    for name, count in scorer.unseen.items():
-        notify(f"{name}: {count:,} rows have a category never seen in training.")
-    for name, count in scorer.outside.items():
-        notify(f"{name}: {count:,} rows are beyond the training range, or blank where none was.")
-    notify(f"Scored {row_count:,} rows into {output}." if output else f"Scored {row_count:,} rows.")
+    for notice in scorer.unusual.notices():
+        notify(notice)
+    scored = f"Scored {rows_in_words(row_count)}"
+    notify(f"{scored} into {output}." if output else f"{scored}.")
 
 
 class _Scorer:
@@ -55,8 +53,7 @@ class _Scorer:
         self._reader = ModelReader(model.description, reading)
         explainer = model.explainer() if explain else None
         self._results = ResultColumns(model.description, model.id, explainer)
-        self.outside = Counter[str]()
-        self.unseen = Counter[str]()
+        self.unusual = UnusualRows()
 
     def score(self, parts: Iterator[Table], progress: Progress) -> Iterator[pl.DataFrame]:
         """Yields the rows with their results."""
@@ -64,7 +61,6 @@ class _Scorer:
         for part in parts:
             for frame, cells in self._reader.runs(part, self._results.rows_at_once):
                 predictions = self._model.predict(cells)
-                self.unseen.update(predictions.rows.count_unseen())
-                self.outside.update(chain.from_iterable(predictions.outside.values()))
+                self.unusual.add(predictions)
                 yield self._results.add_to(nw.from_native(frame), predictions).to_native()
             progress.update(task, completed=part.progress)

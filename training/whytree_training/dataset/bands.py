@@ -24,8 +24,9 @@ def bands(column: NumberColumn | DateColumn, values: Floats) -> tuple[list[str],
     else:
         ends = np.unique([_plain_edge(edge, distinct) for edge in edges if edge >= distinct[0]])
         written = [as_text(column.write(end)) for end in ends.tolist()]
-        between = [f"over {start}, up to {end}" for start, end in pairwise(written)]
-        names = [f"up to {written[0]}", *between, f"over {written[-1]}"]
+        past = "after" if isinstance(column, DateColumn) else "over"
+        between = [f"{past} {start}, up to {end}" for start, end in pairwise(written)]
+        names = [f"up to {written[0]}", *between, f"{past} {written[-1]}"]
     return names, np.where(np.isnan(values), np.nan, np.searchsorted(ends, values))
 
 

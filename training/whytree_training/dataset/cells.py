@@ -6,7 +6,7 @@ import polars as pl
 from whytree.encoding.cells import FactorizedCells
 from whytree.errors import InputError, WhytreeError, quoted
 from whytree.model.columns import Floats, NumberColumn
-from whytree.model.values import as_text
+from whytree.model.values import DecimalMark, as_text
 
 SAMPLE_SIZE = 300  # distinct cells
 ROWS_SAMPLED = 10 * SAMPLE_SIZE
@@ -48,6 +48,13 @@ def numbers(series: pl.Series, column: NumberColumn) -> Floats:
         distinct = np.array([_number_or_infinity(column, str(cell)) for cell in cells.distinct])
         values[unread] = distinct[cells.positions]
     return values
+
+
+def bare_numbers(series: pl.Series, mark: DecimalMark) -> Floats:
+    """Does as `numbers` for a column that no model describes, such as the target. 5% is 5."""
+    has_percents = series.dtype == pl.String and series.str.contains("%").any()
+    column = NumberColumn(name=series.name, mark=mark, symbol="%" if has_percents else "")
+    return numbers(series, column)
 
 
 def sample_texts(series: pl.Series) -> list[str]:

@@ -23,6 +23,7 @@ from whytree_training.dataset.feature_columns import TypedColumns, type_columns
 from whytree_training.dataset.features import Features
 from whytree_training.dataset.footer import without_footer
 from whytree_training.dataset.kinds import Cells, take
+from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.originals import Original, sample_originals
 from whytree_training.dataset.repeats import groups_of_copies
 from whytree_training.dataset.roles import ColumnRoles, assign_roles
@@ -35,7 +36,6 @@ from whytree_training.files.table import MOST_COLUMNS_LISTED, Table
 from whytree_training.options import Options
 
 MIN_ROWS_TO_HOLD_OUT = 30
-MOST_CLASSES_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -162,14 +162,6 @@ def build_dataset_for_target(table: Table, options: Options, target: Target, y: 
     typed = type_columns(table, roles, marks, options, all_rows=table)
     data = _assemble(CountedRows(table, target, y, None, []), typed, roles, config, options)
     return _with_side_columns(data, table, roles, marks, options)
-
-
-def listed(names: list[str], most: int) -> str:
-    """Returns the first few names with commas between them, and a count of the rest."""
-    shown = ", ".join(names[:most])
-    if len(names) <= most:
-        return shown
-    return f"{shown} and {len(names) - most} more"
 
 
 def _assemble(

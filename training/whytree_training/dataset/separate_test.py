@@ -4,12 +4,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from whytree.errors import WhytreeError
-from whytree.model.description import ModelDescription
+from whytree.errors import WhytreeError, quoted
+from whytree.model.columns import Floats
+from whytree.model.description import ModelDescription, Target
 from whytree.model.tree import Tree
+from whytree.model.values import DecimalMark
 from whytree_training.dataset.conventions import decimal_marks
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.footer import without_footer
+from whytree_training.dataset.kinds import is_empty
 from whytree_training.dataset.rows import counted_rows
 from whytree_training.dataset.scoring import ModelReader
 from whytree_training.dataset.side_columns import read_protected
@@ -35,11 +38,9 @@ def read_test(source: Path | Table, training: Dataset, options: Options) -> Data
     marks = decimal_marks(table, may_be_numbers, options)
 
     table, notices = without_footer(table, marks)
+    target_mark = marks.get(target_header, ".")
     read_target = partial(
-        read_known_target,
-        header=target_header,
-        mark=marks.get(target_header, "."),
-        target=training.target,
+        _read_target, header=target_header, mark=target_mark, known=training.target
     )
     rows = counted_rows(table, read_target, weight_header, marks)
 
@@ -71,3 +72,13 @@ def read_test(source: Path | Table, training: Dataset, options: Options) -> Data
         notices=[f"In the test table: {notice}" for notice in notices + rows.notices],
         path=table.path,
     )
+
+
+def _read_target(
+    table: Table, header: str, mark: DecimalMark, known: Target
+) -> tuple[Target, Floats]:
+    """Returns the training table's target and each row's value of it. Some row must have one."""
+    y = read_known_target(table, header, mark, known)
+    if is_empty(y):
+        raise WhytreeError(f"{table.source} has no rows with a value in {quoted(known.name)}.")
+    return known, y

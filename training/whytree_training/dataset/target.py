@@ -7,12 +7,13 @@ import polars as pl
 from msgspec.structs import replace
 
 from whytree.errors import WhytreeError, quoted
-from whytree.model.columns import CategoryColumn, Floats, NumberColumn
+from whytree.model.columns import CategoryColumn, Floats
 from whytree.model.description import Label, Target
 from whytree.model.values import BLANK_WORDS, DecimalMark, as_text, fold, plain, read_number, tidy
-from whytree_training.dataset.cells import factorize, numbers
+from whytree_training.dataset.cells import bare_numbers, factorize
 from whytree_training.dataset.describe import decimals, describe_categories
 from whytree_training.dataset.kinds import is_empty
+from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.number_columns import as_numbers
 from whytree_training.files.table import Table
 
@@ -49,27 +50,24 @@ def read_target(
     return Target(name=name, classes=tuple(classes)), y
 
 
-def read_known_target(
-    table: Table, header: str, mark: DecimalMark, target: Target
-) -> tuple[Target, Floats]:
-    """Does as `read_target` for a target whose task and classes are known, and refuses others."""
+def read_known_target(table: Table, header: str, mark: DecimalMark, target: Target) -> Floats:
+    """Returns each row's number or position in a model's classes; NaN for a blank."""
     series = table.with_decimal_mark(header, mark)
     if target.classes:
         cells = factorize(series)
         positions = [_known_class(target, str(cell), mark) for cell in cells.distinct]
         y = np.array(positions, float)[cells.positions]
-        expected = f"one of the training table's classes ({', '.join(target.keys)})"
+        known = listed(target.keys, MOST_CLASSES_LISTED)
+        expected = f"one of the model's classes, which are {known}"
     else:
-        y = numbers(series, NumberColumn(name=target.name, mark=mark))
+        y = bare_numbers(series, mark)
         expected = "a number below 1e150"
     wrong_rows = np.flatnonzero(np.abs(y) > LARGEST_TARGET)
     if len(wrong_rows):
         row = int(wrong_rows[0])
         problem = f"{quoted(series[row])} is not {expected}."
-        raise table.error(row, header, f"{problem} Correct the cell, or remove the row.")
-    if is_empty(y):
-        raise WhytreeError(f"{table.source} has no rows with a value in {quoted(target.name)}.")
-    return target, y
+        raise table.error(row, header, f"{problem} Correct or empty the cell.")
+    return y
 
 
 def _known_class(target: Target, text: str, mark: DecimalMark) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from whytree.model.columns import Floats, NumberColumn
 from whytree.model.description import ModelDescription
-from whytree_training.dataset.dataset import listed
+from whytree_training.dataset.listing import listed
 from whytree_training.evaluation.leaks import gives_target_away
 from whytree_training.learners.cutoff import MIN_RECALL
 from whytree_training.publish.trained import Trained

@@ -50,7 +50,7 @@ def training_report(trained: Trained, notices: list[str]) -> bytes:
     }
     if trained.latest:
         evaluation["latest_title"] = latest_title(trained.latest)
-        evaluation["latest_note"] = latest_note(trained.latest)
+        evaluation["latest_note"] = latest_note(trained.latest, trained.options)
     if not class_count:
         rows = _rows_to_plot(trained)
         if len(rows):

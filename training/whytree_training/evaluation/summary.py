@@ -3,6 +3,7 @@
 from whytree.model.description import Description, Target
 from whytree.model.ensemble import AnyDescription, EnsembleDescription
 from whytree_training.evaluation.protected import format_result, protected_results
+from whytree_training.options import Options
 from whytree_training.publish.ensemble_facts import SAMPLE_PART, SampleFacts
 from whytree_training.publish.trained import LatestRows, Trained
 from whytree_training.scores import RESULT_TITLES, GroupResults
@@ -28,7 +29,7 @@ def score_lines(trained: Trained) -> list[str]:
     if trained.latest:
         lines.append(f"{latest_title(trained.latest)}: {_main_scores(description, 'latest')}")
         lines += _interval_lines(description, "latest")
-        lines.append(f"  {latest_note(trained.latest)}")
+        lines.append(f"  {latest_note(trained.latest, trained.options)}")
     for column, results in protected_results(scored).items():
         lines.append(f"Results by {column}, on the {title.lower()} rows:")
         lines += _group_lines(results)
@@ -78,11 +79,13 @@ def latest_title(latest: LatestRows) -> str:
     return f"Score on the latest {len(latest.answers.y):,} rows"
 
 
-def latest_note(latest: LatestRows) -> str:
+def latest_note(latest: LatestRows, options: Options) -> str:
     """Returns what the scores on the latest rows are, and what to do about them."""
+    # --time cannot go with --group, and does not choose the scored rows where --test does.
+    advice = "" if options.group or options.test else ", and train with --time"
     return (
         f"These have {latest.column} from {latest.start}, and were answered by a model trained on "
-        "earlier rows. To predict later rows, trust this score, and train with --time."
+        f"earlier rows. To predict later rows, trust this score{advice}."
     )
 
 

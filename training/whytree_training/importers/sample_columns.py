@@ -8,7 +8,7 @@ import polars as pl
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.values import as_text
-from whytree_training.dataset.dataset import listed
+from whytree_training.dataset.listing import listed
 from whytree_training.importers.scikit_learn.sample import (
     Sample,
     is_blank,

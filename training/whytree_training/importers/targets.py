@@ -9,8 +9,8 @@ from whytree.errors import WhytreeError, quoted
 from whytree.model.columns import Floats
 from whytree.model.description import Label, Target
 from whytree.model.values import as_text
-from whytree_training.dataset.dataset import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.describe import decimals
+from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.target import LARGEST_TARGET, class_position
 from whytree_training.importers.scikit_learn.sample import is_blank, object_array
 from whytree_training.scores import Answers

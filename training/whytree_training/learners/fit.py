@@ -14,7 +14,7 @@ from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import Fold
 from whytree_training.learners import auto, monotone, settings
 from whytree_training.learners.auto import Choice
-from whytree_training.learners.cutoff import LIKELIER_CLASS, choose_cutoff
+from whytree_training.learners.cutoff import choose_cutoff
 from whytree_training.learners.finishing.decisions import best_decision_rule
 from whytree_training.learners.finishing.ranges import COVERAGE, set_ranges
 from whytree_training.learners.fit_once import fit_once
@@ -39,7 +39,6 @@ class Fitted(NamedTuple):
     algorithm: str
     objective: Objective
     coverage: float | None  # the share of new rows that a leaf's spread is made to hold
-    notices: list[str]  # what the user should know of how the tree decides
 
     @property
     def threshold(self) -> float | None:
@@ -85,7 +84,7 @@ def fit(
         objective = replace(objective, by_brier_score=True)
 
     choice = _fit_for_metric(x, y, objective, options, decimals)
-    fitted = Fitted(choice.root, choice.learner.name, choice.objective, coverage=None, notices=[])
+    fitted = Fitted(choice.root, choice.learner.name, choice.objective, coverage=None)
     # A few rows' errors would make a poor range, and could restate their targets.
     has_enough_rows = len(y) >= auto.MIN_ROWS_TO_COMPARE
     needs_ranges = options.algorithm == "auto" and not objective.classes and has_enough_rows
@@ -114,12 +113,6 @@ def _with_cutoff(fitted: Fitted, x: Features, y: Floats, out_of_fold: OutOfFold)
     is_positive = y[out_of_fold.rows] == positive
     weights = row_weights(x)[out_of_fold.rows]
     threshold = choose_cutoff(is_positive, out_of_fold.values[:, positive], weights)
-    if threshold != LIKELIER_CLASS:
-        fitted.notices.append(
-            "Predicting the likelier class would find under a quarter of the positive class. So "
-            f"that class is predicted from a probability of {threshold:g}, the cut-off with the "
-            "best cross-validated F1. --threshold sets another."
-        )
     return fitted._replace(objective=replace(fitted.objective, threshold=threshold))
 
 

@@ -1,6 +1,5 @@
 """Runs a model over the parts of a table, and keeps a few numbers for each row."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +11,7 @@ from whytree.results.predictions import Predictions
 from whytree_training.dataset.distribution import count_bins, stability_index
 from whytree_training.dataset.scoring import ModelReader
 from whytree_training.files.table import Table
+from whytree_training.monitoring.unusual import UnusualRows
 from whytree_training.options import Reading
 from whytree_training.scores import Answers
 
@@ -37,13 +37,12 @@ class AnswerSheet:
             name: np.zeros(len(distribution.shares), np.intp)
             for name, distribution in model.description.distributions.items()
         }
-        self.unseen = Counter[str]()
-        """How many rows have a category never seen in training, by column."""
+        self.unusual = UnusualRows()
 
     def add(self, part: Table, y: Floats) -> None:
         """Answers a part's rows, whose targets are `y`."""
         for rows, predictions in self._predict(part):
-            self.unseen.update(predictions.rows.count_unseen())
+            self.unusual.add(predictions)
             self._count_bins(predictions.rows.matrix)
             if self._class_count:
                 self._predicted.append(self._class_positions[predictions.outcomes])

@@ -20,6 +20,7 @@ from whytree_training.monitoring.comparison import (
 from whytree_training.monitoring.grouping import Grouping
 from whytree_training.monitoring.sources import RowSource
 from whytree_training.monitoring.targets import TargetReader, positive_class
+from whytree_training.monitoring.unusual import rows_in_words
 from whytree_training.scores import Answers, GroupResults, results_by_group, scores_and_intervals
 
 
@@ -165,14 +166,12 @@ class Evaluator:
                 "The model's file does not describe its training rows, so drift is not measured. "
                 "Train it again to add that."
             )
-        for name, rows in self._sheet.unseen.items():
-            notices.append(f"{name}: a category never seen in training, in {rows_in_words(rows)}.")
+        provenance = self._description.provenance
+        if evaluation.scores and provenance and "weight" in provenance.options:
+            weight = provenance.options["weight"]
+            notices.append(f"Every row counts the same here. Training weighted them by {weight}.")
+        notices += self._sheet.unusual.notices()
         other_target = self._against.model.description.target.name if self._against else target
         if other_target != target:
             notices.append(f"The other model predicts {other_target}, but is scored on {target}.")
         return notices
-
-
-def rows_in_words(count: int) -> str:
-    """Returns a count such as "1 row" or "1,200 rows"."""
-    return "1 row" if count == 1 else f"{count:,} rows"

@@ -1,10 +1,8 @@
 """Reads numbers from a column that a model file does not describe, such as the target."""
 
-import polars as pl
-
-from whytree.model.columns import Floats, NumberColumn
+from whytree.model.columns import Floats
 from whytree.model.values import DecimalMark
-from whytree_training.dataset.cells import numbers
+from whytree_training.dataset.cells import bare_numbers
 from whytree_training.dataset.conventions import decimal_marks
 from whytree_training.files.table import Table
 from whytree_training.options import Reading
@@ -19,10 +17,11 @@ class NumberReader:
 
     def read(self, part: Table, header: str) -> Floats:
         """Returns the numbers, with NaN for a blank and infinity for any other cell."""
+        mark = self.mark(part, header)
+        return bare_numbers(part.with_decimal_mark(header, mark), mark)
+
+    def mark(self, part: Table, header: str) -> DecimalMark:
+        """Returns the column's decimal mark, as far as the parts up to this one show it."""
         if self._mark is None:
             self._mark = decimal_marks(part, [header], self._reading).get(header)
-        mark = self._mark or "."
-        series = part.with_decimal_mark(header, mark)
-        has_percents = series.dtype == pl.String and series.str.contains("%").any()
-        column = NumberColumn(name=header, mark=mark, symbol="%" if has_percents else "")
-        return numbers(series, column)
+        return self._mark or "."

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from whytree_training.monitoring.comparison import Comparison
-from whytree_training.monitoring.evaluation import Evaluation, rows_in_words
+from whytree_training.monitoring.evaluation import Evaluation
+from whytree_training.monitoring.unusual import rows_in_words
 from whytree_training.scores import METRIC_TITLES, RESULT_TITLES, GroupResults
 
 MOST_LINES = 25  # in one table

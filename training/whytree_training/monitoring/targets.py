@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from whytree.errors import quoted
-from whytree.model.columns import UNSEEN, CategoryColumn, Floats
+from whytree.model.columns import CategoryColumn, Floats
 from whytree.model.description import Target
 from whytree.model.ensemble import AnyDescription, EnsembleDescription
-from whytree_training.dataset.cells import factorize
-from whytree_training.dataset.dataset import MOST_CLASSES_LISTED, listed
-from whytree_training.dataset.target import LARGEST_TARGET
+from whytree_training.dataset.target import read_known_target
 from whytree_training.files.table import Table
 from whytree_training.monitoring.numbers import NumberReader
 from whytree_training.options import Reading
@@ -26,32 +23,10 @@ class TargetReader:
         header = part.match(self._target.name)
         if header is None:
             return np.full(part.frame.height, np.nan)
-
-        if self._target.classes:
-            y = self._read_classes(part, header)
-            is_wrong = y == UNSEEN
-            known = listed(self._target.keys, MOST_CLASSES_LISTED)
-            expected = f"one of the model's classes, which are {known}"
-        else:
-            y = self._numbers.read(part, header)
-            is_wrong = np.abs(y) > LARGEST_TARGET
-            expected = "a number below 1e150"
-        if is_wrong.any():
-            row = int(is_wrong.argmax())
-            problem = f"{quoted(part.frame[header][row])} is not {expected}."
-            raise part.error(row, header, f"{problem} Correct or empty the cell.")
-        return y
-
-    def _read_classes(self, part: Table, header: str) -> Floats:
-        """Returns each row's position in the classes, or UNSEEN."""
         classes = self._target.classes
-        if isinstance(classes[0], str | bool):
-            return factorize(part.frame[header]).read(class_column(self._target))
-        values = self._numbers.read(part, header)
-        y = np.where(np.isnan(values), np.nan, UNSEEN)
-        for position, label in enumerate(classes):
-            y[values == label] = position
-        return y
+        are_words = bool(classes) and isinstance(classes[0], str | bool)
+        mark = "." if are_words else self._numbers.mark(part, header)
+        return read_known_target(part, header, mark, self._target)
 
 
 def class_column(target: Target) -> CategoryColumn:

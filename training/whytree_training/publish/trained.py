@@ -6,16 +6,18 @@ from typing import NamedTuple
 import msgspec.structs
 import numpy as np
 
+from whytree.errors import quoted
 from whytree.inference.model import Model
 from whytree.model.columns import DateColumn, Floats
-from whytree.model.description import ModelDescription
+from whytree.model.description import ModelDescription, Target
 from whytree.model.ensemble import AnyDescription
 from whytree.model.values import as_text
 from whytree_training.dataset.dataset import MIN_ROWS_TO_HOLD_OUT, Dataset
 from whytree_training.dataset.features import Features, TableEncoder
 from whytree_training.dataset.splitting import held_out_share
+from whytree_training.learners.cutoff import LIKELIER_CLASS
 from whytree_training.learners.ensembles.fitting import TooFewRowsError
-from whytree_training.learners.fit import fit
+from whytree_training.learners.fit import chooses_cutoff, fit
 from whytree_training.learners.objective import Objective
 from whytree_training.options import DEFAULT_HOLDOUT, Options
 from whytree_training.publish.check import ExpectedLeaves, check_reading, checked_file
@@ -147,7 +149,21 @@ def _learn_tree(
         leaves = fitted.root.apply(encoder.transform(also_checked.cells))
         checks.append(ExpectedLeaves(also_checked.cells, leaves))
     file, model = checked_file(description, checks)
-    return Learned(file, model, fitted.objective, fitted.notices, encoder, x)
+    notices = []
+    if chooses_cutoff(options, objective) and target.threshold != LIKELIER_CLASS:
+        notices.append(_cutoff_notice(target))
+    return Learned(file, model, fitted.objective, notices, encoder, x)
+
+
+def _cutoff_notice(target: Target) -> str:
+    """Returns why `auto` does not simply predict the likelier class."""
+    assert target.positive is not None
+    positive = quoted(target.keys[target.positive])
+    return (
+        f"Predicting the likelier class would find under a quarter of the rows whose {target.name} "
+        f"is {positive}. So {positive} is predicted from a probability of {target.threshold:g}, "
+        "the cut-off with the best cross-validated F1. --threshold sets another."
+    )
 
 
 def _score_latest(
@@ -173,7 +189,7 @@ def _score_latest(
         return None
     answers = model_answers(earlier.model, data.take(dated_rows[is_latest]))
     start = as_text(column.write(float(dates[is_latest].min())))
-    return LatestRows(column.name, start, answers)
+    return LatestRows(column.name, f"{start} UTC" if column.zoned else start, answers)
 
 
 def _main_date(description: AnyDescription) -> DateColumn | None:

@@ -12,8 +12,9 @@ from whytree.model.columns import CategoryColumn, Column
 from whytree.model.description import features
 from whytree.model.ensemble import Ensemble, EnsembleDescription
 from whytree.model.tree_builder import build_trees
-from whytree_training.dataset.dataset import MOST_CLASSES_LISTED, Dataset, listed
+from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.features import TableEncoder
+from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.learners import monotone
 from whytree_training.learners.ensembles.fitting import (
     EnsembleFitter,
