@@ -13,7 +13,7 @@ from tests.support import serving
 from whytree.explain.language import english
 from whytree.explain.wording import Wording
 from whytree.model.columns import NumberColumn
-from whytree.model.description import Description, Target
+from whytree.model.description import ModelDescription, Target
 from whytree.render.bars import waterfall_svg
 from whytree.results.types import Contributions
 from whytree.store import repository
@@ -102,7 +102,7 @@ def test_the_page_draws_the_contributions(server, ensembles):
 
 def test_a_waterfall_of_many_columns_adds_up_and_keeps_names_as_text():
     values = {f"<b>{number}</b>": float(number) for number in range(20)}
-    description = Description(
+    description = ModelDescription(
         name="m",
         target=Target(name="<i>"),
         columns=tuple(NumberColumn(name=name) for name in values),

@@ -16,7 +16,7 @@ from tests.support import as_csv, predictions, train
 from whytree.model.calendar import PART_VALUES
 from whytree.model.columns import CategoryColumn, DateColumn, NumberColumn
 from whytree.model.conditions import Calendar, In, Missing, NotIn, Range
-from whytree.model.description import ModelDescription, Target
+from whytree.model.description import Target, TreeDescription
 from whytree.model.tree import Branch, Node, Tree
 from whytree.model.values import BLANK_WORDS
 from whytree.render.rules.formats import render_rules
@@ -41,7 +41,7 @@ def fork(*branches):
 
 def card_of(column, nodes):
     tree = Tree(tuple(nodes))
-    return ModelDescription(
+    return TreeDescription(
         name="m", target=Target(name="y"), columns=(column,), tree=tree, algorithm="cart"
     )
 

@@ -18,7 +18,7 @@ from whytree.model.columns import (
     NumberColumn,
     TextColumn,
 )
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.model.values import Cell, as_text
 
 Unseen = dict[int, dict[str, str]]  # categories never seen in training, by row and then by column
@@ -64,7 +64,7 @@ class EncodedRows(Struct, gc=False):
 class Encoder:
     """Encodes rows for one model. Dicts do this faster than the graph's own operators."""
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: ModelDescription) -> None:
         self.width = len(description.features)
         self._columns = description.columns
         self._categories = []

@@ -9,7 +9,7 @@ from whytree.explain.moves import Move, MoveFinder
 from whytree.explain.wording import Wording
 from whytree.model.columns import TextColumn
 from whytree.model.conditions import Condition, Subject, holds, intersection, subject
-from whytree.model.description import Description, ModelDescription, Target
+from whytree.model.description import ModelDescription, Target, TreeDescription
 from whytree.model.tree import Node, Tree
 from whytree.model.values import Cell, fold, read_number
 from whytree.results.types import Change
@@ -26,7 +26,7 @@ _Route = tuple[int, float, int, Limits, Moves]
 class ChangeFinder:
     """Searches a tree best first. Going deeper only narrows, so leaves turn up nearest first."""
 
-    def __init__(self, description: ModelDescription, towards: str, vary: Sequence[str]) -> None:
+    def __init__(self, description: TreeDescription, towards: str, vary: Sequence[str]) -> None:
         self._description = description
         self._varied = varied_columns(description, vary)
         is_wanted = _wanted_leaves(description.target, towards)
@@ -129,7 +129,7 @@ def word_moves(
     return new_values, wording.say("change", outcome=outcome, moves=listed)
 
 
-def varied_columns(description: Description, vary: Sequence[str]) -> set[str]:
+def varied_columns(description: ModelDescription, vary: Sequence[str]) -> set[str]:
     """Returns the columns that may change: those named, or else those that the owner marked."""
     for name in vary:
         if name not in description.by_name:

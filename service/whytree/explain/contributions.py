@@ -6,7 +6,7 @@ import numpy as np
 
 from whytree.errors import MissingExtraError
 from whytree.model.binary_tree import as_ensemble
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.model.ensemble import SCALES, AnyDescription, Ensemble, EnsembleDescription
 from whytree.results.predictions import Predictions
 from whytree.results.types import Contributions
@@ -15,7 +15,7 @@ from whytree.results.types import Contributions
 class Contributor:
     """Works out TreeSHAP values in the user's columns, for the class that they should speak of."""
 
-    def __init__(self, description: Description, ensemble: Ensemble) -> None:
+    def __init__(self, description: ModelDescription, ensemble: Ensemble) -> None:
         if not find_spec("numba"):
             raise MissingExtraError(
                 "Contributions need the ensembles extra. Install whytree[ensembles] from where you "

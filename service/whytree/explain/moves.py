@@ -18,7 +18,7 @@ from whytree.model.columns import (
     TextColumn,
 )
 from whytree.model.conditions import Calendar, Condition, In, NotIn, Range
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 
 _ROUND_DOWN = Context(prec=700, rounding=ROUND_FLOOR)  # enough digits for any float64
 _DAYS_TO_ANY_WEEKDAY = 8
@@ -36,7 +36,7 @@ class Move(NamedTuple):
 class MoveFinder:
     """Finds moves that keep to a column's precision, training range and allowed direction."""
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: ModelDescription) -> None:
         self._description = description
         self._candidates = lru_cache(4096)(self._find_candidates)
 

@@ -13,7 +13,7 @@ from whytree.explain.reasons import ValueState, clauses, ranked_reasons
 from whytree.explain.summary import leaf_summary
 from whytree.explain.wording import Wording
 from whytree.model.conditions import Condition, as_json, quoted_subject
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.results.answers import LeafAnswers
 from whytree.results.types import Explanation, Reason, StatedCondition, Step
 
@@ -84,7 +84,7 @@ def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Out
     return Outline(explanation, features)
 
 
-def state_condition(description: Description, condition: Condition) -> StatedCondition:
+def state_condition(description: ModelDescription, condition: Condition) -> StatedCondition:
     """Returns a condition as users see it."""
     fields = as_json(condition, description.by_name[condition.column])
     return msgspec.convert(fields, StatedCondition)

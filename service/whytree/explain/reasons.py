@@ -12,7 +12,7 @@ from whytree.explain.wording import Wording
 from whytree.model.calendar import PART_VALUES
 from whytree.model.columns import DateColumn, NumberColumn, TextColumn
 from whytree.model.conditions import Calendar, Condition, In, NotIn, Range, Subject, Term, subject
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.tree import ROOT
 
 
@@ -31,7 +31,7 @@ class Reason(NamedTuple):
     effect: float  # how far its tests moved the answer: positive is toward the prediction
 
 
-def ranked_reasons(description: ModelDescription, leaf: int) -> list[Reason]:
+def ranked_reasons(description: TreeDescription, leaf: int) -> list[Reason]:
     """Returns a reason for each condition of a leaf's rule, the largest effect first."""
     tree = description.tree
     outcome = tree.nodes[leaf].outcome

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from whytree.explain.language import Language
 from whytree.model.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from whytree.model.conditions import In, NotIn, Range, Term
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.model.tree import Node
 from whytree.model.values import plain
 
@@ -45,7 +45,7 @@ def bounds_phrase(condition: Range | Term, of_dates: bool = False) -> str:
 class Wording:
     """Writes the parts of a sentence about one model, in one language."""
 
-    def __init__(self, description: Description, language: Language) -> None:
+    def __init__(self, description: ModelDescription, language: Language) -> None:
         self.description = description
         self.language = language
         self.say = language.say

@@ -7,7 +7,7 @@ import narwhals as nw
 
 from whytree.encoding.cells import Cells, rows_counted_from
 from whytree.encoding.frames import as_frame, read_frame
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.render.table import ResultColumns
 from whytree.results.predictions import Predictions
 
@@ -17,7 +17,7 @@ _Frame = TypeVar("_Frame")
 def predict_frame(
     native: _Frame,
     predict: Callable[[Cells], Predictions],
-    description: Description,
+    description: ModelDescription,
     results: ResultColumns,
 ) -> _Frame:
     """Returns a copy of a library's frame with the results added."""

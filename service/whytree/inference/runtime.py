@@ -14,7 +14,7 @@ from whytree.errors import ModelFileError
 from whytree.model.calendar import PART_VALUES
 from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats, Indexes
 from whytree.model.conditions import Range, Term, subject
-from whytree.model.description import Description, ModelDescription
+from whytree.model.description import ModelDescription, TreeDescription
 from whytree.store import model_file
 
 PROBE_ROWS = 32
@@ -24,7 +24,7 @@ PROBED_NODES = 1024  # about; a larger tree is sampled
 class LeafFinder:
     """Runs a model file's tree operator by itself, once it is seen to agree with the rules."""
 
-    def __init__(self, description: ModelDescription, operator: onnx.NodeProto) -> None:
+    def __init__(self, description: TreeDescription, operator: onnx.NodeProto) -> None:
         with loading_graph():
             self._run = open_operator(operator, len(description.features)).run
             probes = random_rows(description, _sampled_cuts(description))
@@ -79,7 +79,7 @@ def as_model(graph: onnx.GraphProto) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=opsets, ir_version=model_file.IR_VERSION)
 
 
-def random_rows(description: Description, cuts: Iterable[tuple[int, float]]) -> Floats:
+def random_rows(description: ModelDescription, cuts: Iterable[tuple[int, float]]) -> Floats:
     """Returns encoded rows of awkward values: missing, unseen, and on and just past the cuts.
 
     Each cut is a feature and a threshold.
@@ -98,7 +98,7 @@ def random_rows(description: Description, cuts: Iterable[tuple[int, float]]) -> 
     return np.column_stack([random.choice(values, PROBE_ROWS) for values in choices])
 
 
-def _sampled_cuts(description: ModelDescription) -> Iterator[tuple[int, float]]:
+def _sampled_cuts(description: TreeDescription) -> Iterator[tuple[int, float]]:
     """Yields the feature and the threshold of some of a tree's splits."""
     nodes = description.tree.nodes
     for node in nodes[:: 1 + len(nodes) // PROBED_NODES]:
@@ -108,6 +108,6 @@ def _sampled_cuts(description: ModelDescription) -> Iterator[tuple[int, float]]:
                 yield description.features[subject(condition)], condition.at_most
 
 
-def _walk_rules(description: ModelDescription, matrix: Floats) -> list[int]:
+def _walk_rules(description: TreeDescription, matrix: Floats) -> list[int]:
     """Returns the leaf that the printed conditions lead each row to."""
     return [description.tree.walk(partial(description.value, row)) for row in matrix.tolist()]

@@ -14,7 +14,7 @@ from whytree.explain.language import Language
 from whytree.explain.leaves import LeafExplainer
 from whytree.inference.predictor import ExplainOptions
 from whytree.inference.runtime import LeafFinder
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.tree import ROOT
 from whytree.render.json import LeafJson, add_unseen, with_field
 from whytree.render.rules.formats import stream_rules
@@ -36,7 +36,7 @@ _CONTRIBUTION_BYTES = 60  # for each column
 class SingleTree:
     """The `Predictor` for one tree."""
 
-    def __init__(self, description: ModelDescription, operator: onnx.NodeProto) -> None:
+    def __init__(self, description: TreeDescription, operator: onnx.NodeProto) -> None:
         self.description = description
         self.answers = LeafAnswers(description)
         self.row_seconds = _STEP_SECONDS * max(description.tree.depths)

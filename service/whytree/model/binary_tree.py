@@ -7,7 +7,7 @@ import numpy as np
 
 from whytree.model.columns import CategoryColumn
 from whytree.model.conditions import Calendar, In, Range, Term, holds, subject
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.ensemble import Ensemble
 from whytree.model.tree import ROOT, Branch
 from whytree.model.trees import NO_SET, Trees
@@ -23,7 +23,7 @@ class _Split:
     codes: tuple[int, ...] = ()
 
 
-def as_ensemble(description: ModelDescription) -> Ensemble:
+def as_ensemble(description: TreeDescription) -> Ensemble:
     """Returns the tree as an ensemble that gives the same probabilities or number."""
     class_count = len(description.target.classes)
     leaves = [description.tree.nodes[leaf] for leaf in description.tree.leaves]
@@ -35,7 +35,7 @@ def as_ensemble(description: ModelDescription) -> Ensemble:
     return Ensemble(trees, "share" if class_count else "identity", (0.0,) * values.shape[1])
 
 
-def as_binary_tree(description: ModelDescription, values: np.ndarray, covers: np.ndarray) -> Trees:
+def as_binary_tree(description: TreeDescription, values: np.ndarray, covers: np.ndarray) -> Trees:
     """Returns the tree as two-way splits, with these values and covers for its leaves in order.
 
     A node with many branches becomes a binary search of them.
@@ -79,7 +79,7 @@ def as_binary_tree(description: ModelDescription, values: np.ndarray, covers: np
     )
 
 
-def _split_for(description: ModelDescription, branches: Sequence[Branch]) -> _Split:
+def _split_for(description: TreeDescription, branches: Sequence[Branch]) -> _Split:
     """Returns the test that sends left the values that take any of these branches."""
     conditions = [branch.condition for branch in branches]
     last = conditions[-1]

@@ -90,7 +90,7 @@ class Distribution(Struct, frozen=True, kw_only=True, omit_defaults=True):
     shares: tuple[float, ...]  # of the rows in each bin, with the blanks last
 
 
-class Description(Struct, frozen=True, kw_only=True, dict=True):
+class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
     """What every kind of model has: a target, columns, and how well it scored."""
 
     has_rules: ClassVar[bool] = False  # whether a row's answer comes from one numbered rule
@@ -161,7 +161,7 @@ class Description(Struct, frozen=True, kw_only=True, dict=True):
         return number
 
 
-class ModelDescription(Description, frozen=True, kw_only=True, dict=True):
+class TreeDescription(ModelDescription, frozen=True, kw_only=True, dict=True):
     """A model of one tree."""
 
     has_rules: ClassVar[bool] = True

@@ -9,7 +9,7 @@ import numpy as np
 from whytree.model.calendar import PART_VALUES, CalendarPart
 from whytree.model.columns import CategoryColumn, DateColumn, Floats, Indexes
 from whytree.model.conditions import Calendar, Condition, In, Missing, NotIn, Range, Subject, Term
-from whytree.model.description import Description, ModelDescription
+from whytree.model.description import ModelDescription, TreeDescription
 from whytree.model.trees import NO_SET, Trees
 
 # "share" is a forest's: the raw outputs are probabilities already.
@@ -62,7 +62,7 @@ class Ensemble:
         return np.concatenate([1 - raw, raw], axis=1)
 
 
-class EnsembleDescription(Description, frozen=True, kw_only=True, dict=True):
+class EnsembleDescription(ModelDescription, frozen=True, kw_only=True, dict=True):
     """A model of many trees."""
 
     ensemble: Ensemble
@@ -141,4 +141,4 @@ class EnsembleDescription(Description, frozen=True, kw_only=True, dict=True):
         return list(codes[codes <= trees.thresholds[split]].tolist())
 
 
-AnyDescription = ModelDescription | EnsembleDescription
+AnyDescription = TreeDescription | EnsembleDescription

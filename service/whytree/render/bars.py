@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from whytree.explain.language import Language
 from whytree.explain.wording import Wording
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.render.rules.notation import printable
 from whytree.results.types import Contributions
 
@@ -53,7 +53,7 @@ def waterfall_svg(wording: Wording, contributions: Contributions) -> str:
     return _draw(_scale_name(wording, contributions), bars, joined=True)
 
 
-def importance_svg(description: Description, language: Language) -> str:
+def importance_svg(description: ModelDescription, language: Language) -> str:
     """Draws the most important columns."""
     ranked = sorted(description.importance.items(), key=lambda entry: -entry[1])
     bars = [

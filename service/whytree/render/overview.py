@@ -3,10 +3,10 @@
 from typing import Any
 
 from whytree.model.columns import CategoryColumn, Column, NumberColumn, TextColumn
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 
 
-def overview(description: Description, shape: dict[str, object]) -> dict[str, Any]:
+def overview(description: ModelDescription, shape: dict[str, object]) -> dict[str, Any]:
     """Returns the fields of `GET /models/{name}` that come from the model's file."""
     target = description.target
     fields: dict[str, Any] = {"task": target.task, "target": target.name}
@@ -28,7 +28,7 @@ def overview(description: Description, shape: dict[str, object]) -> dict[str, An
     }
 
 
-def _column_overview(description: Description, column: Column) -> dict[str, Any]:
+def _column_overview(description: ModelDescription, column: Column) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "name": column.name,
         "type": column.kind,

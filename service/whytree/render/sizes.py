@@ -1,7 +1,7 @@
 """Estimates of how long a row's answer can be, so that memory can be planned before it is made."""
 
 from whytree.model.conditions import In, NotIn
-from whytree.model.description import Description, ModelDescription
+from whytree.model.description import ModelDescription, TreeDescription
 
 _FIELDS_BYTES = 50
 _PROBABILITY_BYTES = 24
@@ -9,12 +9,12 @@ _SUMMARY_BYTES = 500
 _STEP_BYTES = 300  # a step of the path and its reason, without any list of categories
 
 
-def longest_prediction(description: Description) -> int:
+def longest_prediction(description: ModelDescription) -> int:
     """Returns about how many bytes a row's prediction can take."""
     return _FIELDS_BYTES + sum(len(key) + _PROBABILITY_BYTES for key in description.target.keys)
 
 
-def longest_explanation(description: ModelDescription) -> int:
+def longest_explanation(description: TreeDescription) -> int:
     """Returns about how many bytes a row's explanation can take, without the row's own text."""
     nodes = description.tree.nodes
     sizes = [_SUMMARY_BYTES + longest_prediction(description)] * len(nodes)

@@ -5,7 +5,7 @@ from typing import Any
 import narwhals as nw
 
 from whytree.encoding.frames import Frame
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.results.explanations import Explainer
 from whytree.results.predictions import Predictions
 
@@ -18,7 +18,7 @@ class ResultColumns:
     """The columns of a scored table. With an explainer, they include the reasons and summary."""
 
     def __init__(
-        self, description: Description, model_id: str, explainer: Explainer | None
+        self, description: ModelDescription, model_id: str, explainer: Explainer | None
     ) -> None:
         self._model_id = model_id
         self._target = description.target

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from whytree.model.columns import Floats, Indexes
-from whytree.model.description import Description, ModelDescription
+from whytree.model.description import ModelDescription, TreeDescription
 from whytree.model.ensemble import EnsembleDescription
 from whytree.results.outside import OutsideFinder
 from whytree.results.types import Prediction
@@ -19,7 +19,7 @@ class Answers(Protocol):
     outside_finder: OutsideFinder
 
     @property
-    def description(self) -> Description:
+    def description(self) -> ModelDescription:
         """The model that answers."""
 
     def values(self, found: np.ndarray) -> Floats:
@@ -35,7 +35,7 @@ class Answers(Protocol):
 class LeafAnswers:
     """A tree's answers, which are looked up by leaf."""
 
-    def __init__(self, description: ModelDescription) -> None:
+    def __init__(self, description: TreeDescription) -> None:
         self.description = description
         self.outside_finder = OutsideFinder(description, self._tested_columns)
 

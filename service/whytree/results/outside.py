@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from whytree.model.columns import Floats, Indexes, NumberColumn, TextColumn
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 
 Outside = dict[int, tuple[str, ...]]  # the columns, by row
 
@@ -15,7 +15,7 @@ class OutsideFinder:
     """Flags a number beyond the training range, and a blank where training had none."""
 
     def __init__(
-        self, description: Description, tested_columns: Callable[[int | None], Collection[str]]
+        self, description: ModelDescription, tested_columns: Callable[[int | None], Collection[str]]
     ) -> None:
         """`tested_columns` gives the columns that are tested on the way to a leaf."""
         self._tested_columns = tested_columns

@@ -7,7 +7,7 @@ import os
 import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
 
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.results.predictions import Predictions
 
 DELAY_SECONDS = 0.05  # until notes are counted
@@ -69,7 +69,9 @@ class Metrics:
 class ModelMetrics:
     """One model version's notes of requests and rows."""
 
-    def __init__(self, metrics: Metrics, description: Description, name: str, version: int) -> None:
+    def __init__(
+        self, metrics: Metrics, description: ModelDescription, name: str, version: int
+    ) -> None:
         self.labels = (name, str(version))
         self._metrics = metrics
         self._description = description

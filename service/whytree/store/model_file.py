@@ -12,7 +12,7 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from whytree.errors import ModelFileError
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.ensemble import AnyDescription, Ensemble, EnsembleDescription, Link
 from whytree.store import foreign
 from whytree.store.ensemble_operator import read_trees
@@ -79,7 +79,7 @@ def deserialize(data: bytes) -> tuple[AnyDescription, onnx.NodeProto]:
         header = msgspec.json.decode(description_json, type=_Kind).ensemble
         if header:
             return _read_ensemble(description_json, header, operator, model.graph), operator
-        description = msgspec.json.decode(description_json, type=ModelDescription)
+        description = msgspec.json.decode(description_json, type=TreeDescription)
         check_description(description)
         check_operator(operator)
     except (ValueError, LookupError, TypeError) as error:
@@ -89,7 +89,7 @@ def deserialize(data: bytes) -> tuple[AnyDescription, onnx.NodeProto]:
 
 def _without_arrays(description: AnyDescription) -> object:
     """Returns a description's JSON fields. An ensemble's trees are in the graph alone."""
-    if isinstance(description, ModelDescription):
+    if isinstance(description, TreeDescription):
         return description
     ensemble = description.ensemble
     header = _EnsembleHeader(ensemble.link, ensemble.base, ensemble.divisor)

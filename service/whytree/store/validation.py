@@ -7,13 +7,13 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.tree import MAX_DEPTH, ROOT, Tree
 
 _Integers = NDArray[np.int64]
 
 
-def check_description(description: ModelDescription) -> None:
+def check_description(description: TreeDescription) -> None:
     """Checks that the description's nodes form one tree, and have a value for each class."""
     tree = description.tree
     if not _is_one_tree(tree) or max(tree.depths) > MAX_DEPTH:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from whytree.encoding.cells import ColumnCells, FactorizedCells
 from whytree.errors import InputError, quoted
 from whytree.model.columns import Column, DateColumn, Floats, NumberColumn
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.model.values import DateOrder, DecimalMark
 from whytree_training.dataset.cells import factorize, numbers
 from whytree_training.dataset.conventions import date_order, decimal_marks
@@ -20,7 +20,7 @@ from whytree_training.options import Reading
 class ModelReader:
     """Reads the parts of one file. A convention that one part shows holds for the rest."""
 
-    def __init__(self, description: Description, reading: Reading) -> None:
+    def __init__(self, description: ModelDescription, reading: Reading) -> None:
         self._columns = description.columns
         self._reading = reading
         self._headers: list[str | None] = []  # for each of the model's columns

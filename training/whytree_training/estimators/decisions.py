@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from whytree.inference.model import Model
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.tree import Tree
 from whytree_training.learners.objective import PROBABILITY_METRICS
 from whytree_training.publish.check import checked_file
@@ -18,7 +18,7 @@ def without_automatic_cutoff(trained: Trained) -> Model:
     Of equally likely classes it takes the first, as `argmax` does.
     """
     description = trained.model.description
-    assert isinstance(description, ModelDescription)
+    assert isinstance(description, TreeDescription)
     if description.target.threshold is None or _decides_as_asked(trained):
         return trained.model
 

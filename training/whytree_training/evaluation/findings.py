@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from whytree.model.columns import Floats, NumberColumn
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree_training.dataset.listing import listed
 from whytree_training.evaluation.leaks import gives_target_away
 from whytree_training.learners.cutoff import MIN_RECALL
@@ -24,7 +24,7 @@ LEAK_CANDIDATES = 5  # only this many of the most important columns are tried al
 def warnings_about(trained: Trained) -> list[str]:
     """Returns every warning about a trained model, as sentences for the user."""
     description = trained.model.description
-    if isinstance(description, ModelDescription):
+    if isinstance(description, TreeDescription):
         warnings = _memorising_warnings(description) + _unpredicted_class_warnings(description)
     else:  # a sound ensemble also fits its training rows far better than others
         warnings = _seldom_predicted_warnings(trained)
@@ -36,7 +36,7 @@ def warnings_about(trained: Trained) -> list[str]:
     return trained.notices + warnings + _column_warnings(trained)
 
 
-def _memorising_warnings(description: ModelDescription) -> list[str]:
+def _memorising_warnings(description: TreeDescription) -> list[str]:
     """Returns a warning if the tree scores much better on its training rows than on others."""
     if "held_out" not in description.scores:
         return []
@@ -52,7 +52,7 @@ def _memorising_warnings(description: ModelDescription) -> list[str]:
     return []
 
 
-def _unpredicted_class_warnings(description: ModelDescription) -> list[str]:
+def _unpredicted_class_warnings(description: TreeDescription) -> list[str]:
     """Returns a warning if there are classes that no leaf predicts."""
     tree = description.tree
     predicted = {tree.nodes[leaf].outcome for leaf in tree.leaves}

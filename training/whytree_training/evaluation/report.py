@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from whytree.model.columns import Indexes
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.ensemble import SCALES, AnyDescription
 from whytree.model.tree import WITHHELD
 from whytree.render.rules.picture import as_svg
@@ -78,7 +78,7 @@ def imported_report(facts: SampleFacts, notices: list[str]) -> bytes:
 
 def model_report(description: AnyDescription, notices: list[str], **evaluation: Any) -> bytes:
     """Returns the report of a model alone. `evaluation` adds the sections that need rows."""
-    if isinstance(description, ModelDescription):
+    if isinstance(description, TreeDescription):
         rules_fit_on_page = len(description.tree.leaves) <= MOST_LISTED_RULES
         evaluation["rules"] = as_text(description) if rules_fit_on_page else None
         evaluation["picture"] = as_svg(description, most_leaves=MOST_DRAWN_LEAVES)
@@ -110,7 +110,7 @@ def _rows_to_plot(trained: Trained) -> Indexes:
     if trained.held_out:
         return np.arange(len(trained.held_out.predicted))
     description = trained.model.description
-    if not isinstance(description, ModelDescription):  # the plot would show training rows' targets
+    if not isinstance(description, TreeDescription):  # the plot would show training rows' targets
         return np.arange(0)
     tree = description.tree
     leaves = [tree.nodes[number] for number in tree.leaves]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree.model.columns import Indexes
-from whytree.model.description import ModelDescription, features
+from whytree.model.description import TreeDescription, features
 from whytree.render.rules.notation import Notation
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.features import Features, TableEncoder
@@ -74,7 +74,7 @@ class RootQuestions:
         condition = stump.tree.nodes[0].branches[0].condition
         return Question(column, Notation(stump).write(condition).removesuffix(" or missing"))
 
-    def _describe_stump(self, split: Split) -> ModelDescription:
+    def _describe_stump(self, split: Split) -> TreeDescription:
         """Returns a model of this one split, with its threshold rounded as training would."""
         children = [TrainingNode(0, np.zeros(1), 0) for _ in range(2)]
         root = TrainingNode(0, np.zeros(1), 0, replace(split), children)  # refit changes its split
@@ -82,6 +82,6 @@ class RootQuestions:
         refit(root, self._x, self._data.y, classes, self._encoder.decimals, "entropy", taught=False)
         columns = tuple(self._encoder.described_columns)
         tree = as_tree(root, columns, self._objective)
-        return ModelDescription(
+        return TreeDescription(
             name="", target=self._data.target, columns=columns, tree=tree, algorithm=""
         )

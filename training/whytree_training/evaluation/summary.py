@@ -1,6 +1,6 @@
 """Words a trained model's scores as lines of text."""
 
-from whytree.model.description import Description, Target
+from whytree.model.description import ModelDescription, Target
 from whytree.model.ensemble import AnyDescription, EnsembleDescription
 from whytree_training.evaluation.protected import format_result, protected_results
 from whytree_training.options import Options
@@ -101,14 +101,14 @@ def positive_notes(target: Target) -> list[str]:
     return [f"{positive}, predicted at a probability of {cutoff} or more."]
 
 
-def _main_scores(description: Description, part: str) -> str:
+def _main_scores(description: ModelDescription, part: str) -> str:
     """Returns the scores of a part's decisions, without intervals."""
     scores = description.scores[part]
     shown = [metric for metric in scores if metric not in RANKING_METRICS + CLASS_METRICS]
     return ", ".join(f"{metric} {scores[metric]:.4g}" for metric in shown)
 
 
-def _interval_lines(description: Description, part: str) -> list[str]:
+def _interval_lines(description: ModelDescription, part: str) -> list[str]:
     """Returns a line for each of a part's scores, with its 95% interval if it has one."""
     intervals = description.intervals.get(part, {})
     rows = [["", "score", "95% interval"]]

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from whytree.errors import WhytreeError
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree_training.estimators.base import TreeEstimator
 from whytree_training.importers.scikit_learn.parts import Parts
 from whytree_training.publish.check import checked_file
@@ -42,7 +42,7 @@ def refuse_settings(estimator: TreeEstimator, settings: dict[str, Any]) -> None:
 
 def convert_own_estimator(
     estimator: TreeEstimator, sample: Any, name: str, target: str | None
-) -> tuple[bytes, ModelDescription]:
+) -> tuple[bytes, TreeDescription]:
     """Returns the file and the description of the estimator's model, under these names."""
     if not hasattr(estimator, "model_"):
         raise WhytreeError(f"The {type(estimator).__name__} is not fitted.")
@@ -51,7 +51,7 @@ def convert_own_estimator(
     except (ValueError, TypeError) as error:
         raise WhytreeError(f"The estimator does not take the sample: {error}") from None
 
-    assert isinstance(estimator.model_.description, ModelDescription)
+    assert isinstance(estimator.model_.description, TreeDescription)
     description = replace(estimator.model_.description, name=name)
     if target:
         description = replace(description, target=replace(description.target, name=target))

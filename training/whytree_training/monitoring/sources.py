@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from whytree.model.columns import NumberColumn
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree_training.dataset.footer import without_footer
 from whytree_training.files.reading import read_parts
 from whytree_training.files.table import Table
@@ -21,7 +21,7 @@ class RowSource(Protocol):
     notices: list[str]
     """What was left out. It is complete once the parts have been read."""
 
-    def parts(self, description: Description) -> Iterator[Table]:
+    def parts(self, description: ModelDescription) -> Iterator[Table]:
         """Yields the rows for a model. Every part has the same columns."""
 
 
@@ -33,7 +33,7 @@ class TableSource:
     reading: Reading
     notices: list[str] = field(default_factory=list)
 
-    def parts(self, description: Description) -> Iterator[Table]:
+    def parts(self, description: ModelDescription) -> Iterator[Table]:
         """Yields the rows, without the notes and totals that training leaves out too."""
         marks = {
             column.name: column.mark

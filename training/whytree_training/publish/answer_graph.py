@@ -5,7 +5,7 @@ import onnx
 from onnx.numpy_helper import from_array
 
 from whytree.model.binary_tree import as_binary_tree
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.ensemble import AnyDescription, Ensemble, EnsembleDescription
 from whytree.store.ensemble_operator import (
     COVERS_TENSOR,
@@ -34,7 +34,7 @@ def add_answers(
 ) -> None:
     """Adds the operators that give `outputs`. The trees themselves wait for `fill_in_trees`."""
     found = builder.add("TreeEnsemble", matrix)
-    if isinstance(description, ModelDescription):
+    if isinstance(description, TreeDescription):
         _add_leaf_answers(builder, description, found, outputs)
     else:
         _add_ensemble_answers(builder, description, found, outputs)
@@ -44,7 +44,7 @@ def fill_in_trees(graph: onnx.GraphProto, description: AnyDescription) -> None:
     """Puts the trees into a converted graph. skl2onnx would copy a large forest many times."""
     (node,) = (node for node in graph.node if node.op_type == "TreeEnsemble")
     names = (node.input[0], node.output[0])
-    if isinstance(description, ModelDescription):
+    if isinstance(description, TreeDescription):
         numbers = np.array(description.tree.leaves, float).reshape(-1, 1)
         tree = as_binary_tree(description, values=numbers, covers=np.ones(len(numbers)))
         node.attribute.extend(summing_operator(tree, 1, *names).attribute)
@@ -72,7 +72,7 @@ def _reader_of(graph: onnx.GraphProto, writer: onnx.NodeProto) -> onnx.NodeProto
 
 
 def _add_leaf_answers(
-    builder: GraphBuilder, description: ModelDescription, found: str, outputs: dict[str, str]
+    builder: GraphBuilder, description: TreeDescription, found: str, outputs: dict[str, str]
 ) -> None:
     """Adds the look-ups from a tree's leaf to its answers."""
     nodes = description.tree.nodes

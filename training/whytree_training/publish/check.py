@@ -10,7 +10,7 @@ from whytree.errors import InputError, WhytreeError, quoted
 from whytree.inference.model import Model
 from whytree.inference.runtime import open_session
 from whytree.model.columns import CategoryColumn, Floats, Indexes, NumberColumn, TextColumn
-from whytree.model.description import Description, ModelDescription
+from whytree.model.description import ModelDescription, TreeDescription
 from whytree.model.values import Cell
 from whytree.store.model_file import serialize
 from whytree_training.dataset.kinds import Cells, take
@@ -30,7 +30,7 @@ class ExpectedLeaves(NamedTuple):
 
 
 def checked_file(
-    description: ModelDescription, checks: Sequence[ExpectedLeaves]
+    description: TreeDescription, checks: Sequence[ExpectedLeaves]
 ) -> tuple[bytes, Model]:
     """Returns the model file and the loaded model, once both give the expected leaves.
 
@@ -82,7 +82,7 @@ def check_reading(model: Model, originals: Sequence[Original]) -> None:
             )
 
 
-def graph_inputs(description: Description, cells: Sequence[Cells]) -> dict[str, np.ndarray]:
+def graph_inputs(description: ModelDescription, cells: Sequence[Cells]) -> dict[str, np.ndarray]:
     """Returns the tensors that the whole graph takes for these rows, by column name."""
     inputs = {}
     for column, values in zip(description.columns, cells, strict=True):
@@ -104,7 +104,7 @@ def _word_counts(column: TextColumn, texts: FactorizedCells) -> Floats:
     return matrix
 
 
-def _batches(row_count: int, description: Description) -> Iterator[Indexes]:
+def _batches(row_count: int, description: ModelDescription) -> Iterator[Indexes]:
     """Yields the row numbers in batches whose encoded matrix is of bounded size."""
     batch_size = 1 + CELLS_PER_BATCH // len(description.features)
     for start in range(0, row_count, batch_size):

@@ -9,7 +9,7 @@ import numpy as np
 from whytree.errors import quoted
 from whytree.inference.model import Model
 from whytree.model.columns import DateColumn, Floats
-from whytree.model.description import ModelDescription, Target
+from whytree.model.description import Target, TreeDescription
 from whytree.model.ensemble import AnyDescription
 from whytree.model.values import as_text
 from whytree_training.dataset.dataset import MIN_ROWS_TO_HOLD_OUT, Dataset
@@ -135,7 +135,7 @@ def _learn_tree(
     target = msgspec.structs.replace(
         data.target, threshold=fitted.threshold, coverage=fitted.coverage
     )
-    description = ModelDescription(
+    description = TreeDescription(
         name=name,
         target=target,
         columns=without_untested_words(encoder.described_columns, tree),
@@ -194,7 +194,7 @@ def _score_latest(
 
 def _main_date(description: AnyDescription) -> DateColumn | None:
     """Returns the most important of the date columns that the model tests, if it tests any."""
-    if isinstance(description, ModelDescription):
+    if isinstance(description, TreeDescription):
         tested = {condition.column for condition in description.tree.conditions()}
     else:
         tested = set(description.tested_columns)

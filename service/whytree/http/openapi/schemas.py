@@ -6,7 +6,7 @@ import msgspec
 
 from whytree.http.transport.failures import Error
 from whytree.model.columns import CategoryColumn, Column, DateColumn, NumberColumn
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.results.types import Explanation, Prediction
 from whytree.serving.served_model import ServedModel
 
@@ -59,7 +59,7 @@ def rows_request(served: ServedModel) -> Schema:
     return object_of({"instances": list_of(row) | {"maxItems": served.max_rows}})
 
 
-def rows_answer(description: Description, field: str, result: type) -> Schema:
+def rows_answer(description: ModelDescription, field: str, result: type) -> Schema:
     """Returns the schema of an answer whose `field` lists results, narrowed to this model."""
     target = description.target
     general = COMPONENTS[result.__name__]
@@ -78,7 +78,7 @@ def rows_answer(description: Description, field: str, result: type) -> Schema:
     return object_of({"model": STRING, "version": INTEGER, field: list_of(narrowed)})
 
 
-def tensor_request(description: Description) -> Schema:
+def tensor_request(description: ModelDescription) -> Schema:
     """Returns the schema of the Open Inference Protocol's request."""
     fields = _TENSOR | {"name": {"enum": list(description.by_name)}}
     tensor = object_of(fields, data=list_of({}), parameters=OBJECT)
@@ -86,7 +86,7 @@ def tensor_request(description: Description) -> Schema:
     return object_of({"inputs": list_of(tensor)}, id=STRING, outputs=outputs)
 
 
-def _cell(description: Description, column: Column) -> Schema:
+def _cell(description: ModelDescription, column: Column) -> Schema:
     cell: Schema = {"title": column.title, **SCALAR}
     if isinstance(column, NumberColumn):
         meaning = f"A number. {column.unit}".strip()

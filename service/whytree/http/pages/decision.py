@@ -10,7 +10,7 @@ from whytree.explain.values import spell
 from whytree.explain.wording import Wording
 from whytree.inference.predictor import ExplainOptions
 from whytree.model.columns import Column, NumberColumn, TextColumn
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.model.values import Cell, as_text, read_number
 from whytree.render.rules.picture import PALETTE
 from whytree.results.predictions import Predictions
@@ -34,14 +34,14 @@ class Form:
     is_example: bool = False
 
     @classmethod
-    def example(cls, description: Description) -> "Form":
+    def example(cls, description: ModelDescription) -> "Form":
         """Returns the form that a visitor first sees."""
         values = {name: as_text(cell) for name, cell in description.example().items()}
         vary = [column.name for column in description.columns if column.change]
         return cls(values, vary, is_example=True)
 
     @classmethod
-    def posted(cls, description: Description, fields: dict[str, list[str]]) -> "Form":
+    def posted(cls, description: ModelDescription, fields: dict[str, list[str]]) -> "Form":
         """Returns the form that a browser sent."""
         values = {name: fields.get(name, [""])[0] for name in description.by_name}
         towards = fields.get(TOWARDS_FIELD, [""])[0].strip()

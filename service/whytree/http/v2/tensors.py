@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree.model.columns import Column, NumberColumn
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 
 NUMERIC = {
     "BOOL": np.dtype("?"),
@@ -29,7 +29,7 @@ def input_datatype(column: Column) -> str:
     return "FP64" if isinstance(column, NumberColumn) else "BYTES"
 
 
-def output_types(description: Description) -> dict[str, OutputType]:
+def output_types(description: ModelDescription) -> dict[str, OutputType]:
     """Returns the model's outputs by name."""
     classes = description.target.classes
     outputs = {"prediction": OutputType(_LABEL_DATATYPES[type(classes[0]) if classes else float])}

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from whytree.explain.language import Language
 from whytree.explain.wording import Wording
-from whytree.model.description import Description, ModelDescription
+from whytree.model.description import ModelDescription, TreeDescription
 from whytree.model.tree import ROOT, WITHHELD, Tree
 from whytree.render.rules.notation import PictureNotation, printable
 
@@ -12,7 +12,7 @@ from whytree.render.rules.notation import PictureNotation, printable
 class Captions(ABC):
     """Writes the captions of one tree's nodes, each given by its number, in one language."""
 
-    def __init__(self, description: Description, tree: Tree, language: Language) -> None:
+    def __init__(self, description: ModelDescription, tree: Tree, language: Language) -> None:
         self.tree = tree
         self.direction = language.direction
         self._say = language.say
@@ -43,7 +43,7 @@ class SingleTreeCaptions(Captions):
 
     def __init__(
         self,
-        description: ModelDescription,
+        description: TreeDescription,
         language: Language,
         *,
         exact_estimates: bool = True,

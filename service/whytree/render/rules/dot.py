@@ -4,14 +4,14 @@ import textwrap
 from collections.abc import Iterator
 
 from whytree.explain.language import english
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.render.rules.captions import Captions, SingleTreeCaptions
 
 _LINE_LENGTH = 60
 _MOST_LINES_IN_ONE_STRING = 20  # Graphviz refuses a very long string
 
 
-def stream_dot(description: ModelDescription) -> Iterator[str]:
+def stream_dot(description: TreeDescription) -> Iterator[str]:
     """Returns the lines of a model's DOT graph."""
     return dot_lines(SingleTreeCaptions(description, english()))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from whytree.errors import InputError, quoted
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.render.rules.dot import stream_dot
 from whytree.render.rules.picture import stream_svg
 from whytree.render.rules.sql.case import stream_sql
@@ -15,10 +15,10 @@ from whytree.render.rules.text import stream_indented_tree, stream_json, stream_
 class Format(NamedTuple):
     """A way of writing rules. `stream` yields the text in pieces of about one rule or node."""
 
-    stream: Callable[[ModelDescription], Iterator[str]]
+    stream: Callable[[TreeDescription], Iterator[str]]
     media_type: str
 
-    def render(self, description: ModelDescription) -> str:
+    def render(self, description: TreeDescription) -> str:
         """Returns the whole text."""
         return "".join(self.stream(description))
 
@@ -34,13 +34,13 @@ FORMATS: dict[str, Format] = {
 DIALECTS = tuple(BY_NAME)
 
 
-def render_rules(description: ModelDescription, format: str, dialect: str | None = None) -> str:
+def render_rules(description: TreeDescription, format: str, dialect: str | None = None) -> str:
     """Returns a model's rules in one of FORMATS. Only `sql` takes one of DIALECTS."""
     return "".join(stream_rules(description, format, dialect))
 
 
 def stream_rules(
-    description: ModelDescription, format: str, dialect: str | None = None
+    description: TreeDescription, format: str, dialect: str | None = None
 ) -> Iterator[str]:
     """Returns the text of `render_rules` as an iterator of small pieces.
 

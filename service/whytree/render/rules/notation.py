@@ -10,7 +10,7 @@ from whytree.explain.moves import round_down
 from whytree.explain.wording import bounds_phrase
 from whytree.model.columns import CategoryColumn, Column, DateColumn, NumberColumn, TextColumn
 from whytree.model.conditions import Calendar, Condition, In, Missing, NotIn, Range, Term
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.model.values import plain
 
 # Not printable to Python, but needed: the zero-width non-joiner and joiner, and the isolates.
@@ -23,7 +23,7 @@ class Notation:
 
     _AT_MOST_SIGN = "<="
 
-    def __init__(self, description: Description, language: Language | None = None) -> None:
+    def __init__(self, description: ModelDescription, language: Language | None = None) -> None:
         self._description = description
         self._language = language or english()
         self._say = self._language.say

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from html import escape
 
 from whytree.explain.language import Language, english
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.tree import ROOT, Tree
 from whytree.render.rules.captions import Captions, SingleTreeCaptions
 from whytree.render.rules.layout import GAP, LINE_HEIGHT, PADDING, Box, lay_out
@@ -34,7 +34,7 @@ _STYLE = (
 
 
 def as_svg(
-    description: ModelDescription,
+    description: TreeDescription,
     language: Language | None = None,
     leaf: int | None = None,
     most_leaves: int | None = None,
@@ -44,7 +44,7 @@ def as_svg(
 
 
 def stream_svg(
-    description: ModelDescription,
+    description: TreeDescription,
     language: Language | None = None,
     leaf: int | None = None,
     most_leaves: int | None = None,

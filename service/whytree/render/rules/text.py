@@ -10,28 +10,28 @@ from msgspec.json import encode
 from whytree.explain.language import english
 from whytree.model import values
 from whytree.model.conditions import Condition, as_json
-from whytree.model.description import Description, Label, ModelDescription
+from whytree.model.description import Label, ModelDescription, TreeDescription
 from whytree.model.tree import ROOT, Tree
 from whytree.render.rules.notation import Notation, printable
 from whytree.results.answers import LeafAnswers
 
 
-def as_text(description: ModelDescription) -> str:
+def as_text(description: TreeDescription) -> str:
     """Returns all the lines of `stream_text` as one text."""
     return "".join(stream_text(description))
 
 
-def stream_text(description: ModelDescription) -> Iterator[str]:
+def stream_text(description: TreeDescription) -> Iterator[str]:
     """Returns an IF/THEN line for each of a model's rules."""
     return _SingleTreeWriter(description).lines()
 
 
-def stream_indented_tree(description: ModelDescription) -> Iterator[str]:
+def stream_indented_tree(description: TreeDescription) -> Iterator[str]:
     """Returns a line for each of a model's nodes, indented under its parent."""
     return _SingleTreeWriter(description).indented_lines()
 
 
-def stream_json(description: ModelDescription) -> Iterator[str]:
+def stream_json(description: TreeDescription) -> Iterator[str]:
     """Yields the JSON object {"rules": [...]}, one rule at a time."""
     yield '{"rules":['
     yield from _SingleTreeWriter(description).json_items()
@@ -46,7 +46,7 @@ def shown(label: Label) -> str:
 class RuleWriter(ABC):
     """Writes the rules of one tree. A subclass says what its leaves conclude."""
 
-    def __init__(self, description: Description, tree: Tree) -> None:
+    def __init__(self, description: ModelDescription, tree: Tree) -> None:
         self._columns = description.by_name
         self._tree = tree
         self._notation = Notation(description)
@@ -116,7 +116,7 @@ class RuleWriter(ABC):
 class _SingleTreeWriter(RuleWriter):
     """Writes the rules of a model that is one tree, whose leaves are predictions."""
 
-    def __init__(self, description: ModelDescription) -> None:
+    def __init__(self, description: TreeDescription) -> None:
         super().__init__(description, description.tree)
         self._target = description.target
         self._answers = LeafAnswers(description)

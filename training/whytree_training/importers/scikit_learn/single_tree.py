@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from whytree.model.columns import CategoryColumn, Column, Indexes
-from whytree.model.description import ModelDescription
+from whytree.model.description import TreeDescription
 from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree_training.importers import settings
 from whytree_training.importers.prepared import Prepared, prepare
@@ -45,7 +45,7 @@ def convert_tree(
 
     settings.check_monotone(root, prepared.columns, prepared.objective)
     tree = as_tree(root, prepared.columns, prepared.objective)
-    description = ModelDescription(
+    description = TreeDescription(
         name=name,
         target=replace(prepared.target, threshold=prepared.objective.cutoff(root.node_values())),
         columns=prepared.columns,

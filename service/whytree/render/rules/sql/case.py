@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from whytree.errors import InputError
 from whytree.model.conditions import Condition, Term
-from whytree.model.description import Label, ModelDescription
+from whytree.model.description import Label, TreeDescription
 from whytree.model.tree import ROOT, Node, Tree
 from whytree.render.rules.sql.conditions import ConditionWriter
 from whytree.render.rules.sql.dialects import STANDARD, Dialect
 from whytree.render.rules.sql.literals import literal
 
 
-def stream_sql(description: ModelDescription, dialect: Dialect = STANDARD) -> Iterator[str]:
+def stream_sql(description: TreeDescription, dialect: Dialect = STANDARD) -> Iterator[str]:
     """Returns the lines of one SQL expression that gives the model's prediction for a row.
 
     A model that tests words is refused here, before any line is written.

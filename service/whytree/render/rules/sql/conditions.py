@@ -4,7 +4,7 @@ import numpy as np
 
 from whytree.model.columns import CategoryColumn, DateColumn, NumberColumn, OrderedColumn
 from whytree.model.conditions import Calendar, Condition, In, NotIn, Range, holds
-from whytree.model.description import Description
+from whytree.model.description import ModelDescription
 from whytree.model.values import plain
 from whytree.render.rules.sql.categories import Spellings
 from whytree.render.rules.sql.dialects import Dialect
@@ -16,7 +16,7 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 class ConditionWriter:
     """Writes a model's conditions on numbers, dates and categories in one dialect."""
 
-    def __init__(self, description: Description, dialect: Dialect) -> None:
+    def __init__(self, description: ModelDescription, dialect: Dialect) -> None:
         self._columns = description.by_name
         self._dialect = dialect
         self._spellings = {
