@@ -5,6 +5,9 @@ from sklearn.metrics import r2_score
 from sklearn.tree import DecisionTreeRegressor
 
 from tests.support import ask, predictions, train
+from whytree_training.dataset.features import Features
+from whytree_training.learners.base import Limits
+from whytree_training.learners.distillation.learner import Distilled
 
 
 def records(x, y=None):
@@ -40,3 +43,14 @@ def test_distilled_probabilities_are_near_the_true_ones():
     assert model.description.algorithm == "distilled"
     assert r2_score(chance(new), found) > 0.65
     assert np.mean((found > 0.5) == (chance(new) > 0.5)) > 0.88
+
+
+def test_a_distilled_classifier_has_no_leaf_of_one_real_row_even_before_pruning():
+    random = np.random.default_rng(0)
+    matrix = random.random((60, 4))
+    y = (matrix[:, 0] + matrix[:, 1] > 1).astype(float)
+    x = Features.of(matrix)
+    root = Distilled(Limits(leaves=200), is_draft=True).grow(x, y, classes=2)
+    _, leaf_sizes = np.unique(root.apply(x), return_counts=True)
+    assert len(leaf_sizes) == root.count_leaves() > 5
+    assert leaf_sizes.min() >= 2

@@ -20,6 +20,8 @@ LEAVES_WITHOUT_SURCHARGE = 128
 # A distilled classifier's leaf must add this share of what the unpruned tree knows. A share of
 # the whole entropy would leave a rare outcome, which is mostly chance, too few leaves to rank by.
 LEAF_INFORMATION = 5e-4
+# With more classes there is more to know, so a smaller share is still worth a leaf.
+MULTICLASS_LEAF_INFORMATION = 2e-4
 
 
 def net_scores(curve: PruningCurve, objective: Objective, max_leaves: int) -> Floats:
@@ -50,7 +52,8 @@ def teachers_strength(root: TrainingNode, y: Floats, objective: Objective, max_l
     path = pruning_path(root, _distilled_risk(objective))
     if objective.judges_probabilities:
         information = path.risks.max() - path.risks.min()
-        return int(np.argmin(path.risks + LEAF_INFORMATION * information * path.leaves))
+        share = MULTICLASS_LEAF_INFORMATION if objective.classes > 2 else LEAF_INFORMATION
+        return int(np.argmin(path.risks + share * information * path.leaves))
     # This is the accuracy or R² on the labels, less a constant.
     scores = -path.risks if objective.classes else -path.risks / (y.var() or 1)
     return int(net_scores(PruningCurve(scores, path.leaves), objective, max_leaves).argmax())

@@ -31,6 +31,7 @@ SYNTHETIC_ROWS_PER_REAL_ROW = 200
 DRAFT_SHARE = 0.2  # of the synthetic rows, which is enough to judge a tree by
 
 LEAF_ROWS = 3  # real or synthetic
+CLASSIFIER_REAL_LEAF_ROWS = 2  # a leaf of one would give that row's class away
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,11 @@ class Distilled:
         # As angles, a rise from 1% to 4% counts as much as one from 45% to 55%.
         root = student.grow_least_squares(examples, angles(labels) if classes else labels)
 
-        # No leaf may rest on synthetic rows alone.
+        # No leaf may rest on synthetic rows alone. Leaves with too few real rows go before pruning,
+        # so that it keeps the splits that must then sort their rows.
+        fewest_rows = CLASSIFIER_REAL_LEAF_ROWS if classes else 1
         for node, rows in root.visit(x):
-            skip_one_sided_splits(node, x, rows)
+            skip_one_sided_splits(node, x, rows, fewest_rows)
         # That sent some examples to other nodes, so the nodes are measured again.
         weights = row_weights(examples)
         for node, rows in root.visit(examples):

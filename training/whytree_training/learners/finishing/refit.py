@@ -61,15 +61,17 @@ def refit(
             _measure_numbers(node, y[rows], weights[rows], taught)
 
 
-def skip_one_sided_splits(node: TrainingNode, x: Features, rows: Indexes) -> RowsAtSplit:
-    """Puts a branch in the node's place for as long as all the rows take that one branch.
+def skip_one_sided_splits(
+    node: TrainingNode, x: Features, rows: Indexes, fewest_rows: int = 1
+) -> RowsAtSplit:
+    """Puts the largest branch in the node's place for as long as no other has `fewest_rows`.
 
     Returns the rows at the split that remains, or nothing if the node ends as a leaf.
     """
     while node.split:
         values = x.values(node.split.feature)[rows]
         branch_sizes = np.bincount(node.split.route(values), minlength=len(node.children))
-        if np.count_nonzero(branch_sizes) > 1:
+        if np.count_nonzero(branch_sizes >= fewest_rows) > 1:
             return RowsAtSplit(values, branch_sizes)
         node.replace_with(node.children[int(branch_sizes.argmax())])
     return RowsAtSplit(np.empty(0), np.empty(0))
