@@ -22,8 +22,8 @@ import polars as pl
 from tests import worst
 from tests.benchmarks.load import Call, compact, print_row, running, wrk
 from tests.support import DEMO_MODEL, DEMO_TABLE, ROOT, WHYTREE, publish, train, wait_until
-from whytree.http.settings import MAX_CELLS
 from whytree.inference.model import Model
+from whytree.serving.limits import MAX_CELLS
 from whytree.store import repository
 
 EXAMPLE = Model.open(DEMO_MODEL).description.example()
