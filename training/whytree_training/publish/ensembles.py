@@ -1,16 +1,17 @@
 """Makes an ensemble's model file, and proves that it answers as the original does."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from whytree.encoding.cells import ColumnCells
 from whytree.errors import WhytreeError
 from whytree.inference.model import Model
 from whytree.inference.runtime import open_session
 from whytree.model.columns import Floats
-from whytree.model.ensemble import EnsembleDescription
+from whytree.model.ensemble import Ensemble, EnsembleDescription
 from whytree.store.ensemble_validation import check_ensemble
 from whytree.store.model_file import serialize
 from whytree_training.learners.ensembles.monotone import check_monotone_ensemble
@@ -18,6 +19,7 @@ from whytree_training.publish.check import graph_inputs
 from whytree_training.publish.graph import to_graph
 
 ROWS_AT_ONCE = 2_000
+MOST_GRAPH_LEAVES = 1_000_000  # onnxruntime takes a kilobyte for each, to open a whole graph
 SAME_ARITHMETIC = 1e-9  # between the whole graph and the service
 
 
@@ -41,20 +43,54 @@ def checked_ensemble_file(
     check_monotone_ensemble(description)
     file = serialize(to_graph(description), description)
     model = Model(file)
+    for check in checks:
+        if check.values is not None:
+            _check_against_original(model, check, check.values)
+
+    shortened = _first_trees(description)
+    if shortened is None:
+        _check_graph(file, model, checks)
+    else:
+        short_file = serialize(to_graph(shortened), shortened)
+        _check_graph(short_file, Model(short_file), checks)
+    return file, model
+
+
+def _check_against_original(model: Model, check: ExpectedValues, expected: Floats) -> None:
+    """Raises an error unless the service gives the original's values."""
+    for start, _, served in _served_parts(model, check.cells):
+        part = expected[start : start + ROWS_AT_ONCE]
+        _compare(served, part, check.tolerance, check.scale, start, "the original")
+
+
+def _check_graph(file: bytes, model: Model, checks: Sequence[ExpectedValues]) -> None:
+    """Raises an error unless the whole graph gives the service's values."""
     session = open_session(file)
     for check in checks:
-        for start in range(0, check.cells.row_count, ROWS_AT_ONCE):
-            cells = check.cells.part(start, start + ROWS_AT_ONCE)
-            served = model.predictor.predict(
-                model.encoder.encode_columns(cells.columns, cells.row_count)
-            ).values
-            labels, *chances = session.run(None, graph_inputs(description, cells.columns))
+        for start, cells, served in _served_parts(model, check.cells):
+            labels, *chances = session.run(None, graph_inputs(model.description, cells.columns))
             from_graph = chances[0] if chances else labels.reshape(-1, 1)
             _compare(served, from_graph, SAME_ARITHMETIC, check.scale, start, "its own graph")
-            if check.values is not None:
-                expected = check.values[start : start + ROWS_AT_ONCE]
-                _compare(served, expected, check.tolerance, check.scale, start, "the original")
-    return file, model
+
+
+def _first_trees(description: EnsembleDescription) -> EnsembleDescription | None:
+    """Returns a model of only as many trees as a whole graph is run with, or None if all fit."""
+    ensemble = description.ensemble
+    fitting = int(np.searchsorted(ensemble.trees.first_leaves, MOST_GRAPH_LEAVES))
+    count = max(fitting, len(ensemble.base))  # so that each class has a tree
+    if count >= len(ensemble.trees):
+        return None
+    trees = ensemble.trees.part(0, count)
+    shortened = Ensemble(trees, ensemble.link, ensemble.base, ensemble.divisor)
+    return replace(description, ensemble=shortened)
+
+
+def _served_parts(model: Model, cells: ColumnCells) -> Iterator[tuple[int, ColumnCells, Floats]]:
+    """Yields each part's first row, its cells, and the values that the service gives them."""
+    for start in range(0, cells.row_count, ROWS_AT_ONCE):
+        part = cells.part(start, start + ROWS_AT_ONCE)
+        rows = model.encoder.encode_columns(part.columns, part.row_count)
+        yield start, part, model.predictor.predict(rows).values
 
 
 def _compare(
