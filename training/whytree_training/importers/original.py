@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from whytree.encoding.cells import ColumnCells
 from whytree.model.columns import Floats
+from whytree_training.importers.boosters import catboost, xgboost
 from whytree_training.importers.scikit_learn.probe import sample_refused
 from whytree_training.importers.source_ensemble import SourceEnsemble
 from whytree_training.publish.ensembles import ExpectedValues
@@ -29,7 +30,7 @@ def expected_values(
     values = values.reshape(cells.row_count, -1)
     if source.class_count == 2 and values.shape[1] == 1:
         values = np.hstack([1 - values, values])
-    tolerance = FLOAT32_TOLERANCE if source.library == "XGBoost" else TOLERANCE
+    tolerance = FLOAT32_TOLERANCE if source.library == xgboost.LIBRARY else TOLERANCE
     scale = 1.0 if source.class_count else float(np.abs(values).max())
     return ExpectedValues(cells, values, tolerance, scale)
 
@@ -50,7 +51,7 @@ def _predict(estimator: Any, source: SourceEnsemble, inputs: Any) -> Floats:
     """Returns the probabilities or the numbers, by whichever method this library gives them."""
     if source.class_count and hasattr(estimator, "predict_proba"):
         values = estimator.predict_proba(inputs)
-    elif source.library == "CatBoost":
+    elif source.library == catboost.LIBRARY:
         kinds = {"identity": "RawFormulaVal", "log": "Exponent"}
         values = estimator.predict(inputs, prediction_type=kinds.get(source.link, "Probability"))
     elif hasattr(estimator, "inplace_predict"):  # XGBoost's `predict` takes only its own matrix

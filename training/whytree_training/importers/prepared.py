@@ -18,6 +18,7 @@ from whytree_training.dataset.config import Config, configure_target, read_confi
 from whytree_training.dataset.kinds import Cells
 from whytree_training.dataset.target import with_positive
 from whytree_training.importers import settings
+from whytree_training.importers.boosters import xgboost
 from whytree_training.importers.sample_columns import (
     check_blank_categories,
     check_categories,
@@ -132,7 +133,7 @@ def prepare(
 
 def _probe(parts: Parts, source: SourceEnsemble, sample: Sample, was_sparse: bool) -> FeatureProbe:
     """Returns the probe of the model's steps. To XGBoost, it matters which rows are sparse."""
-    reads_absent_as_blank = source.library == "XGBoost"
+    reads_absent_as_blank = source.library == xgboost.LIBRARY
     steps = parts.steps
     if reads_absent_as_blank and was_sparse:
         steps = [("sparse", FunctionTransformer(csr_matrix)), *steps]
