@@ -5,6 +5,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.render.engines import ENGINES
 from tests.support import ROOT, serving
 
 settings.register_profile(
@@ -30,3 +31,12 @@ def demo():
 @pytest.fixture
 def applicant(demo):
     return demo.get("/models/credit").json()["example"]["instances"][0]
+
+
+@pytest.fixture(
+    scope="module",
+    params=["sqlite", "duckdb", pytest.param("postgresql", marks=pytest.mark.system)],
+)
+def engine(request):
+    with ENGINES[request.param]() as opened:
+        yield opened

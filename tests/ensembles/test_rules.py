@@ -18,7 +18,6 @@ from tests.ensembles.random_ensembles import (
     random_tree,
 )
 from tests.ensembles.small_ensembles import altered, model_of, stump
-from tests.render.engines import ENGINES
 from tests.support import satisfies
 from whytree import cli
 from whytree.errors import InputError
@@ -26,15 +25,6 @@ from whytree.model.columns import CategoryColumn, DateColumn, NumberColumn, Text
 from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree.render.rules.ensembles import stream_ensemble_rules
 from whytree.render.rules.formats import FORMATS
-
-
-@pytest.fixture(
-    scope="module",
-    params=["sqlite", "duckdb", pytest.param("postgresql", marks=pytest.mark.system)],
-)
-def engine(request):
-    with ENGINES[request.param]() as opened:
-        yield opened
 
 
 def load(engine, rows, names="xczw", types=("float8", "text", "float8", "float8")):

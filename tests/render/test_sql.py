@@ -22,15 +22,6 @@ from whytree.model.values import BLANK_WORDS
 from whytree.render.rules.formats import render_rules
 
 
-@pytest.fixture(
-    scope="module",
-    params=["sqlite", "duckdb", pytest.param("postgresql", marks=pytest.mark.system)],
-)
-def engine(request):
-    with ENGINES[request.param]() as opened:
-        yield opened
-
-
 def leaf(value):
     return Node(1, 0.0, (float(value),), 0, (), (), ())
 

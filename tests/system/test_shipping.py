@@ -34,31 +34,17 @@ def test_installed_outside_the_checkout(tmp_path, source, applicant):
     run("uv", "venv", "--python", sys.executable, tmp_path / "env", check=True)
     training = [whytree, "train", DATA / "steps.csv", "--target", "y"]
 
-    run(
-        "uv",
-        "pip",
-        "install",
-        "--python",
-        tmp_path / "env",
-        f"whytree @ {where}",
-        check=True,
-        cwd=tmp_path,
-    )
+    def install(package):
+        command = ["uv", "pip", "install", "--python", tmp_path / "env", f"{package} @ {where}"]
+        run(*command, check=True, cwd=tmp_path)
+
+    install("whytree")
     assert "whytree[train]" in run(*training, cwd=tmp_path).stderr
     with serving(None, command=[whytree, "serve"], cwd=tmp_path) as server:
         assert server.predict("credit", [applicant], "explain", lang="ko").is_success
         assert server.get("/").is_success
 
-    run(
-        "uv",
-        "pip",
-        "install",
-        "--python",
-        tmp_path / "env",
-        f"whytree[train] @ {where}",
-        check=True,
-        cwd=tmp_path,
-    )
+    install("whytree[train]")
     run(*training, cwd=tmp_path, check=True)
     with serving(None, command=[whytree, "serve"], cwd=tmp_path) as server:
         assert server.predict("steps", [{"x": 1}]).is_success
