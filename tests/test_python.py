@@ -80,7 +80,7 @@ def test_numpy_and_pandas_values_mean_what_they_say():
             lambda frame: frame.assign(Amount=[1] * 199 + ["lots"]),
             "Row 199: Amount must be a number",
         ),
-        (lambda frame: frame.assign(Amount=[1] * 199 + [np.inf]), "Row 199: Amount"),
+        (lambda frame: frame.assign(Amount=[1] * 199 + [True]), "Row 199: Amount"),
         (lambda frame: pd.concat([frame, frame.Job], axis=1), "two columns of one name"),
         (lambda frame: frame.iloc[0].to_dict(), "a list of dicts"),
     ],

@@ -18,7 +18,7 @@ from whytree.model.columns import CategoryColumn, DateColumn, NumberColumn
 from whytree.model.conditions import Calendar, In, Missing, NotIn, Range
 from whytree.model.description import Target, TreeDescription
 from whytree.model.tree import Branch, Node, Tree
-from whytree.model.values import BLANK_WORDS
+from whytree.model.values.text import BLANK_WORDS
 from whytree.render.rules.formats import render_rules
 
 

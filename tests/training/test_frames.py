@@ -117,7 +117,6 @@ def test_the_target_may_be_given_apart():
     [
         (pd.DataFrame({"x": [1]}), 'The frame has no column "y"'),
         (pd.DataFrame({"x": [], "y": []}), "The frame has no rows"),
-        (pd.DataFrame([[1, 2]], columns=["y", "y"]), 'both named "y"'),
         (
             pd.DataFrame({"x": [1, 2, "oops", 4], "y": list("abab")}, index=[9, 8, 7, 6]),
             'The frame, row at position 2, column "x": "oops" is not a number',

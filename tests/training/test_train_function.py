@@ -138,7 +138,7 @@ import csv, gc, logging, signal, warnings
 import numpy, polars, scipy.sparse, sklearn.ensemble, xlsxwriter  # some add filters of their own
 
 def state():
-    loggers = [logging.getLogger(name) for name in ("", "whytree", "fastexcel.types.dtype")]
+    loggers = [logging.getLogger(name) for name in ("", "whytree")]
     return (
         (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()),
         [(log.getEffectiveLevel(), log.handlers[:], log.filters[:]) for log in loggers],

@@ -12,6 +12,7 @@ from whytree_training.files.frames import table_from_frame
 from whytree_training.files.table import Table
 from whytree_training.keywords import checked_path, options_from_keywords
 from whytree_training.new_version import train_new_version
+from whytree_training.options import default_name
 
 log = logging.getLogger("whytree")
 
@@ -57,16 +58,16 @@ def train(
     source: Path | Table
     if isinstance(table, str | os.PathLike):
         source = Path(table)
-        default_name = source.stem
+        usual_name = default_name(source)
     else:
         source = table_from_frame(table)
-        default_name = checked.target
+        usual_name = checked.target
 
     progress = _LoggedProgress()
     version = train_new_version(
         source,
         checked,
-        name=default_name if name is None else name,
+        name=usual_name if name is None else name,
         models=checked_path("models", models),
         promote=promote,
         progress=progress,

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from whytree.errors import WhytreeError
 
-_PACKAGES = ("polars", "fastexcel", "sklearn", "skl2onnx", "numba")
+_PACKAGES = ("polars", "python_calamine", "arff", "sklearn", "skl2onnx", "numba")
 
 
 class MissingExtraError(WhytreeError, ImportError):

@@ -15,7 +15,7 @@ from whytree_training.options import Options
 
 _TYPES = get_type_hints(Options)
 _COLUMN_OPTIONS = ("target", "time", "group", "weight")
-_TYPE_NAMES = {int: "a whole number", float: "a number", str: "a string"}
+_TYPE_NAMES = {int: "a whole number", float: "a number", str: "a string", bool: "True or False"}
 
 
 def options_from_keywords(keywords: Mapping[str, Any], other_names: Iterable[str] = ()) -> Options:

@@ -26,6 +26,7 @@ SIZE = Parameter(group=Group.create_ordered("Size of the tree"))
 LEARNING = Parameter(group=Group.create_ordered("Learning"))
 SCORING = Parameter(group=Group.create_ordered("Scoring"))
 READING = Parameter(group=Group.create_ordered("Reading the table"))
+ANY_WORD = Parameter(allow_leading_hyphen=True)
 
 DEFAULT_HOLDOUT = 0.2
 SEED_LIMIT = 2**32
@@ -45,13 +46,19 @@ class Reading:
     """How to read a table, where the table itself does not say."""
 
     encoding: Annotated[str, READING] = "utf-8"
-    """The file's text encoding, such as cp1252, gbk or utf-16."""
+    """The file's text encoding, such as cp1252 or gbk, if no byte-order mark tells it."""
     sheet: Annotated[str | None, READING] = None
     """The workbook sheet to read."""
     decimal: Annotated[Literal["point", "comma"] | None, READING] = None
     """The decimal mark, where numbers such as 1.234 leave it open."""
-    date_order: Annotated[Literal["dmy", "mdy"] | None, READING] = None
-    """Day or month first, where dates such as 01/02/2024 leave it open."""
+    date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, READING] = None
+    """Day, month or year first, where dates such as 01/02/24 leave it open."""
+    date: Annotated[list[str], READING] = field(default_factory=list)
+    """A column of dates, even if written as numbers such as 20240131 or 45322. Repeatable."""
+    missing: Annotated[list[str], READING, ANY_WORD] = field(default_factory=list)
+    """A word or number that stands for a blank, such as refused or -999. Repeatable."""
+    no_header: Annotated[bool, READING] = False
+    """The first row is data. The columns are named column_1, column_2, ..."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,3 +152,9 @@ class Options(Reading):
                 "--time and --group cannot both hold, since a group may have early and late rows. "
                 "Leave out one, or split the table yourself and pass a part as --test."
             )
+
+
+def default_name(table: Path) -> str:
+    """Returns the name that a table gives its model: loans for loans.csv, and for loans.csv.gz."""
+    is_packed = table.suffix.lower() in (".gz", ".bz2", ".xz", ".zip")
+    return Path(table.stem).stem if is_packed else table.stem

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from whytree.errors import InputError
-from whytree.model.columns import Column, Floats, Indexes, TextColumn
+from whytree.model.columns import Column, Floats, Indexes, NumberColumn, TextColumn
 from whytree.model.values import Cell, as_text
 
 
@@ -86,6 +86,14 @@ class ColumnCells(Struct):
 
 
 Cells = RowCells | ColumnCells
+
+
+def number_cells(column: Column, numbers: np.ndarray) -> Floats | FactorizedCells:
+    """Returns an array as it is if the column would not change it, or else as cells to read."""
+    is_plain = isinstance(column, NumberColumn) and numbers.dtype != bool
+    if is_plain and not np.isinf(numbers).any():
+        return numbers
+    return FactorizedCells.of_array(numbers)
 
 
 def factorize(values: Sequence[Any]) -> tuple[list[Any], Indexes]:

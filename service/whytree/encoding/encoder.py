@@ -72,7 +72,13 @@ class Encoder:
         self._texts = {}
         self._first_term = {}
         self._parts = []
-        self._limited = []
+        numbers = [
+            (place, column)
+            for place, column in enumerate(description.columns)
+            if isinstance(column, NumberColumn)
+        ]
+        self._limited = [(place, column) for place, column in numbers if column.has_limits]
+        self._with_blanks = [(place, column) for place, column in numbers if column.missing_numbers]
         for place, column in enumerate(description.columns):
             if isinstance(column, CategoryColumn):
                 self._categories.append((place, column.name, _CategoryCodes(column).__getitem__))
@@ -82,8 +88,6 @@ class Encoder:
                     self._parts.append(
                         (description.features[column.name, part], place, column, part)
                     )
-            elif isinstance(column, NumberColumn) and column.has_limits:
-                self._limited.append((place, column))
             elif isinstance(column, TextColumn):
                 self._texts[place] = column
                 features = (description.features[column.name, term] for term in column.terms)
@@ -98,6 +102,8 @@ class Encoder:
             rows = self.encode_rows(cells.cells)
         else:
             rows = self.encode_columns(cells.columns, cells.row_count)
+        if self._with_blanks:
+            rows.matrix = self._without_missing_numbers(rows.matrix)
         for place, column in self._limited:
             column.check_limits(rows.matrix[:, place])
         if strict:
@@ -150,6 +156,14 @@ class Encoder:
                         unseen.setdefault(row, {})[column.name] = as_text(cell)
         self._put_date_parts(matrix)
         return EncodedRows(matrix, unseen)
+
+    def _without_missing_numbers(self, matrix: Floats) -> Floats:
+        """Returns the matrix with NaN for each number that stands for a blank, such as -999."""
+        matrix = matrix.copy()  # it may be a view of a request's bytes
+        for place, column in self._with_blanks:
+            for number in column.missing_numbers:
+                matrix[matrix[:, place] == number, place] = np.nan
+        return matrix
 
     def _put_date_parts(self, matrix: Floats) -> None:
         """Writes the weekdays, months and hours of the dates that the matrix has."""

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import narwhals as nw
-import numpy as np
 
-from whytree.encoding.cells import ColumnCells, FactorizedCells, factorize
+from whytree.encoding.cells import ColumnCells, FactorizedCells, factorize, number_cells
 from whytree.encoding.floats import as_written
 from whytree.encoding.records import absent_column, as_cell
 from whytree.errors import InputError
@@ -51,13 +50,9 @@ def _read_series(column: Column, series: nw.Series[Any]) -> Floats | FactorizedC
     if series.dtype.is_float() or (series.dtype.is_integer() and takes_numbers):
         floats = series if series.dtype.is_float() else series.cast(nw.Float64)
         numbers = as_written(floats.to_numpy())
-        if takes_numbers and not np.isinf(numbers).any():
-            return numbers
-        return FactorizedCells.of_array(numbers)
+        return number_cells(column, numbers)
     values = series.to_list()
-    if (
-        series.dtype == nw.Object or series.dtype.is_nested()
-    ):  # may be unhashable, or mix 1 and True
+    if series.dtype == nw.Object or series.dtype.is_nested():  # unhashable, or 1 mixed with True
         return FactorizedCells.of([as_cell(column.name, value) for value in values])
     distinct, positions = factorize(values)
     return FactorizedCells([as_cell(column.name, value) for value in distinct], positions)

@@ -1,6 +1,5 @@
 """Reads records, which are rows keyed by column name, into cells."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
@@ -44,8 +43,6 @@ def read_record(columns: Sequence[Column], record: Mapping[Any, Any]) -> list[Ce
             cell = tidied.get(column.name)
         if type(cell) not in _CELL_TYPES:
             cell = as_cell(column.name, cell)
-        if type(cell) is float and math.isinf(cell):
-            raise InputError(f"{column.name} is too large to be a number.", column=column.name)
         cells.append(column.read(cell) if type(column) is NumberColumn else cell)
     return cells
 
@@ -71,8 +68,10 @@ def plain_value(value: Any) -> Any:
     """Returns a NumPy scalar or a Decimal as the built-in value that it stands for."""
     if type(value) in _CELL_TYPES:
         return value
-    if isinstance(value, np.datetime64 | np.timedelta64):
+    if isinstance(value, np.datetime64):
         return None if np.isnat(value) else str(value)
+    if isinstance(value, np.timedelta64):
+        return value.astype("timedelta64[us]").item()  # a timedelta, or None for NaT
     if isinstance(value, np.floating):
         return float(str(value))  # a float32 0.1 means 0.1, not 0.10000000149
     if isinstance(value, np.generic):

@@ -19,6 +19,7 @@ from whytree.model.columns import (
 )
 from whytree.model.conditions import Calendar, Condition, In, NotIn, Range
 from whytree.model.description import ModelDescription
+from whytree.model.values import INFINITE
 
 _ROUND_DOWN = Context(prec=700, rounding=ROUND_FLOOR)  # enough digits for any float64
 _DAYS_TO_ANY_WEEKDAY = 8
@@ -118,8 +119,10 @@ def start_of(column: OrderedColumn, old: float) -> float:
 
 def move_to(column: OrderedColumn, old: float, new: float) -> Move:
     """Returns the move from a number, a date or a blank to a new value."""
+    if math.isnan(old) or abs(old) == INFINITE:
+        return Move(_WHOLE_RANGE, new)
     span = column.high - column.low
-    return Move(_WHOLE_RANGE if math.isnan(old) else abs(new - old) / (span or 1), new)
+    return Move(abs(new - old) / (span or 1), new)
 
 
 def _move_to_typical(

@@ -7,7 +7,7 @@ from msgspec.json import encode
 from whytree.explain.reasons import ValueState
 from whytree.explain.wording import Wording, is_grouped, show_number
 from whytree.model.columns import CategoryColumn, Column, DateColumn
-from whytree.model.values import Cell
+from whytree.model.values import INFINITE, Cell
 
 GROUPED_FROM = 1000  # smaller numbers are shown as JSON writes them
 _EXPONENT_FROM = 1e16  # JSON writes smaller whole numbers in full
@@ -36,6 +36,6 @@ def spell(wording: Wording, column: Column, value: float, unseen: dict[str, str]
 def spell_number(column: Column, value: float) -> tuple[float, str]:
     """Returns a number as a request would give it, and as a person reads it."""
     number = int(value) if value.is_integer() and abs(value) < _EXPONENT_FROM else value
-    if abs(value) >= GROUPED_FROM and is_grouped(column):
+    if abs(value) >= (GROUPED_FROM if is_grouped(column) else INFINITE):
         return number, show_number(value)
     return number, encode(number).decode()

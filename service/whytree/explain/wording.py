@@ -8,7 +8,7 @@ from whytree.model.columns import CategoryColumn, Column, DateColumn, NumberColu
 from whytree.model.conditions import In, NotIn, Range, Term
 from whytree.model.description import ModelDescription
 from whytree.model.tree import Node
-from whytree.model.values import plain
+from whytree.model.values import INFINITE, plain
 
 _LONGEST_FULL_LIST = 5  # of categories
 _SHORTENED_LIST = 3  # how many of a longer list are named
@@ -30,6 +30,8 @@ def is_grouped(column: Column) -> bool:
 
 def show_number(number: float, grouped: bool = True) -> str:
     """Writes a number with every digit that it has, and no more."""
+    if abs(number) == INFINITE:
+        return "∞" if number > 0 else "-∞"
     return format(plain(float(number)), "," if grouped else "")
 
 

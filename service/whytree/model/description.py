@@ -26,6 +26,10 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     unit: str = ""
     names: dict[str, str] = {}  # the owner's words for classes
     decimals: int = 0
+    # How the table wrote it, for reading the target of another table.
+    symbol: str = ""
+    duration: bool = False
+    missing: tuple[str, ...] = ()
     # With two classes: the position of the one that a cut-off, precision and recall speak of.
     positive: int | None = None
     threshold: float | None = None  # that class is predicted when it is at least this likely

@@ -12,6 +12,7 @@ from whytree.explain.values import GROUPED_FROM
 from whytree.explain.wording import is_grouped, show_number
 from whytree.model.columns import UNSEEN, CategoryColumn, DateColumn, Floats
 from whytree.model.conditions import quoted_subject
+from whytree.model.values import INFINITE
 
 Escape = Callable[[str], bytes]
 
@@ -36,7 +37,7 @@ class BatchSpeller:
         self._features = np.array(numeric + self._named, np.intp)
         self.places = {feature: place for place, feature in enumerate(self._features.tolist())}
         self._grouped_from = np.array(
-            [[GROUPED_FROM if is_grouped(columns[f]) else np.inf] for f in numeric]
+            [[GROUPED_FROM if is_grouped(columns[f]) else INFINITE] for f in numeric]
         )
         self._unseen_codes = np.array(
             [UNSEEN if isinstance(columns[f], CategoryColumn) else np.nan for f in self._features]

@@ -28,8 +28,8 @@ class OutsideFinder:
         self._never_blank = np.array([column.never_blank for column in columns])
         for place, column in enumerate(columns):
             if isinstance(column, NumberColumn):
-                self._low[0, place] = column.low
-                self._high[0, place] = column.high
+                self._low[0, place] = -np.inf if "-inf" in column.reaches else column.low
+                self._high[0, place] = np.inf if "inf" in column.reaches else column.high
             elif isinstance(column, TextColumn) and column.never_blank:
                 self._low[0, place] = 1  # its own feature is its length in words
         self._tested_among = lru_cache(4096)(self._find_tested)

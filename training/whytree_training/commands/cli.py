@@ -10,7 +10,7 @@ from cyclopts import Parameter
 
 from whytree.signals import unwinding_on_signals
 from whytree_training.extra import require_train_extra
-from whytree_training.options import OUTPUT, Options, Reading
+from whytree_training.options import OUTPUT, Options, Reading, default_name
 
 
 def train(
@@ -27,7 +27,7 @@ def train(
     Parameters
     ----------
     table
-        A CSV, TSV, Excel, Parquet, JSON or JSON Lines file.
+        A CSV, TSV, Excel, Parquet, JSON or ARFF file, zipped or not.
     name
         The model's name; the table's unless given.
     models
@@ -39,7 +39,7 @@ def train(
     from whytree_training.commands.train import run
 
     with unwinding_on_signals():
-        run(table, options, table.stem if name is None else name, models, promote)
+        run(table, options, default_name(table) if name is None else name, models, promote)
 
 
 def import_model(
@@ -115,7 +115,7 @@ def study(
     Parameters
     ----------
     table
-        A CSV, TSV, Excel, Parquet, JSON or JSON Lines file.
+        A CSV, TSV, Excel, Parquet, JSON or ARFF file, zipped or not.
     name
         The study's name; the table's unless given.
     models
@@ -126,7 +126,7 @@ def study(
     require_train_extra("study")
     from whytree_training.commands.study import run
 
-    name = name or table.stem
+    name = name or default_name(table)
     with unwinding_on_signals():
         run(table, options, name, output or models / f"{name}-study.html")
 
@@ -147,7 +147,7 @@ def predict(
     model
         A model.onnx, a version's folder, or a model's folder.
     table
-        A CSV, TSV, Excel, Parquet, JSON or JSON Lines file.
+        A CSV, TSV, Excel, Parquet, JSON or ARFF file, zipped or not.
     explain
         Add each row's reasons and summary.
     output
@@ -181,7 +181,7 @@ def evaluate(
     model
         A model.onnx, a version's folder, or a model's folder.
     table
-        A CSV, TSV, Excel, Parquet, JSON or JSON Lines file. Scores need the target column.
+        A CSV, TSV, Excel, Parquet, JSON or ARFF file, zipped or not. Scores need the target.
     against
         Another version to compare with.
     by

@@ -14,9 +14,8 @@ from whytree.errors import WhytreeError
 from whytree.inference.model import Model
 from whytree.render.table import ResultColumns
 from whytree_training.commands.console import console, notify
-from whytree_training.dataset.scoring import ModelReader
+from whytree_training.dataset.scoring import ModelReader, parts_to_score
 from whytree_training.files.output import write_frames
-from whytree_training.files.reading import read_parts
 from whytree_training.files.table import Table
 from whytree_training.monitoring.unusual import UnusualRows, rows_in_words
 from whytree_training.options import Reading
@@ -33,14 +32,13 @@ def run(
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
 
     scorer = _Scorer(model, reading, explain)
-    parts = read_parts(table, list(model.description.by_name), reading)
+    parts = parts_to_score(table, model.description, reading)
     prints_rows = output is None and sys.stdout.isatty()
     is_hidden = prints_rows or not console.is_terminal
     with Progress(console=console, transient=True, redirect_stdout=False, disable=is_hidden) as bar:
         row_count = write_frames(scorer.score(parts, bar), output)
 
-    for notice in scorer.unusual.notices():
-        notify(notice)
+    notify(*scorer.notices())
     scored = f"Scored {rows_in_words(row_count)}"
     notify(f"{scored} into {output}." if output else f"{scored}.")
 
@@ -53,7 +51,8 @@ class _Scorer:
         self._reader = ModelReader(model.description, reading)
         explainer = model.explainer() if explain else None
         self._results = ResultColumns(model.description, model.id, explainer)
-        self.unusual = UnusualRows()
+        self._unusual = UnusualRows()
+        self._table_notices: tuple[str, ...] = ()
 
     def score(self, parts: Iterator[Table], progress: Progress) -> Iterator[pl.DataFrame]:
         """Yields the rows with their results."""
@@ -61,6 +60,11 @@ class _Scorer:
         for part in parts:
             for frame, cells in self._reader.runs(part, self._results.rows_at_once):
                 predictions = self._model.predict(cells)
-                self.unusual.add(predictions)
+                self._unusual.add(predictions)
                 yield self._results.add_to(nw.from_native(frame), predictions).to_native()
             progress.update(task, completed=part.progress)
+            self._table_notices = part.notices
+
+    def notices(self) -> list[str]:
+        """Returns what was decided in reading the rows so far, and what was unusual in them."""
+        return [*self._table_notices, *self._reader.notices(), *self._unusual.notices()]

@@ -5,8 +5,9 @@ import polars as pl
 
 from whytree.encoding.cells import FactorizedCells
 from whytree.errors import InputError, WhytreeError, quoted
-from whytree.model.columns import Floats, NumberColumn
-from whytree.model.values import DecimalMark, as_text
+from whytree.model.columns import Column, Floats, NumberColumn
+from whytree.model.values import INFINITE, DecimalMark, as_text, fold, is_blank_word
+from whytree_training.options import Reading
 
 SAMPLE_SIZE = 300  # distinct cells
 ROWS_SAMPLED = 10 * SAMPLE_SIZE
@@ -35,9 +36,18 @@ def as_texts(series: pl.Series) -> pl.Series:
 def numbers(series: pl.Series, column: NumberColumn) -> Floats:
     """Returns the column's numbers, with NaN for a blank and infinity for any other cell."""
     if series.dtype.is_numeric():
-        return _as_floats(series)
-    texts = series.cast(pl.String)
+        values = np.clip(_as_floats(series), -INFINITE, INFINITE)
+    elif series.dtype == pl.Duration and column.duration:
+        values = _as_floats(series.dt.total_microseconds()) / 1e6
+    else:
+        values = _read_texts(as_texts(series), column)
+    if column.missing_numbers:
+        values[np.isin(values, column.missing_numbers)] = np.nan
+    return values
 
+
+def _read_texts(texts: pl.Series, column: NumberColumn) -> Floats:
+    """Does as `numbers` for a column of text."""
     # Polars reads the plain numbers quickly. A point that groups digits becomes "_", which it
     # refuses, so `column` reads those cells along with the rest.
     plain = texts.str.replace_many([".", ","], ["_", "."]) if column.mark == "," else texts
@@ -50,11 +60,24 @@ def numbers(series: pl.Series, column: NumberColumn) -> Floats:
     return values
 
 
-def bare_numbers(series: pl.Series, mark: DecimalMark) -> Floats:
-    """Does as `numbers` for a column that no model describes, such as the target. 5% is 5."""
+def bare_numbers(series: pl.Series, mark: DecimalMark, missing: tuple[str, ...] = ()) -> Floats:
+    """Does as `numbers` for a column that no model describes. 5% is 5."""
     has_percents = series.dtype == pl.String and series.str.contains("%").any()
-    column = NumberColumn(name=series.name, mark=mark, symbol="%" if has_percents else "")
-    return numbers(series, column)
+    symbol = "%" if has_percents else ""
+    return numbers(
+        series, NumberColumn(name=series.name, mark=mark, symbol=symbol, missing=missing)
+    )
+
+
+def missing_words(reading: Reading) -> tuple[str, ...]:
+    """Returns the words of --missing, as a column keeps them."""
+    return tuple(dict.fromkeys(map(fold, reading.missing)))
+
+
+def filled_sample(series: pl.Series, column: Column) -> list[str]:
+    """Returns a sample of the cells, without any word that stands for a missing number."""
+    sample = sample_texts(series)
+    return [cell for cell in sample if not is_blank_word(cell) and not column.is_missing_word(cell)]
 
 
 def sample_texts(series: pl.Series) -> list[str]:

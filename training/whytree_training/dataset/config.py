@@ -101,7 +101,7 @@ def configure_target(target: Target, config: TargetConfig) -> Target:
     names = {
         target.keys[_class_position(target, name)]: shown for name, shown in config.names.items()
     }
-    return replace(target, label=config.label, unit=config.unit, names=names)
+    return replace(target, label=config.label, unit=config.unit or target.symbol, names=names)
 
 
 def error_costs(target: Target, config: Config) -> Floats | None:

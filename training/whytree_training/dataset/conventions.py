@@ -1,24 +1,24 @@
-"""Works out a table's decimal marks and date orders. If the signs disagree, the user is asked."""
+"""Works out a table's decimal marks. If the signs disagree, the user is asked."""
 
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from whytree.encoding.cells import FactorizedCells
 from whytree.errors import WhytreeError, quoted
-from whytree.model.values import DateOrder, DecimalMark, as_text, read_moment, read_number
+from whytree.model.values import DecimalMark, as_text, read_number, split_unit
 from whytree_training.dataset.cells import sample_texts
 from whytree_training.files.table import Table
 from whytree_training.options import Reading
 
-_DIGITS_AND_NO_LETTERS = r"^[^\p{L}]*\d[^\p{L}]*$"
+# A digit and a mark, with no letters but those of a currency before them or a unit after them.
+_MAY_HAVE_MARK = (
+    r"^(?:\s*[A-Za-z$]{2,3}\.? ?)?[^\p{L}]*(?:\d[.,]|[.,]\d)[^\p{L}]*(?:\p{L}.{0,30})?$"
+)
 _FOUR_UNGROUPED_DIGITS = r"^\s*-?\d{4}"
-_THREE_DIGITS_ALONE = r"^\s*-?\d{3}\s*$"
+_THREE_DIGITS_ALONE = r"^\s*-?\d{3}\s*(\p{L}.*)?$"
 _SHORT_FRACTION_AFTER_COMMA = r",\d\d?\s*$"
-_YEAR_FIRST = r"\s*\d{4}\D"
 
 
 class _Evidence(NamedTuple):
@@ -62,7 +62,7 @@ def _candidate_marks(
     trained: dict[str, DecimalMark] | None,
 ) -> set[DecimalMark]:
     """Returns the marks that a column could have, from its cells, its neighbours and its file."""
-    cell = evidence.ambiguous_cell
+    cell = evidence.ambiguous_cell and split_unit(evidence.ambiguous_cell).number
     if cell is None:
         # Whole numbers in a file of semicolons take their neighbours' mark, for later requests.
         follows_neighbours = not evidence.marks and table.separator == ";" and trained is None
@@ -89,8 +89,8 @@ def _usual_marks(table: Table, cell: str, trained: DecimalMark | None) -> set[De
 
 def _mark_evidence(series: pl.Series) -> _Evidence:
     """Returns what a sample of the column's cells says about its decimal mark."""
-    has_mark = series.str.contains(_DIGITS_AND_NO_LETTERS) & series.str.contains("[.,]")
-    cells = sample_texts(series.filter(has_mark))
+    written = sample_texts(series.filter(series.str.contains(_MAY_HAVE_MARK)))
+    cells = {split_unit(cell).number: cell for cell in written}
     point_only = []
     comma_only = []
     ambiguous = []
@@ -111,7 +111,7 @@ def _mark_evidence(series: pl.Series) -> _Evidence:
     if point_only or comma_only:
         marks.add("." if len(point_only) >= len(comma_only) else ",")
     marks |= _marks_shown_by_grouping(series, ambiguous, comma_only, has_clear_cells=bool(marks))
-    return _Evidence(marks, ambiguous[0] if ambiguous else None)
+    return _Evidence(marks, cells[ambiguous[0]] if ambiguous else None)
 
 
 def _marks_shown_by_grouping(
@@ -133,55 +133,11 @@ def _marks_shown_by_grouping(
 
 
 def _ambiguous_number_error(table: Table, header: str, cell: str) -> WhytreeError:
-    with_point = as_text(read_number(cell, "."))
-    with_comma = as_text(read_number(cell, ","))
+    number = split_unit(cell).number
+    with_point = as_text(read_number(number, "."))
+    with_comma = as_text(read_number(number, ","))
     problem = (
         f"{quoted(cell)} could be {with_point} or {with_comma}. "
         "Add --decimal point or --decimal comma."
     )
     return table.error(table.frame[header].index_of(cell) or 0, header, problem)
-
-
-def date_order(
-    table: Table,
-    name: str,
-    cells: FactorizedCells,
-    stated: DateOrder | None,
-    trained: DateOrder | None = None,
-) -> DateOrder | None:
-    """Returns whether a column's dates have the day or the month first; None if none needs it.
-
-    `stated` is the user's choice. When scoring, `trained` is the training table's order.
-    """
-    texts = [str(cell) for cell in cells.distinct]
-    needing_order = [text for text in texts if _needs_date_order(text)]
-    if not needing_order:
-        return None
-    if stated:
-        return stated
-
-    day_first = [read_moment(text, "dmy") for text in needing_order]
-    month_first = [read_moment(text, "mdy") for text in needing_order]
-    day_first_failures = day_first.count(None)
-    month_first_failures = month_first.count(None)
-    likelier: DateOrder = "dmy" if day_first_failures <= month_first_failures else "mdy"
-    candidates: set[DateOrder] = {trained} if trained else set()
-    if day_first_failures != month_first_failures:
-        candidates.add(likelier)
-    if len(candidates) == 1:
-        return candidates.pop()
-
-    for text, as_dmy, as_mdy in zip(needing_order, day_first, month_first, strict=True):
-        if as_dmy is not None and as_mdy is not None and as_dmy != as_mdy:
-            row = int(np.argmax(cells.positions == texts.index(text)))
-            problem = (
-                f"{quoted(text)} could have the day or the month first. "
-                "Add --date-order dmy or --date-order mdy."
-            )
-            raise table.error(row, name, problem)
-    return likelier
-
-
-def _needs_date_order(text: str) -> bool:
-    """Returns whether the text can be a date only once the order of day and month is known."""
-    return not re.match(_YEAR_FIRST, text) and read_moment(text) is None

@@ -11,6 +11,7 @@ from whytree.errors import WhytreeError
 from whytree.model.columns import Column, Floats, Indexes, NumberColumn, TextColumn
 from whytree.model.description import Target
 from whytree.model.values import DecimalMark, tidy
+from whytree_training.dataset.cells import missing_words
 from whytree_training.dataset.config import (
     Config,
     check_within_limits,
@@ -25,6 +26,7 @@ from whytree_training.dataset.footer import without_footer
 from whytree_training.dataset.kinds import Cells, take
 from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.originals import Original, sample_originals
+from whytree_training.dataset.reading_notices import target_notices
 from whytree_training.dataset.repeats import groups_of_copies
 from whytree_training.dataset.roles import ColumnRoles, assign_roles
 from whytree_training.dataset.rows import CountedRows, counted_rows
@@ -52,7 +54,7 @@ class Dataset:
     """The cost of each prediction (column) for each true class (row), if the config sets any."""
     language: str
     notices: list[str]
-    """What was left out, and why."""
+    """What was decided in reading the table, and what was left out."""
     kept: frozenset[str]
     """Columns that the user vouched for, so that rules may name their rare values."""
     originals: list[Original]
@@ -133,18 +135,22 @@ def build_dataset(table: Table, options: Options) -> Dataset:
     roles = assign_roles(table, options, config, header)
     marks = decimal_marks(table, roles.inferred, options)
 
-    all_rows, notices = without_footer(table, marks)
+    all_rows = without_footer(table, marks)
     read = partial(
         read_target,
         header=header,
         mark=marks.get(header, "."),
         task=options.task,
         categorical=header in roles.categorical,
+        missing=missing_words(options),
     )
     rows = counted_rows(all_rows, read, roles.weight, marks)
 
     typed = type_columns(rows.table, roles, marks, options, all_rows)
-    typed = replace(typed, notices=notices + rows.notices + typed.notices)
+    about_target = target_notices(all_rows.frame[header], rows.target)
+    typed = replace(
+        typed, notices=[*all_rows.notices, *rows.notices, *about_target, *typed.notices]
+    )
     data = _assemble(rows, typed, roles, config, options)
     data.check_limits()
     data = _with_side_columns(data, rows.table, roles, marks, options)
@@ -198,16 +204,17 @@ def _with_side_columns(
     data: Dataset, table: Table, roles: ColumnRoles, marks: dict[str, DecimalMark], options: Options
 ) -> Dataset:
     """Returns the dataset with its protected columns, and with what its splits must respect."""
-    order = options.date_order
     protected = {
         tidy(header): read_protected(
-            table, header, marks.get(header, "."), order, header in roles.categorical
+            table, header, marks.get(header, "."), options, header in roles.categorical
         )
         for header in roles.protected
     }
     data = replace(data, protected=protected)
     if roles.time is not None:
-        return replace(data, times=read_times(table, roles.time, marks.get(roles.time, "."), order))
+        return replace(
+            data, times=read_times(table, roles.time, marks.get(roles.time, "."), options)
+        )
     if roles.group is not None:
         return replace(data, groups=read_groups(table, roles.group))
     return replace(data, groups=groups_of_copies(data.columns, data.cells))

@@ -17,7 +17,7 @@ from whytree.model.columns import (
     NumberColumn,
     TextColumn,
 )
-from whytree.model.values import fold, tidy
+from whytree.model.values import INFINITE, fold, tidy
 from whytree.model.words import words
 from whytree_training.dataset.config import check_within_limits
 from whytree_training.dataset.identifiers import rare_below
@@ -53,14 +53,25 @@ def _describe_range(column: NumberColumn | DateColumn, values: Floats) -> Column
     """Returns the column with its least, greatest and median value, and its precision."""
     present = values[~np.isnan(values)]
     column = replace(column, never_blank=len(present) == len(values))
+    if isinstance(column, NumberColumn):
+        check_within_limits(column, present)
+        column, present = _apart_from_infinities(column, present)
     if not len(present):
         return column
     median = float(np.quantile(present, 0.5, method="lower"))
     column = replace(column, low=float(present.min()), high=float(present.max()), typical=median)
     if isinstance(column, NumberColumn):
-        check_within_limits(column, present)
         return replace(column, decimals=decimals(present))
     return column
+
+
+def _apart_from_infinities(column: NumberColumn, values: Floats) -> tuple[NumberColumn, Floats]:
+    """Returns the column with the infinities that it reaches, and its other values."""
+    if values.min(initial=0) == -INFINITE:
+        column = replace(column, reaches=("-inf",))
+    if values.max(initial=0) == INFINITE:
+        column = replace(column, reaches=(*column.reaches, "inf"))
+    return column, values[np.abs(values) < INFINITE] if column.reaches else values
 
 
 def decimals(values: Floats) -> int:
@@ -82,7 +93,7 @@ def describe_categories(
     If the column is ordered, `column.categories` is the config's order. Without `merge`,
     spellings that differ in spacing or case stay apart.
     """
-    rows_by_spelling = _count_spellings(cells, tidied=merge)
+    rows_by_spelling = _count_spellings(column, cells, tidied=merge)
     if merge:
         category_of = _merge_cases(rows_by_spelling)
     else:
@@ -115,13 +126,14 @@ def describe_categories(
     return _with_all_spellings(column, cells)
 
 
-def _count_spellings(cells: FactorizedCells, tidied: bool) -> Counter[str]:
+def _count_spellings(column: CategoryColumn, cells: FactorizedCells, tidied: bool) -> Counter[str]:
     """Returns how many rows each spelling has. A blank is no spelling."""
     row_counts = np.bincount(cells.positions, minlength=len(cells.distinct)).tolist()
     counts: Counter[str] = Counter()
     for cell, rows in zip(cells.distinct, row_counts, strict=True):
         text = str(cell)
-        if rows and tidy(text):
+        # Unmerged spellings are another library's categories, of which #N/A may be one.
+        if rows and tidy(text) and not (tidied and column.is_blank(text)):
             counts[tidy(text) if tidied else text] += rows
     return counts
 
@@ -173,7 +185,7 @@ def _with_all_spellings(column: CategoryColumn, cells: FactorizedCells) -> Categ
     SQL and the plain graph match text exactly, so they need them all. Held-out rows add only
     spellings, never a category.
     """
-    spellings = dict(column.spellings)
+    spellings = dict.fromkeys(column.missing, "") | column.spellings
     for cell in cells.distinct:
         if cell in column.codes:
             continue

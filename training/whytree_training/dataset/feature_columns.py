@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from whytree.model.columns import CategoryColumn, Column, TextColumn
 from whytree.model.values import DecimalMark, tidy
-from whytree_training.dataset.cells import factorize
+from whytree_training.dataset.cells import factorize, missing_words
 from whytree_training.dataset.config import ColumnConfig, configure_column
 from whytree_training.dataset.identifiers import why_identifier, why_uninformative
 from whytree_training.dataset.kinds import Cells, infer_column, is_empty
+from whytree_training.dataset.reading_notices import reading_notices
 from whytree_training.dataset.roles import ColumnRoles
 from whytree_training.files.table import Table
 from whytree_training.options import Options
@@ -22,7 +23,7 @@ class TypedColumns:
     columns: dict[str, Column]
     cells: dict[str, Cells]
     notices: list[str]
-    """Which columns were left out, and why."""
+    """How cells were read, and which columns were left out."""
 
 
 def type_columns(
@@ -43,6 +44,9 @@ def type_columns(
     cells = {}
     notices = []
     for header, (column, column_cells) in typed.items():
+        is_inferred = header in roles.inferred
+        if not is_empty(column_cells):
+            notices += reading_notices(table.frame[header], column, column_cells, is_inferred)
         if header in reasons:
             notices.append(f"Left out {column.name}: {reasons[header]}.")
             continue
@@ -61,8 +65,10 @@ def _type_column(
     if header in roles.text:
         return TextColumn(name=tidy(header)), factorize(table.frame[header])
     if header in roles.categorical:
-        return CategoryColumn(name=tidy(header)), factorize(table.frame[header])
-    return infer_column(table, header, mark, options.date_order)
+        return CategoryColumn(name=tidy(header), missing=missing_words(options)), factorize(
+            table.frame[header]
+        )
+    return infer_column(table, header, mark, options)
 
 
 def _reasons_to_leave_out(

@@ -17,9 +17,11 @@ from whytree.model.columns import (
     DateColumn,
     Floats,
     Indexes,
+    NumberColumn,
     OrderedColumn,
     TextColumn,
 )
+from whytree.model.values import INFINITE
 from whytree_training.dataset.describe import describe
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW, MANY_VALUES
 from whytree_training.dataset.kinds import Cells
@@ -135,7 +137,7 @@ class TableEncoder:
             zip(self.described_columns, cells, strict=True)
         ):
             if not isinstance(values, FactorizedCells):
-                dense[:, position] = values
+                dense[:, position] = _within_reach(column, values)
             elif isinstance(column, TextColumn):
                 word_blocks.append(_word_weights(column, values))
             else:
@@ -184,17 +186,37 @@ class TableEncoder:
         ]
 
 
+def _within_reach(column: Column, values: Floats) -> Floats:
+    """Returns the values with each infinity brought in, to just beyond the column's other numbers.
+
+    Learners cannot do sums with it, and every cut that they make still leaves it on its own side.
+    """
+    if not isinstance(column, NumberColumn) or not (np.abs(values) == INFINITE).any():
+        return values
+    gap = max((column.high - column.low) / 10, 2 * 10.0**-column.decimals, abs(column.high) / 1e6)
+    nearer = values.clip(column.low - gap, column.high + gap)
+    return np.where(np.abs(values) == INFINITE, nearer, values)
+
+
 def _useful_parts(column: DateColumn, dates: Floats) -> tuple[CalendarPart, ...]:
     """Returns the parts that vary and come round again. Otherwise they only stand for the date."""
     if column.monotone:  # a part rises and falls as the date rises
         return ()
     days = (column.high - column.low) / (DAY if column.timed else 1)
     present = dates[~np.isnan(dates)]
-    return tuple(
+    parts = [
         part
         for part, fewest_days in FEWEST_DAYS_FOR_PART.items()
         if days >= fewest_days and np.ptp(column.part(present, part)) > 0
-    )
+    ]
+    if "weekday" in parts and not column.timed and _are_whole_months(column, present):
+        parts.remove("weekday")
+    return tuple(parts)
+
+
+def _are_whole_months(column: DateColumn, days: Floats) -> bool:
+    """Returns whether every day is the first of its month, whose weekday means nothing."""
+    return bool((column.part(days, "month") != column.part(days - 1, "month")).all())
 
 
 def _count_rows(cells: Cells) -> int:

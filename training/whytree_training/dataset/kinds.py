@@ -4,37 +4,47 @@ It never retypes silently: doubt is an error with a remedy.
 """
 
 import numpy as np
+import polars as pl
 
 from whytree.encoding.cells import FactorizedCells
 from whytree.errors import quoted
 from whytree.model.columns import CategoryColumn, Column, Floats, Indexes, TextColumn
-from whytree.model.values import DateOrder, DecimalMark, tidy
-from whytree_training.dataset.cells import factorize
-from whytree_training.dataset.date_columns import as_dates
+from whytree.model.values import DecimalMark, tidy
+from whytree_training.dataset.cells import factorize, filled_sample, missing_words
+from whytree_training.dataset.date_columns import as_dates, declared_dates
 from whytree_training.dataset.number_columns import as_numbers
 from whytree_training.dataset.prose import is_prose
+from whytree_training.dataset.versions import are_versions
 from whytree_training.files.table import Table
+from whytree_training.options import Reading
 
 # A column's cells: floats for numbers and dates, distinct texts for categories and text.
 Cells = Floats | FactorizedCells
 
 
 def infer_column(
-    table: Table, header: str, mark: DecimalMark, order: DateOrder | None
+    table: Table, header: str, mark: DecimalMark, reading: Reading
 ) -> tuple[Column, Cells]:
     """Returns a column of the kind that its cells show, and the cells read as that kind."""
     name = tidy(header)
+    series = table.frame[header]
+    if any(table.match(declared) == header for declared in reading.date):
+        return declared_dates(table, header, factorize(series), reading)
     remedy = f"use --categorical {quoted(name)}"
-    numbers = as_numbers(table, header, mark, remedy)
+    missing = missing_words(reading)
+    numbers = as_numbers(table, header, mark, remedy, missing)
     if numbers is not None:
         return numbers
-    cells = factorize(table.frame[header])
-    dates = as_dates(table, header, cells, order, remedy)
+
+    cells = factorize(series)
+    categories = CategoryColumn(name=name, missing=missing)
+    is_nominal = table.declared and series.dtype == pl.Enum
+    if is_nominal or are_versions(filled_sample(series, categories)):
+        return categories, cells
+    dates = as_dates(table, header, cells, reading, remedy)
     if dates is not None:
         return dates
-    if is_prose(cells):
-        return TextColumn(name=name), cells
-    return CategoryColumn(name=name), cells
+    return (TextColumn(name=name) if is_prose(cells) else categories), cells
 
 
 def take(cells: Cells, rows: Indexes) -> Cells:

@@ -2,34 +2,52 @@
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from whytree.errors import quoted
 from whytree.model.columns import Floats, NumberColumn
-from whytree.model.values import BLANK_WORDS, SYMBOLS, DecimalMark, fold, read_number, tidy
-from whytree_training.dataset.cells import numbers, sample_texts
+from whytree.model.values import INFINITE, SECONDS, DecimalMark, read_number, tidy
+from whytree_training.dataset.cells import filled_sample, numbers
 from whytree_training.dataset.strays import CELLS_PER_SLIP, is_all_read
+from whytree_training.dataset.units import (
+    are_durations,
+    currency_or_percent,
+    has_bare_numbers,
+    units_in,
+)
+from whytree_training.dataset.versions import are_versions
 from whytree_training.files.table import Table
 
 EXACT_INTEGER_LIMIT = 2**53  # of a float64
 FEWEST_ROWS_TO_DOUBT_A_CODE = 20
 _LEADING_ZERO = r"^\s*0\d+\s*$"
+_LEADING_ZERO_BEFORE_UNIT = r"^\s*0\d"
 
 
 def as_numbers(
-    table: Table, header: str, mark: DecimalMark, remedy: str
+    table: Table, header: str, mark: DecimalMark, remedy: str, missing: tuple[str, ...] = ()
 ) -> tuple[NumberColumn, Floats] | None:
     """Returns the column and its numbers, or None if it is not a column of numbers.
 
     `remedy` ends the error for a column that is nearly all numbers.
     """
     series = table.with_decimal_mark(header, mark)
-    if series.dtype == pl.String:
-        if not _may_be_numbers(series, mark) or _has_zero_padded_codes(table, header, remedy):
+    column = NumberColumn(name=tidy(header), mark=mark, missing=missing)
+    if series.dtype in (pl.String, pl.Time, pl.Duration):
+        sample = filled_sample(series, column)
+        if series.dtype == pl.Duration or are_durations(sample):
+            return _with_one_unit(series, replace(column, symbol=SECONDS, duration=True))
+        units = units_in(sample)
+        if units:
+            return _with_one_unit(series, replace(column, symbol=units[0]))
+        if not _may_be_numbers(sample, mark) or are_versions(sample):
+            return None
+        if _has_zero_padded_codes(table, header, remedy):
             return None
     elif not series.dtype.is_numeric():
         return None
 
-    column = NumberColumn(name=tidy(header), mark=mark, symbol=_unit_symbol(table, header))
+    column = replace(column, symbol=currency_or_percent(table, header))
     values = numbers(series, column)
     if not is_all_read(table, header, values, "number", remedy):
         return None
@@ -38,11 +56,29 @@ def as_numbers(
     return column, values
 
 
-def _may_be_numbers(series: pl.Series, mark: DecimalMark) -> bool:
-    """Returns whether at least a third of a sample of the filled cells are numbers."""
-    filled = [cell for cell in sample_texts(series) if fold(cell) not in BLANK_WORDS]
-    readable = sum(read_number(cell, mark) is not None for cell in filled)
-    return readable > 0 and readable >= len(filled) / 3
+def _with_one_unit(series: pl.Series, column: NumberColumn) -> tuple[NumberColumn, Floats] | None:
+    """Returns the column and its numbers if every cell has its unit, or else None."""
+    if not column.duration and series.str.contains(_LEADING_ZERO_BEFORE_UNIT).any():  # as in 007A
+        return None
+    values = numbers(series, column)
+    if np.isinf(values).any() or (
+        series.dtype == pl.String and _lacks_unit(series, values, column)
+    ):
+        return None
+    return column, values
+
+
+def _lacks_unit(series: pl.Series, values: Floats, column: NumberColumn) -> bool:
+    """Returns whether some number could be in another unit, since it has none."""
+    is_clock = series.str.contains(":", literal=True).fill_null(False).to_numpy()
+    return has_bare_numbers(series, np.where(is_clock, 0, values) if column.duration else values)
+
+
+def _may_be_numbers(sample: list[str], mark: DecimalMark) -> bool:
+    """Returns whether at least a third of some filled cells are finite numbers."""
+    read = [read_number(cell, mark) for cell in sample]
+    readable = sum(number is not None and abs(number) < INFINITE for number in read)
+    return readable > 0 and readable >= len(sample) / 3
 
 
 def _has_zero_padded_codes(table: Table, header: str, remedy: str) -> bool:
@@ -63,22 +99,8 @@ def _has_zero_padded_codes(table: Table, header: str, remedy: str) -> bool:
 
 def _has_long_codes(series: pl.Series, values: Floats) -> bool:
     """Returns whether the column repeats codes that are too long for a float to tell apart."""
-    if np.nanmax(np.abs(values), initial=0) < EXACT_INTEGER_LIMIT:
+    sizes = np.abs(values)
+    if np.nanmax(sizes, initial=0, where=sizes != INFINITE) < EXACT_INTEGER_LIMIT:
         return False
     distinct_cells = series.n_unique()
     return len(np.unique(values)) < distinct_cells <= len(series) / 2
-
-
-def _unit_symbol(table: Table, header: str) -> str:
-    """Returns the currency or percent sign of the column's numbers, or "". Two are an error."""
-    series = table.frame[header]
-    if series.dtype != pl.String or not series.str.contains(f"[{SYMBOLS}]").any():
-        return ""
-    symbols = series.str.extract(f"([{SYMBOLS}])")
-    symbol = str(symbols.drop_nulls()[0])
-    other_rows = (symbols != symbol).arg_true()
-    if len(other_rows):
-        row = other_rows[0]
-        problem = f"{quoted(series[row])} is in another unit than the rest. Use one unit."
-        raise table.error(row, header, problem)
-    return symbol

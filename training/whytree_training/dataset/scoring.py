@@ -1,6 +1,8 @@
 """Reads a table's columns as a model's, in the file's own way of writing numbers and dates."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -8,11 +10,16 @@ from msgspec.structs import replace
 
 from whytree.encoding.cells import ColumnCells, FactorizedCells
 from whytree.errors import InputError, quoted
-from whytree.model.columns import Column, DateColumn, Floats, NumberColumn
+from whytree.model.columns import CategoryColumn, Column, DateColumn, Floats, NumberColumn
 from whytree.model.description import ModelDescription
-from whytree.model.values import DateOrder, DecimalMark
-from whytree_training.dataset.cells import factorize, numbers
-from whytree_training.dataset.conventions import date_order, decimal_marks
+from whytree.model.values import DateOrder, DecimalMark, NumberForm, read_any_number
+from whytree_training.dataset.cells import factorize, missing_words, numbers
+from whytree_training.dataset.conventions import decimal_marks
+from whytree_training.dataset.date_orders import date_order
+from whytree_training.dataset.footer import parts_without_footer
+from whytree_training.dataset.numbered_dates import number_form
+from whytree_training.dataset.reading_notices import missing_notices, words_read_as_missing
+from whytree_training.files.reading import read_parts
 from whytree_training.files.table import Table
 from whytree_training.options import Reading
 
@@ -21,11 +28,16 @@ class ModelReader:
     """Reads the parts of one file. A convention that one part shows holds for the rest."""
 
     def __init__(self, description: ModelDescription, reading: Reading) -> None:
-        self._columns = description.columns
+        words = missing_words(reading)
+        self._columns = [
+            replace(column, missing=column.missing + words) for column in description.columns
+        ]
         self._reading = reading
         self._headers: list[str | None] = []  # for each of the model's columns
         self._marks: dict[str, DecimalMark] = {}
         self._orders: dict[str, DateOrder | None] = {}
+        self._forms: dict[str, NumberForm | None] = {}
+        self._missing_words: dict[str, Counter[str]] = defaultdict(Counter)
 
     def runs(self, table: Table, most_rows: int) -> Iterator[tuple[pl.DataFrame, ColumnCells]]:
         """Yields the table in runs of rows, each with its cells for the model."""
@@ -43,6 +55,11 @@ class ModelReader:
         ]
         return ColumnCells(columns, table.frame.height)
 
+    def notices(self) -> list[str]:
+        """Returns a sentence for each column in which words have been read as missing."""
+        counted = self._missing_words.items()
+        return [notice for name, words in counted for notice in missing_notices(name, words)]
+
     def _settle_decimal_marks(self, table: Table) -> None:
         """Notes the decimal mark of each number column that shows one for the first time."""
         trained_marks = {
@@ -57,11 +74,20 @@ class ModelReader:
     ) -> Floats | FactorizedCells:
         if header is None:
             return FactorizedCells.blank(table.frame.height)
+        series = table.frame[header]
+        cells: Floats | FactorizedCells
         if isinstance(column, NumberColumn):
-            return self._read_numbers(table, column, header)
-        if isinstance(column, DateColumn):
-            return self._read_dates(table, column, header)
-        return factorize(table.frame[header])
+            cells = self._read_numbers(table, column, header)
+        elif isinstance(column, DateColumn):
+            cells = self._read_dates(table, column, header)
+        else:
+            cells = factorize(series)
+        self._missing_words[column.name] += words_read_as_missing(series, column, cells)
+        if isinstance(column, CategoryColumn) and self._reading.missing:
+            assert isinstance(cells, FactorizedCells)
+            texts = ["" if column.is_missing_word(str(cell)) else cell for cell in cells.distinct]
+            return FactorizedCells(texts, cells.positions)
+        return cells
 
     def _read_numbers(self, table: Table, column: NumberColumn, header: str) -> Floats:
         column = replace(column, mark=self._marks.get(header, "."))
@@ -70,7 +96,9 @@ class ModelReader:
         if len(unreadable):
             row = int(unreadable[0])
             problem = f"{quoted(table.frame[header][row])} is not {column.expected}."
-            raise table.error(row, header, f"{problem} Correct or empty the cell.")
+            raise table.error(
+                row, header, f"{problem} Correct the cell, or name it with --missing."
+            )
         try:
             column.check_limits(values)
         except InputError as error:
@@ -82,10 +110,26 @@ class ModelReader:
         stated = self._orders.get(header) or self._reading.date_order
         order = date_order(table, header, cells, stated, column.order) or stated
         self._orders[header] = order
+        if not self._forms.get(header) and header in map(table.match, self._reading.date):
+            self._forms[header] = number_form(table, header, column, cells, stated)
+        form = self._forms.get(header) or column.form
         try:
-            return cells.read(replace(column, order=order))
+            return cells.read(replace(column, order=order, form=form))
         except InputError as error:
-            raise table.error(error.row or 0, header, error.problem) from None
+            row = error.row or 0
+            is_number = read_any_number(str(cells.distinct[cells.positions[row]])) is not None
+            remedy = f" If its numbers are dates, add --date {quoted(header)}." if is_number else ""
+            raise table.error(row, header, error.problem + remedy) from None
+
+
+def parts_to_score(path: Path, description: ModelDescription, reading: Reading) -> Iterator[Table]:
+    """Yields a file's rows for a model, without its footer. The last part has all the notices."""
+    marks = {
+        column.name: column.mark
+        for column in description.columns
+        if isinstance(column, NumberColumn)
+    }
+    return parts_without_footer(read_parts(path, list(description.by_name), reading), marks)
 
 
 def _find_header(table: Table, column: Column) -> str | None:

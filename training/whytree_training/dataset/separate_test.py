@@ -37,7 +37,7 @@ def read_test(source: Path | Table, training: Dataset, options: Options) -> Data
     may_be_numbers = [header for header in headers if header and header not in categorical]
     marks = decimal_marks(table, may_be_numbers, options)
 
-    table, notices = without_footer(table, marks)
+    table = without_footer(table, marks)
     target_mark = marks.get(target_header, ".")
     read_target = partial(
         _read_target, header=target_header, mark=target_mark, known=training.target
@@ -52,9 +52,12 @@ def read_test(source: Path | Table, training: Dataset, options: Options) -> Data
         tree=Tree(()),
         algorithm="",
     )
+    reader = ModelReader(untrained, options)
+    cells = list(reader.read(rows.table).columns)
+    notices = [*table.notices, *rows.notices, *reader.notices()]
     return replace(
         training,
-        cells=list(ModelReader(untrained, options).read(rows.table).columns),
+        cells=cells,
         y=rows.y,
         weights=rows.weights,
         groups=None,
@@ -64,12 +67,12 @@ def read_test(source: Path | Table, training: Dataset, options: Options) -> Data
                 rows.table,
                 header,
                 marks.get(header, "."),
-                options.date_order,
+                options,
                 header in categorical,
             )
             for name, header in protected.items()
         },
-        notices=[f"In the test table: {notice}" for notice in notices + rows.notices],
+        notices=[f"In the test table: {notice}" for notice in notices],
         path=table.path,
     )
 

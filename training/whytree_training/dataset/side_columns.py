@@ -11,18 +11,19 @@ from whytree.model.columns import (
     Indexes,
     NumberColumn,
 )
-from whytree.model.values import DateOrder, DecimalMark, fold, tidy
+from whytree.model.values import INFINITE, DecimalMark, fold, tidy
 from whytree_training.dataset.bands import BLANK_GROUP, bands
-from whytree_training.dataset.cells import factorize, numbers
+from whytree_training.dataset.cells import factorize, missing_words, numbers
 from whytree_training.dataset.describe import describe_categories
 from whytree_training.dataset.kinds import infer_column
 from whytree_training.files.table import Table
+from whytree_training.options import Reading
 
 
 def read_weights(table: Table, header: str, mark: DecimalMark) -> Floats:
     """Returns each row's weight, with NaN for a blank. Any other must be a number of at least 0."""
     weights = numbers(table.with_decimal_mark(header, mark), NumberColumn(name=header, mark=mark))
-    wrong_rows = np.flatnonzero(np.isinf(weights) | (weights < 0))
+    wrong_rows = np.flatnonzero((weights >= INFINITE) | (weights < 0))
     if len(wrong_rows):
         row = int(wrong_rows[0])
         cell = quoted(table.frame[header][row])
@@ -30,9 +31,9 @@ def read_weights(table: Table, header: str, mark: DecimalMark) -> Floats:
     return weights
 
 
-def read_times(table: Table, header: str, mark: DecimalMark, order: DateOrder | None) -> Floats:
+def read_times(table: Table, header: str, mark: DecimalMark, reading: Reading) -> Floats:
     """Returns each row's time, as a number. None may be blank, and some must be later."""
-    _, times = infer_column(table, header, mark, order)
+    _, times = infer_column(table, header, mark, reading)
     if isinstance(times, FactorizedCells):
         raise WhytreeError(
             f"--time needs a column of dates or numbers, but {quoted(header)} has "
@@ -68,16 +69,18 @@ def refuse_blanks(table: Table, header: str, is_blank: np.ndarray, option: str) 
 
 
 def read_protected(
-    table: Table, header: str, mark: DecimalMark, order: DateOrder | None, categorical: bool
+    table: Table, header: str, mark: DecimalMark, reading: Reading, categorical: bool
 ) -> FactorizedCells:
     """Returns the name of each row's group: its category, or its band of numbers or dates."""
     if not categorical:
-        column, values = infer_column(table, header, mark, order)
+        column, values = infer_column(table, header, mark, reading)
         if isinstance(column, NumberColumn | DateColumn):
             assert not isinstance(values, FactorizedCells)
             return _with_blanks(*bands(column, values))
     cells = factorize(table.frame[header])
-    described = describe_categories(CategoryColumn(name=tidy(header)), cells)
+    described = describe_categories(
+        CategoryColumn(name=tidy(header), missing=missing_words(reading)), cells
+    )
     return _with_blanks(list(described.categories), cells.read(described))
 
 

@@ -13,7 +13,7 @@ FEWEST_READ = 3
 # Beside more values than a set of categories has, a larger share of strays are slips.
 MOST_CATEGORY_VALUES = 10
 MOST_SLIPS_SHARE = 0.1
-FEW_WORDS = 3  # strays such as "unknown" and "tbd", which stand for a blank
+FEW_WORDS = 3  # strays such as "refused" and "pending", which stand for a blank
 MOST_SLIPS_SHARE_OF_FEW_WORDS = 0.5
 
 
@@ -35,7 +35,8 @@ def is_all_read(table: Table, header: str, values: Floats, kind: str, remedy: st
     row = int(strays[0])
     others = f" ({len(strays):,} cells are not)" if len(strays) > 1 else ""
     problem = f"{quoted(series[row])} is not a {kind}{others}, but the rest of the column is."
-    raise table.error(row, header, f"{problem} Correct or empty the cell, or {remedy}.")
+    remedies = f"Correct the cell, name it with --missing if it stands for a blank, or {remedy}."
+    raise table.error(row, header, f"{problem} {remedies}")
 
 
 def _are_slips(stray_count: int, stray_words: int, read: Floats) -> bool:

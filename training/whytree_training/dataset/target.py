@@ -7,10 +7,19 @@ import polars as pl
 from msgspec.structs import replace
 
 from whytree.errors import WhytreeError, quoted
-from whytree.model.columns import CategoryColumn, Floats
+from whytree.model.columns import CategoryColumn, Floats, NumberColumn
 from whytree.model.description import Label, Target
-from whytree.model.values import BLANK_WORDS, DecimalMark, as_text, fold, plain, read_number, tidy
-from whytree_training.dataset.cells import bare_numbers, factorize
+from whytree.model.values import (
+    SYMBOLS,
+    DecimalMark,
+    as_text,
+    fold,
+    is_blank_word,
+    plain,
+    read_number,
+    tidy,
+)
+from whytree_training.dataset.cells import as_texts, bare_numbers, factorize, numbers
 from whytree_training.dataset.describe import decimals, describe_categories
 from whytree_training.dataset.kinds import is_empty
 from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
@@ -20,34 +29,74 @@ from whytree_training.files.table import Table
 MAX_CLASSES = 1_000
 MAX_INFERRED_CLASSES = 10  # whole numbers with more distinct values are a quantity
 LARGEST_TARGET = 1e150  # its square still fits a float
+_YES_AND_NO = [
+    set(pair.split("/"))
+    for pair in (
+        *(
+            "yes/no",
+            "y/n",
+            "true/false",
+            "t/f",
+            "positive/negative",
+            "ja/nein",
+            "ja/nee",
+            "oui/non",
+        ),
+        *(
+            "si/no",
+            "sí/no",
+            "sì/no",
+            "sim/não",
+            "да/нет",
+            "ha/yo'q",
+            "是/否",
+            "예/아니오",
+            "نعم/لا",
+        ),
+    )
+]
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
 def read_target(
-    table: Table, header: str, mark: DecimalMark, task: str | None, categorical: bool
+    table: Table,
+    header: str,
+    mark: DecimalMark,
+    task: str | None,
+    categorical: bool,
+    missing: tuple[str, ...] = (),
 ) -> tuple[Target, Floats]:
     """Returns the target, and each row's number or position in the classes; NaN for a blank."""
     name = tidy(header)
     series = table.frame[header]
-    values = None if categorical else _numbers_or_none(table, header, mark, task)
-    if is_empty(factorize(series) if values is None else values):
+    if table.declared and series.dtype.is_numeric():
+        task = task or "regression"
+    found = None if categorical else _numbers_or_none(table, header, mark, task, missing)
+    if is_empty(factorize(series) if found is None else found[1]):
         raise WhytreeError(f"{table.source} has no rows with a value in {quoted(name)}.")
 
-    if values is None:
+    if found is None:
         if task == "regression":
             raise _not_numbers_error(table, header, mark)
-        classes, y = _classes_of_texts(name, series)
-    elif task == "regression" or (task is None and _is_quantity(values)):
-        return _regression_target(table, header, values), values
+        classes, y = _classes_of_texts(name, series, missing, categorical or table.declared)
     else:
-        classes, y = _classes_of_numbers(values)
+        column, values = found
+        if task == "regression" or (task is None and _is_quantity(values)):
+            return _regression_target(table, header, column, values), values
+        if column.symbol in SYMBOLS:
+            classes, y = _classes_of_numbers(values)
+        else:  # a class such as "36 months" keeps its name
+            texts = as_texts(series).set(pl.Series(np.isnan(values)), None)
+            classes, y = _classes_of_texts(name, texts)
 
+    if not classes:
+        raise WhytreeError(f"{table.source} has no rows with a value in {quoted(name)}.")
     if len(classes) > MAX_CLASSES:
         raise WhytreeError(
             f"{table.source}: {quoted(name)} has {len(classes):,} values; "
             f"the limit is {MAX_CLASSES:,} classes. Check --target and --task."
         )
-    return Target(name=name, classes=tuple(classes)), y
+    return Target(name=name, classes=tuple(classes), missing=missing), y
 
 
 def read_known_target(table: Table, header: str, mark: DecimalMark, target: Target) -> Floats:
@@ -60,7 +109,7 @@ def read_known_target(table: Table, header: str, mark: DecimalMark, target: Targ
         known = listed(target.keys, MOST_CLASSES_LISTED)
         expected = f"one of the model's classes, which are {known}"
     else:
-        y = bare_numbers(series, mark)
+        y = _known_numbers(series, mark, target)
         expected = "a number below 1e150"
     wrong_rows = np.flatnonzero(np.abs(y) > LARGEST_TARGET)
     if len(wrong_rows):
@@ -70,12 +119,28 @@ def read_known_target(table: Table, header: str, mark: DecimalMark, target: Targ
     return y
 
 
+def _known_numbers(series: pl.Series, mark: DecimalMark, target: Target) -> Floats:
+    """Returns the cells' numbers in the target's unit, with infinity for any other cell."""
+    if not target.symbol:
+        return bare_numbers(series, mark, target.missing)
+    column = NumberColumn(
+        name=target.name,
+        mark=mark,
+        symbol=target.symbol,
+        duration=target.duration,
+        missing=target.missing,
+    )
+    return numbers(series, column)
+
+
 def _known_class(target: Target, text: str, mark: DecimalMark) -> float:
     """Returns a cell's position among the classes, NaN for a blank, or infinity for any other."""
+    if CategoryColumn(name=target.name, missing=target.missing).is_blank(text):
+        return np.nan
     position = class_position(target, text, mark)
     if position is not None:
         return position
-    return np.nan if fold(text) in BLANK_WORDS else np.inf
+    return np.nan if is_blank_word(text) else np.inf
 
 
 def with_positive(
@@ -112,19 +177,15 @@ def class_position(target: Target, text: str, mark: DecimalMark = ".") -> int | 
 
 
 def _numbers_or_none(
-    table: Table, header: str, mark: DecimalMark, task: str | None
-) -> Floats | None:
-    """Returns the target's numbers if it has only those. Classes may mix numbers and words."""
+    table: Table, header: str, mark: DecimalMark, task: str | None, missing: tuple[str, ...]
+) -> tuple[NumberColumn, Floats] | None:
+    """Returns the target as numbers if it has only those. Classes may mix numbers and words."""
     try:
-        found = as_numbers(table, header, mark, "use --task classification")
+        return as_numbers(table, header, mark, "use --task classification", missing)
     except WhytreeError:
         if task == "classification":
             return None
         raise
-    if found is None:
-        return None
-    _, values = found
-    return values
 
 
 def _is_quantity(values: Floats) -> bool:
@@ -136,12 +197,18 @@ def _is_quantity(values: Floats) -> bool:
     return len(distinct) > 2 and not are_labels
 
 
-def _regression_target(table: Table, header: str, values: Floats) -> Target:
+def _regression_target(table: Table, header: str, column: NumberColumn, values: Floats) -> Target:
     """Returns a target of numbers, unless one is too large to learn from."""
     row = int(np.nanargmax(np.abs(values)))
     if abs(values[row]) > LARGEST_TARGET:
         raise table.error(row, header, "a target must be below 1e150. Rescale it.")
-    return Target(name=tidy(header), decimals=decimals(values[~np.isnan(values)]))
+    return Target(
+        name=column.name,
+        decimals=decimals(values[~np.isnan(values)]),
+        symbol="" if column.symbol in SYMBOLS else column.symbol,
+        duration=column.duration,
+        missing=column.missing,
+    )
 
 
 def _classes_of_numbers(values: Floats) -> tuple[list[Label], Floats]:
@@ -154,10 +221,20 @@ def _classes_of_numbers(values: Floats) -> tuple[list[Label], Floats]:
     return classes, np.where(is_blank, np.nan, np.searchsorted(distinct, values))
 
 
-def _classes_of_texts(name: str, series: pl.Series) -> tuple[list[Label], Floats]:
-    """Returns the column's categories as classes, and each row's position among them."""
+def _classes_of_texts(
+    name: str, series: pl.Series, missing: tuple[str, ...] = (), as_spelt: bool = True
+) -> tuple[list[Label], Floats]:
+    """Returns the column's categories as classes, and each row's position among them.
+
+    Beside yes and no, NA is no class unless the cells are taken `as_spelt`. Beside others, it may
+    be North America.
+    """
     cells = factorize(series)
-    column = describe_categories(CategoryColumn(name=name), cells)
+    column = describe_categories(CategoryColumn(name=name, missing=missing), cells)
+    blanks = [fold(category) for category in column.categories if is_blank_word(category)]
+    answers = set(map(fold, column.categories)).difference(blanks)
+    if blanks and not as_spelt and answers in _YES_AND_NO:
+        column = describe_categories(CategoryColumn(name=name, missing=(*missing, *blanks)), cells)
     return _as_labels(column.categories), cells.read(column)
 
 

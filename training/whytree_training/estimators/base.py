@@ -56,6 +56,8 @@ class TreeEstimator(BaseEstimator):
     text_weights: TextWeights | None = None
     decimal: Literal["point", "comma"] | None = None
     date_order: DateOrder | None = None
+    date: Sequence[str] | None = None
+    missing: Sequence[str | float] | None = None
     config: str | Path | None = None
 
     @property

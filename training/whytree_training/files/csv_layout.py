@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from whytree.model.values import fold
 from whytree_training.files.csv_records import allowing_long_cells, csv_reader
-from whytree_training.files.header import find_header
-from whytree_training.files.table import name_columns
+from whytree_training.files.header import read_header
 
 SEPARATORS = "\t;,|"  # the earlier one wins a tie
 NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are in its numbers
@@ -28,6 +27,7 @@ class Layout:
     """The number of the row under the header, as a spreadsheet shows it."""
     lines_above: int
     """How many lines come before that row. A quoted cell may span several."""
+    notices: tuple[str, ...]
 
 
 class _Agreement(NamedTuple):
@@ -37,7 +37,7 @@ class _Agreement(NamedTuple):
     width: int
 
 
-def find_layout(path: Path, head: list[str], wanted: Collection[str]) -> Layout:
+def find_layout(path: Path, head: list[str], wanted: Collection[str], no_header: bool) -> Layout:
     """Returns the layout that a file's first lines show."""
     with allowing_long_cells():
         hint = _EXCEL_HINT.fullmatch(head[0])
@@ -51,19 +51,18 @@ def find_layout(path: Path, head: list[str], wanted: Collection[str]) -> Layout:
 
         reader = csv_reader(head, separator)
         records = []
-        last_lines = []
+        lines_read = [0]
         for record in reader:
             records.append(record)
-            last_lines.append(reader.line_num)
+            lines_read.append(reader.line_num)
 
-    position = find_header(records, wanted)
-    header_row = position + 1
-    header = _without_unused_end(records[position], records[position:])
+    header = read_header(path, records, wanted, absent=no_header)
     return Layout(
         separator=separator,
-        names=name_columns(path, header, header_row),
-        first_row=header_row + 1,
-        lines_above=last_lines[position],
+        names=header.names,
+        first_row=header.rows_above + 1,
+        lines_above=lines_read[header.rows_above],
+        notices=header.notices,
     )
 
 
@@ -95,11 +94,3 @@ def _agreement(head: list[str], separator: str) -> _Agreement:
     widths = Counter(len(record) for record in csv_reader(head, separator) if len(record) > 1)
     agreements = [_Agreement(lines, width) for width, lines in widths.items()]
     return max(agreements, default=_Agreement(lines=0, width=0))
-
-
-def _without_unused_end(header: list[str], records: list[list[str]]) -> list[str]:
-    """Returns the header without the empty cells that separators at each line's end make."""
-    width = len(header)
-    while width > 1 and not any("".join(record[width - 1 :]).strip() for record in records):
-        width -= 1
-    return header[:width]

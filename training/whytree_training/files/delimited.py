@@ -21,7 +21,9 @@ from whytree.model.columns import Indexes
 from whytree_training.files.csv_layout import Layout, find_layout
 from whytree_training.files.csv_records import allowing_long_cells, csv_reader
 from whytree_training.files.header import HEADER_SEARCH_ROWS
-from whytree_training.files.table import Table
+from whytree_training.files.shapes import shape
+from whytree_training.files.table import MOST_FOOTER_ROWS, Table
+from whytree_training.files.unpacking import Content
 
 BLOCK_CHARACTERS = 2**23
 MOST_LINES_TO_CLOSE_QUOTE = 1000
@@ -37,16 +39,18 @@ class _Rows:
     next_number: int
 
 
-def read_delimited(path: Path, file: TextIO, wanted: Collection[str]) -> Iterator[Table]:
+def read_delimited(
+    content: Content, file: TextIO, wanted: Collection[str], no_header: bool
+) -> Iterator[Table]:
     """Yields the file in runs of rows, with every cell as text."""
+    path = content.path
     head = list(islice(file, HEADER_SEARCH_ROWS))
     if not any(line.strip() for line in head):
         raise WhytreeError(f"{path} is empty.")
     if head[0].count("\0") > 1:  # UTF-16 without a byte-order mark
         raise UnicodeError
-    layout = find_layout(path, head, wanted)
+    layout = find_layout(path, head, wanted, no_header)
 
-    file_size = max(path.stat().st_size, 1)
     characters_read = 0
     first_row = layout.first_row
     for block in _blocks(file, start="".join(head[layout.lines_above :])):
@@ -55,8 +59,15 @@ def read_delimited(path: Path, file: TextIO, wanted: Collection[str]) -> Iterato
             rows = _read_by_record(path, block, file, layout, first_row)
         first_row = rows.next_number
         characters_read += len(block)
-        progress = min(1, characters_read / file_size)
-        table = Table(path, rows.frame, rows.numbers, layout.separator, progress=progress)
+        progress = min(1, characters_read / content.size)
+        table = Table(
+            path,
+            rows.frame,
+            rows.numbers,
+            layout.separator,
+            notices=layout.notices,
+            progress=progress,
+        )
         if layout.separator == "\t" and '"' in block:
             _refuse_swallowed_rows(table)
         yield table
@@ -86,6 +97,8 @@ def _read_regular_block(block: str, layout: Layout, first_row: int) -> _Rows | N
     """Reads a block with Polars, or returns None for an empty line, stray quote or ragged row."""
     separator = layout.separator
     if '"' in block and (block.count('"') % 2 or f'{separator} "' in block):
+        return None
+    if "\r" in block and block.count("\r") != block.count("\r\n"):  # Polars ends no row there
         return None
     schema = dict.fromkeys(layout.names, pl.String)
     try:
@@ -129,11 +142,13 @@ def _read_by_record(path: Path, block: str, file: TextIO, layout: Layout, first_
         while reader.line_num < len(lines):
             record = _next_record(reader, path, number)
             if _is_ragged(record, width):
-                raise WhytreeError(
-                    f"{path}, row {number}: {len(record)} cells, but the header has {width}. "
-                    "Give each row a cell for every column, "
-                    f"with quotes around any that holds {layout.separator!r}."
-                )
+                if not _is_typed_note(lines, reader.line_num - 1, layout):
+                    raise WhytreeError(
+                        f"{path}, row {number}: {len(record)} cells, but the header has {width}. "
+                        "Give each row a cell for every column, "
+                        f"with quotes around any that holds {layout.separator!r}."
+                    )
+                record = [layout.separator.join(record)]
             if not _is_empty_line(record, width):
                 padding = [None] * (width - len(record))
                 rows.append([cell or None for cell in record[:width]] + padding)
@@ -145,7 +160,7 @@ def _read_by_record(path: Path, block: str, file: TextIO, layout: Layout, first_
 
 def _escape_opening_quotes(block: str, separator: str) -> str:
     """Quotes each cell such as `"big" box`, so that the quotes stay part of its text."""
-    cell_end = re.escape(separator) + r"\n"
+    cell_end = re.escape(separator) + r"\r\n"
     at_cell_start = rf"(?<![^{cell_end}])"
     quoted_words = rf'"[^"{cell_end}]+"'
     more_text = rf' *[^ "{cell_end}][^{cell_end}]*'
@@ -174,6 +189,19 @@ def _is_ragged(record: list[str], width: int) -> bool:
     if len(record) < width:
         return any(record[1:])
     return bool("".join(record[width:]).strip())
+
+
+def _is_typed_note(lines: list[str], position: int, layout: Layout) -> bool:
+    """Returns whether a ragged line is a typed note, such as `Source: ledger, 2024`.
+
+    It is if it starts with words, and is among a few lines between an empty one and the end.
+    """
+    ending = range(max(len(lines) - MOST_FOOTER_ROWS, 0), position)
+    gaps = [at for at in ending if not lines[at].replace(layout.separator, "").strip()]
+    first_cell = lines[position].partition(layout.separator)[0].strip()
+    if not gaps or shape(first_cell) != "word" or not re.search("[ :]", first_cell):
+        return False
+    return all(shape(line.partition(layout.separator)[0]) != "number" for line in lines[gaps[-1] :])
 
 
 def _is_empty_line(record: list[str], width: int) -> bool:

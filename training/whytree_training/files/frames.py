@@ -10,13 +10,14 @@ import polars as pl
 
 from whytree.encoding.records import plain_value
 from whytree.errors import WhytreeError
+from whytree_training.files.header import Header, name_columns
 from whytree_training.files.python_values import (
     real_number_flags,
     stored_type,
     text_series,
     typed_series,
 )
-from whytree_training.files.table import THE_FRAME, Table, name_columns
+from whytree_training.files.table import THE_FRAME, Table
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def table_from_frame(frame: Any) -> Table:
     try:
         if isinstance(frame, list | tuple):
             return _from_records(frame)
-        return _table_of(_columns_of_frame(frame))
+        return _from_frame(frame)
     except UnicodeEncodeError:
         raise WhytreeError(
             f"{THE_FRAME} has half of a surrogate pair, such as \\ud83d, which is not text."
@@ -40,7 +41,7 @@ def table_from_frame(frame: Any) -> Table:
 
 
 def _table_of(
-    columns: list[_Converted], records: bool = False, optional: Iterable[str] = ()
+    header: Header, columns: list[_Converted], records: bool = False, optional: Iterable[str] = ()
 ) -> Table:
     if not columns:
         raise WhytreeError(f"{THE_FRAME} has no columns.")
@@ -51,11 +52,12 @@ def _table_of(
         rows=np.arange(frame.height),
         optional=frozenset(optional),
         records=records,
+        notices=header.notices,
         real_numbers=pl.DataFrame([flags for column in columns for flags in column.real_numbers]),
     )
 
 
-def _names(keys: Iterable[Any]) -> list[str]:
+def _header(keys: Iterable[Any]) -> Header:
     return name_columns(None, [str(key) for key in keys])
 
 
@@ -68,33 +70,36 @@ def _from_records(records: Sequence[Any]) -> Table:
                 f'{{"column": 1}}, got {type(record).__name__}.'
             )
     keys = list(dict.fromkeys(key for record in records for key in record))
+    header = _header(keys)
     columns = []
     optional = []
-    for key, name in zip(keys, _names(keys), strict=True):
+    for key, name in zip(keys, header.names, strict=True):
         columns.append(_from_values(name, [record.get(key) for record in records]))
         if not all(key in record for record in records):
             optional.append(name)
-    return _table_of(columns, records=True, optional=optional)
+    return _table_of(header, columns, records=True, optional=optional)
 
 
-def _columns_of_frame(frame: Any) -> list[_Converted]:
+def _from_frame(frame: Any) -> Table:
     """Converts each column of a frame of any library, collecting a lazy frame first."""
     # Polars and Narwhals convert pandas through pyarrow, which the user may not have.
     if nw.dependencies.is_pandas_dataframe(frame):
-        names = _names(frame.columns)
-        return [_from_pandas(name, frame.iloc[:, index]) for index, name in enumerate(names)]
+        header = _header(frame.columns)
+        places = enumerate(header.names)
+        return _table_of(header, [_from_pandas(name, frame.iloc[:, at]) for at, name in places])
 
     wrapped = nw.from_native(frame, pass_through=True)
     if isinstance(wrapped, nw.LazyFrame):
-        return _columns_of_frame(wrapped.collect().to_native())
+        return _from_frame(wrapped.collect().to_native())
     if not isinstance(wrapped, nw.DataFrame):
         raise WhytreeError(
             f"Expected a pandas or Polars frame, or a list of dicts; got {type(frame).__name__}."
         )
     if wrapped.implementation.is_pandas():
-        return _columns_of_frame(wrapped.to_native())
-    named = zip(_names(wrapped.columns), wrapped.to_polars(), strict=True)
-    return [_from_polars(name, series) for name, series in named]
+        return _from_frame(wrapped.to_native())
+    header = _header(wrapped.columns)
+    named = zip(header.names, wrapped.to_polars(), strict=True)
+    return _table_of(header, [_from_polars(name, series) for name, series in named])
 
 
 def _from_polars(name: str, series: pl.Series) -> _Converted:

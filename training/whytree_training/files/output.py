@@ -10,10 +10,10 @@ from pathlib import Path
 import polars as pl
 
 from whytree.errors import WhytreeError
-from whytree.model.values import read_number
+from whytree.model.values import read_any_number
 from whytree.store.writing import through_link, whole_file, write_standard_output, writing
 
-_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]\s*\S|[\t\r])"
+_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]\s*\S|\t|\r(?:[^\n]|$))"
 _SIGNED_NUMBER = r"^[+-][0-9]+[.,]?[0-9]*$"
 
 
@@ -105,11 +105,7 @@ def _escape_formulas(series: pl.Series) -> pl.Series:
     suspects = series.filter(series.str.contains(_FORMULA))
     # Polars rules the plain numbers out first, since there may be millions.
     suspects = suspects.filter(~suspects.str.contains(_SIGNED_NUMBER)).unique()
-    formulas = [cell for cell in suspects if not _is_number(cell)]
+    formulas = [cell for cell in suspects if read_any_number(cell) is None]
     if not formulas:
         return series
     return series.replace(formulas, ["'" + cell for cell in formulas])
-
-
-def _is_number(text: str) -> bool:
-    return read_number(text, ".") is not None or read_number(text, ",") is not None

@@ -16,8 +16,10 @@ import polars as pl
 
 from whytree.errors import WhytreeError
 from whytree.model.values import tidy
+from whytree_training.files.header import name_columns
 from whytree_training.files.python_values import real_number_flags, stored_type, typed_series
-from whytree_training.files.table import Table, name_columns
+from whytree_training.files.table import Table
+from whytree_training.files.unpacking import Content, check_cell_count
 
 RECORDS_AT_ONCE = 20_000
 
@@ -34,17 +36,19 @@ class _Survey:
     optional_keys: list[str]
 
 
-def read_records(path: Path, file: TextIO) -> Iterator[Table]:
+def read_records(content: Content, file: TextIO) -> Iterator[Table]:
     """Yields the file in runs of rows, after a first pass to learn every key and its type."""
-    survey = _survey(_each_record(path, file))
+    path = content.path
+    survey = _survey(_each_record(content, file))
     if not survey.types:
         raise WhytreeError(f"{path} has no records.")
     keys = list(survey.types)
-    names = dict(zip(keys, name_columns(path, keys), strict=True))
+    names = dict(zip(keys, name_columns(path, keys).names, strict=True))
+    check_cell_count(path, survey.record_count * len(keys))
     optional = frozenset(names[key] for key in survey.optional_keys)
 
     file.seek(0)
-    records = _each_record(path, file)
+    records = _each_record(content, file)
     for start in range(0, survey.record_count, RECORDS_AT_ONCE):
         run = list(islice(records, RECORDS_AT_ONCE))
         columns = []
@@ -80,10 +84,11 @@ def _survey(records: Iterable[Record]) -> _Survey:
     return _Survey(record_count, types, optional_keys)
 
 
-def _each_record(path: Path, file: TextIO) -> Iterator[Record]:
+def _each_record(content: Content, file: TextIO) -> Iterator[Record]:
     """Yields the file's records, with their keys tidied."""
+    path = content.path
     values: Iterable[Any]
-    if path.suffix.lower() == ".json" and not _is_json_lines(file):
+    if content.suffix == ".json" and not _is_json_lines(file):
         values = _records_in_document(path, _decode(file.read(), str(path)))
     else:
         values = _decode_lines(path, file)

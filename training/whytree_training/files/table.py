@@ -1,5 +1,6 @@
 """A table's cells under its header, before anything is known about their types."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -10,11 +11,15 @@ import polars as pl
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.columns import Indexes
-from whytree.model.values import DecimalMark, fold, tidy
+from whytree.model.values import DecimalMark, as_text, fold, tidy
+from whytree_training.files.shapes import ROWS_COMPARED, looks_like_data
 
-MAX_COLUMNS = 20_000
 MOST_COLUMNS_LISTED = 40
+MOST_FOOTER_ROWS = 20
 THE_FRAME = "The frame"  # how a message names a table that has no file
+NO_HEADER_REMEDY = (
+    "If the file has no header, add --no-header, which names the columns column_1, column_2, ..."
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,10 @@ class Table:
     """The keys that some records leave out."""
     records: bool = False
     """Whether the rows came as records, each with its own keys."""
+    declared: bool = False
+    """Whether the file declares each column's type."""
+    notices: tuple[str, ...] = ()
+    """What was decided in reading the file."""
     progress: float = 1.0
     """The share of the file read so far."""
     real_numbers: pl.DataFrame = field(default_factory=pl.DataFrame)
@@ -62,10 +71,20 @@ class Table:
         listed = ", ".join(headers[:MOST_COLUMNS_LISTED])
         if len(headers) > MOST_COLUMNS_LISTED:
             listed += ", ..."
+        remedy = f" {NO_HEADER_REMEDY}" if self._may_lack_header(name) else ""
         raise WhytreeError(
             f"{self.source} has no column {quoted(name)} {purpose}. "
-            f"{hint}Its columns are: {listed}."
+            f"{hint}Its columns are: {listed}.{remedy}"
         )
+
+    def _may_lack_header(self, wanted: str) -> bool:
+        """Returns whether the columns' names, or the one that is wanted, suggest no header."""
+        if self.path is None or self.records or "column_1" in self.frame:
+            return False
+        if re.fullmatch(r"column_\d+", wanted):
+            return True
+        body = [list(map(as_text, row)) for row in self.frame.head(ROWS_COMPARED).iter_rows()]
+        return looks_like_data(self.frame.columns, body)
 
     def keep(self, rows: Indexes) -> "Table":
         """Returns the table with only the rows at these positions."""
@@ -112,21 +131,3 @@ def concatenate(parts: Sequence[Table]) -> Table:
         rows=np.concatenate([part.rows for part in parts]),
         real_numbers=pl.concat([part.real_numbers for part in parts]),
     )
-
-
-def name_columns(path: Path | None, header: Sequence[str], row: int = 1) -> list[str]:
-    """Returns a name for each header cell, making one up for a blank. Duplicates are an error."""
-    source = THE_FRAME if path is None else path
-    if len(header) > MAX_COLUMNS:
-        raise WhytreeError(f"{source} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
-    names = [cell if tidy(cell) else f"column_{number}" for number, cell in enumerate(header, 1)]
-    first_numbers: dict[str, int] = {}
-    for number, name in enumerate(map(tidy, names), 1):
-        first = first_numbers.setdefault(name, number)
-        if first != number:
-            place = source if path is None else f"{path}, row {row}"
-            raise WhytreeError(
-                f"{place}: columns {first} and {number} are both named {quoted(name)}. "
-                "Rename or remove one of the duplicates."
-            )
-    return names

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from whytree.model.description import Label
-from whytree.model.values import DecimalMark
+from whytree.model.values import SYMBOLS, DecimalMark
 from whytree_training.dataset.conventions import decimal_marks
 from whytree_training.dataset.footer import without_footer
 from whytree_training.dataset.number_columns import EXACT_INTEGER_LIMIT, as_numbers
@@ -47,7 +47,7 @@ def sample_for(
         headers[target] = target
 
     marks = decimal_marks(table, headers.values(), reading)
-    table, notices = without_footer(table, marks)
+    table = without_footer(table, marks)
     columns = {
         name: _typed(table, header, marks.get(header, "."), categories.get(name, ()))
         for name, header in headers.items()
@@ -57,8 +57,8 @@ def sample_for(
         columns[target] = _with_every_class(columns[target], table.frame[target], class_count)
     frame = pl.DataFrame(columns)
     if is_bare or not find_spec("pandas"):
-        return frame, notices
-    return _as_pandas(frame, list(categories)), notices
+        return frame, list(table.notices)
+    return _as_pandas(frame, list(categories)), list(table.notices)
 
 
 def _input_headers(
@@ -78,7 +78,7 @@ def _typed(table: Table, header: str, mark: DecimalMark, categories: Sequence[La
         is_known = texts.is_in([str(category) for category in categories]).fill_null(False)
         return _with_blanks(texts.zip_with(is_known, texts.str.strip_chars()), kept=categories)
     read = as_numbers(table, header, mark, "call export on the frame itself")
-    if read is not None:
+    if read is not None and read[0].symbol in SYMBOLS:  # a model was fitted on 36 months as text
         _, values = read
         are_whole = (values == np.round(values)) & (np.abs(values) < EXACT_INTEGER_LIMIT)
         return pl.Series(values.astype(int) if are_whole.all() else values)

@@ -37,18 +37,22 @@ class AnswerSheet:
             name: np.zeros(len(distribution.shares), np.intp)
             for name, distribution in model.description.distributions.items()
         }
-        self.unusual = UnusualRows()
+        self._unusual = UnusualRows()
 
     def add(self, part: Table, y: Floats) -> None:
         """Answers a part's rows, whose targets are `y`."""
         for rows, predictions in self._predict(part):
-            self.unusual.add(predictions)
+            self._unusual.add(predictions)
             self._count_bins(predictions.rows.matrix)
             if self._class_count:
                 self._predicted.append(self._class_positions[predictions.outcomes])
                 self._keep_probabilities(predictions.probabilities, y[rows])
             else:
                 self._predicted.append(predictions.labels)
+
+    def notices(self) -> list[str]:
+        """Returns sentences about the values that were read as missing, or never seen before."""
+        return self._reader.notices() + self._unusual.notices()
 
     def predicted(self) -> np.ndarray:
         """Returns each row's class or estimate."""

@@ -170,7 +170,7 @@ class Evaluator:
         if evaluation.scores and provenance and "weight" in provenance.options:
             weight = provenance.options["weight"]
             notices.append(f"Every row counts the same here. Training weighted them by {weight}.")
-        notices += self._sheet.unusual.notices()
+        notices += self._sheet.notices()
         other_target = self._against.model.description.target.name if self._against else target
         if other_target != target:
             notices.append(f"The other model predicts {other_target}, but is scored on {target}.")

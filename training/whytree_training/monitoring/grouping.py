@@ -9,7 +9,7 @@ from whytree.errors import InputError
 from whytree.model.columns import CategoryColumn, Column, DateColumn, Floats, Indexes, NumberColumn
 from whytree_training.dataset.bands import BLANK_GROUP, bands
 from whytree_training.dataset.cells import factorize
-from whytree_training.dataset.conventions import date_order
+from whytree_training.dataset.date_orders import date_order
 from whytree_training.dataset.describe import describe_categories
 from whytree_training.files.table import Table
 from whytree_training.monitoring.numbers import NumberReader

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from whytree.model.columns import NumberColumn
 from whytree.model.description import ModelDescription
-from whytree_training.dataset.footer import without_footer
-from whytree_training.files.reading import read_parts
+from whytree_training.dataset.scoring import parts_to_score
 from whytree_training.files.table import Table
 from whytree_training.options import Reading
 
@@ -35,15 +33,6 @@ class TableSource:
 
     def parts(self, description: ModelDescription) -> Iterator[Table]:
         """Yields the rows, without the notes and totals that training leaves out too."""
-        marks = {
-            column.name: column.mark
-            for column in description.columns
-            if isinstance(column, NumberColumn)
-        }
-        parts = read_parts(self.path, list(description.by_name), self.reading)
-        latest = next(parts)
-        for following in parts:
-            yield latest
-            latest = following
-        latest, self.notices = without_footer(latest, marks)
-        yield latest
+        for part in parts_to_score(self.path, description, self.reading):
+            self.notices = list(part.notices)
+            yield part

@@ -1,10 +1,12 @@
 """Reads a new table's target as a model's classes or numbers."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from whytree.model.columns import CategoryColumn, Floats
 from whytree.model.description import Target
 from whytree.model.ensemble import AnyDescription, EnsembleDescription
+from whytree_training.dataset.cells import missing_words
 from whytree_training.dataset.target import read_known_target
 from whytree_training.files.table import Table
 from whytree_training.monitoring.numbers import NumberReader
@@ -15,7 +17,7 @@ class TargetReader:
     """Reads the target in the parts of one file."""
 
     def __init__(self, target: Target, reading: Reading) -> None:
-        self._target = target
+        self._target = replace(target, missing=target.missing + missing_words(reading))
         self._numbers = NumberReader(reading)
 
     def read(self, part: Table) -> Floats:

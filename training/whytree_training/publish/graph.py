@@ -20,8 +20,16 @@ from skl2onnx.common.data_types import (
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from whytree.model.columns import UNSEEN, CategoryColumn, Column, DateColumn, TextColumn
+from whytree.model.columns import (
+    UNSEEN,
+    CategoryColumn,
+    Column,
+    DateColumn,
+    NumberColumn,
+    TextColumn,
+)
 from whytree.model.ensemble import AnyDescription
+from whytree.model.values import INFINITE
 from whytree.store.model_file import IR_VERSION, OPSETS
 from whytree_training.publish.answer_graph import add_answers, fill_in_trees, output_names
 from whytree_training.publish.calendar_graph import add_calendar_part
@@ -122,13 +130,25 @@ def _convert_encoder(scope: Any, operator: Any, container: Any) -> None:
             column_features.append(length)
             if column.terms:
                 word_features.append(weights)
-        else:
+        elif isinstance(column, DateColumn):
             column_features.append(variable.full_name)
-            if isinstance(column, DateColumn):
-                add_part = partial(add_calendar_part, builder.add, column, variable.full_name)
-                part_features += map(add_part, column.parts)
-    matrix = operator.outputs[0].full_name
-    builder.add("Concat", *column_features, *part_features, *word_features, axis=1, output=matrix)
+            add_part = partial(add_calendar_part, builder.add, column, variable.full_name)
+            part_features += map(add_part, column.parts)
+        else:
+            column_features.append(_add_missing_numbers(builder, column, variable.full_name))
+    matrix = builder.add("Concat", *column_features, *part_features, *word_features, axis=1)
+    # A cut at minus infinity sets the blanks apart, so no number may be that low.
+    lowest = np.array([-INFINITE])
+    is_lower = builder.add("Less", matrix, lowest)
+    builder.add("Where", is_lower, lowest, matrix, output=operator.outputs[0].full_name)
+
+
+def _add_missing_numbers(builder: GraphBuilder, column: NumberColumn, numbers: str) -> str:
+    """Adds the blanking of numbers such as -999, and returns the tensor that results."""
+    for blank in column.missing_numbers:
+        is_blank = builder.add("Equal", numbers, np.array([blank]))
+        numbers = builder.add("Where", is_blank, np.array([np.nan]), numbers)
+    return numbers
 
 
 def _add_category_codes(builder: GraphBuilder, column: CategoryColumn, categories: str) -> str:

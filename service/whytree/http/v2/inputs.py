@@ -5,7 +5,7 @@ from contextlib import suppress
 import msgspec
 import numpy as np
 
-from whytree.encoding.cells import FactorizedCells
+from whytree.encoding.cells import FactorizedCells, number_cells
 from whytree.encoding.floats import as_written
 from whytree.errors import InputError, MalformedError, quoted
 from whytree.http.v2.strings import read_strings
@@ -37,9 +37,7 @@ def read_binary(
     numbers = np.frombuffer(data, NUMERIC[datatype])
     if datatype in NARROW:
         numbers = as_written(numbers)
-    if isinstance(column, NumberColumn) and datatype != "BOOL" and not np.isinf(numbers).any():
-        return numbers
-    return FactorizedCells.of_array(numbers)
+    return number_cells(column, numbers)
 
 
 def read_json(column: Column, datatype: str, text: bytes, rows: int) -> Floats | FactorizedCells:

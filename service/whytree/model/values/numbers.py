@@ -2,13 +2,18 @@
 
 import math
 import re
+import sys
 from typing import Literal
 
-from whytree.model.values.text import BLANK_WORDS, LONGEST_NAME, tidy
+from whytree.model.values.text import LONGEST_NAME, is_blank_word, tidy
 
 DecimalMark = Literal[".", ","]
 
 SYMBOLS = "$€£¥₹₩₽%"
+# An infinite cell is read as the largest float. It is above every cut, and JSON can carry it.
+INFINITE = sys.float_info.max
+
+_INFINITY = re.compile(r"(?P<sign>[+\-−]?)(?:inf|infinity|∞|1\.#inf0*)", re.IGNORECASE)
 
 # Typographic, Arabic and full-width forms of the minus sign and the separators.
 _TO_ASCII_PUNCTUATION = str.maketrans("−－’٫٬．，", "--'.'.,")
@@ -48,8 +53,11 @@ def read_number(text: str, mark: DecimalMark = ".") -> float | None:
     match = pattern.fullmatch(text)
     if not match:
         text = tidy(text)
-        if text.casefold() in BLANK_WORDS:
+        if is_blank_word(text):
             return math.nan
+        infinity = _INFINITY.fullmatch(text)
+        if infinity:
+            return INFINITE if infinity["sign"] in ("", "+") else -INFINITE
         text = _without_decoration(text)
         match = pattern.fullmatch(text)
         if not match:
@@ -63,6 +71,12 @@ def read_number(text: str, mark: DecimalMark = ".") -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
+
+
+def read_any_number(text: str) -> float | None:
+    """Reads a number with a decimal point, or failing that with a decimal comma."""
+    number = read_number(text, ".")
+    return read_number(text, ",") if number is None else number
 
 
 def _without_decoration(text: str) -> str:

@@ -6,25 +6,14 @@ from typing import Literal
 
 # What stands for a missing number or date, in lower case.
 BLANK_WORDS = {
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "missing",
-    "\\n",
-    "?",
-    ".",
-    "-",
-    "--",
-    "–",
-    "—",
+    *("", "?", "??", "???", ".", "..", "...", "…", "-", "--", "---", "–", "—"),
+    *("na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "(null)", "none", "\\n"),
+    *("missing", "unknown", "unk", "undefined", "(blank)", "n/d", "n.d.", "n/k", "tba", "tbd"),
+    *("no data", "no answer", "not applicable", "not available", "not known", "not provided"),
+    *("not recorded", "not reported", "not specified", "not stated", "unavailable", "don't know"),
 }
+# Such as #DIV/0! and #N/A, their translations, and a column that was too narrow when it was saved.
+_SPREADSHEET_ERROR = re.compile(r"#(?:[^\s#a-z]{3,16}[!?]|N/?[ABDV]|Н/Д|#{3,})|(?i:Err):5\d\d")
 LONGEST_NAME = 10_000  # longer text is no number or name, and is not worth the memory of tidying
 
 # The byte-order mark, the zero-width space and the direction marks.
@@ -59,3 +48,14 @@ def fold(text: str) -> str:
     if len(text) > LONGEST_NAME:
         return text
     return normalise("NFKC", tidy(text)).casefold()
+
+
+def is_blank_word(text: str) -> bool:
+    """Returns whether a cell stands for a missing number or date, as NA and #DIV/0! do."""
+    text = tidy(text)
+    return text.casefold() in BLANK_WORDS or is_spreadsheet_error(text.upper())
+
+
+def is_spreadsheet_error(text: str) -> bool:
+    """Returns whether tidied text is what a spreadsheet shows where a formula failed."""
+    return _SPREADSHEET_ERROR.fullmatch(text) is not None

@@ -11,7 +11,7 @@ from whytree.errors import LimitError, MalformedError, WhytreeError, quoted
 from whytree.model.ensemble import Link
 from whytree.model.tree_builder import NO_CHILD, NodeArrays, build_trees
 from whytree.model.trees import MAX_TREES
-from whytree_training.files.table import MAX_COLUMNS
+from whytree_training.files.header import MAX_COLUMNS
 from whytree_training.importers.source_ensemble import SourceEnsemble
 
 # The sample's values by column. They settle what a library's file leaves open.

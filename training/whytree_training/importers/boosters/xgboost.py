@@ -12,6 +12,7 @@ import numpy as np
 from whytree.model.description import Label
 from whytree.model.ensemble import Link
 from whytree.model.tree_builder import NO_CHILD, NodeArrays
+from whytree.model.values import INFINITE
 from whytree.store.foreign import ForeignKind, foreign_kind
 from whytree_training.importers.boosters import shared, ubjson
 from whytree_training.importers.boosters import xgboost_schema as schema
@@ -210,10 +211,13 @@ def _with_missing(trees: list[NodeArrays], missing: float) -> list[NodeArrays]:
     setting = f"missing={missing:g}"
     if any(tree.left_codes for tree in trees):
         raise shared.refusal(LIBRARY, f"categories and {setting}", "Fit it with NaN for blanks.")
-    if math.isinf(missing):  # no request may hold it
-        return trees
-    value = _from_float32([missing])
-    blank = BlankRange(float(_last_double_below(value)[0]), float(float32_boundaries(value)[0]))
+    if missing == math.inf:  # an infinite cell is read as the largest float
+        blank = BlankRange(math.nextafter(INFINITE, 0), math.inf)
+    elif missing == -math.inf:
+        blank = BlankRange(-math.inf, -INFINITE)
+    else:
+        value = _from_float32([missing])
+        blank = BlankRange(float(_last_double_below(value)[0]), float(float32_boundaries(value)[0]))
     return with_blank_range(((tree, tree.left != NO_CHILD) for tree in trees), blank, setting)
 
 

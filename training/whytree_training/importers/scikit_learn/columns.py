@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from whytree.encoding.cells import FactorizedCells
 from whytree.errors import WhytreeError
 from whytree.model.columns import CategoryColumn, Column, Floats, NumberColumn
-from whytree.model.values import as_text
+from whytree.model.values import INFINITE, as_text
 from whytree_training.dataset.describe import describe, describe_categories
 from whytree_training.dataset.kinds import Cells
 from whytree_training.importers.scikit_learn.sample import ABSENT, Sample, is_blank, object_array
@@ -96,10 +96,10 @@ def _describe_as_numbers(
             f"Cannot reproduce the step {marker.step}: it takes {marker.value} as missing."
         )
     name = sample.names[position]
-    if np.isinf(numbers).any():
+    if (np.abs(numbers) >= INFINITE).any():
         raise WhytreeError(
-            f"The sample has an infinite number in {name}, which no request may have. "
-            "Leave those rows out of the sample."
+            f"The sample has an infinite number in {name}, which cannot be checked against the "
+            "model. Leave those rows out of the sample."
         )
     minimum = tracer.minimums.get(position)
     if minimum is not None and (numbers < minimum).any():

@@ -8,7 +8,7 @@ from whytree.model.description import ModelDescription
 from whytree.model.values import plain
 from whytree.render.rules.sql.categories import Spellings
 from whytree.render.rules.sql.dialects import Dialect
-from whytree.render.rules.sql.literals import literal, only_if
+from whytree.render.rules.sql.literals import literal, only_if, value_list
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
@@ -39,7 +39,7 @@ class ConditionWriter:
         elif isinstance(column, DateColumn):
             test = self._date_test(condition, column)
         else:
-            test = self._number_test(condition)
+            test = self._number_test(condition, column)
 
         if holds(condition, None):
             return f"({test}) IS NOT FALSE"  # each of those tests is NULL for a NULL cell
@@ -59,18 +59,31 @@ class ConditionWriter:
 
     def _presence_test(self, condition: Condition, column: OrderedColumn) -> str:
         """Returns the test that a number or date is missing, or that it is there at all."""
-        cell = self._dialect.identifier(column.name)
         if isinstance(column, NumberColumn):
-            is_present = self._has_number(cell)
+            is_present = self._has_number(column)
         else:
-            is_present = self._dialect.has_date(cell)
+            is_present = self._has_date(column)
 
         if not isinstance(condition, Range):
             return f"({is_present}) IS NOT TRUE"
         return "1 = 1" if condition.or_missing else is_present
 
-    def _has_number(self, cell: str) -> str:
-        return self._dialect.has_number(cell)
+    def _has_number(self, column: NumberColumn) -> str:
+        """Returns the test that a cell has a number, and not one that stands for a blank."""
+        cell = self._dialect.identifier(column.name)
+        if not column.missing_numbers:
+            return self._dialect.has_number(cell)
+        blanks = value_list(map(plain, column.missing_numbers))
+        is_real = f"{self._dialect.meant_number(cell)} NOT IN {blanks}"
+        return only_if(self._dialect.has_number(cell), is_real)
+
+    def _has_date(self, column: DateColumn) -> str:
+        """Returns the test that a cell has a date, and not one that stands for a blank."""
+        cell = self._dialect.identifier(column.name)
+        if not column.missing:
+            return self._dialect.has_date(cell)
+        is_real = f"{self._dialect.lower_text(cell)} NOT IN {value_list(column.missing)}"
+        return f"({self._dialect.has_date(cell)} AND {is_real})"
 
     def _date_test(self, condition: Range, column: DateColumn) -> str:
         """Returns the test that a date lies within bounds. It is NULL for a blank."""
@@ -81,16 +94,16 @@ class ConditionWriter:
                 tests.append(self._dialect.compare_time(cell, sign, cut))
             else:
                 tests.append(self._dialect.compare_day(cell, sign, str(column.write(cut))))
-        return only_if(self._dialect.has_date(cell), " AND ".join(tests))
+        return only_if(self._has_date(column), " AND ".join(tests))
 
     def _calendar_test(self, condition: Calendar, column: DateColumn) -> str:
         """Returns the test of a date's weekday, month or hour. It is NULL for a blank."""
         cell = self._dialect.identifier(column.name)
         part = self._dialect.calendar_part(cell, condition.part, column.timed)
         is_listed = self._dialect.is_listed(part, condition.values)
-        return only_if(self._dialect.has_date(cell), is_listed)
+        return only_if(self._has_date(column), is_listed)
 
-    def _number_test(self, condition: Range) -> str:
+    def _number_test(self, condition: Range, column: NumberColumn) -> str:
         """Returns the test that a number lies within bounds, guarded against blanks if need be."""
         cell = self._dialect.identifier(condition.column)
         tests = [
@@ -98,9 +111,9 @@ class ConditionWriter:
             for sign, cut in _comparisons(condition)
         ]
         is_within = " AND ".join(tests)
-        if self._dialect.routes_blanks_unguarded(condition):
+        if self._dialect.routes_blanks_unguarded(condition) and not column.missing_numbers:
             return is_within
-        return only_if(self._dialect.has_number(cell), is_within)
+        return only_if(self._has_number(column), is_within)
 
     def _number_near(self, cell: str, cut: float) -> str:
         """Returns the cell as a double that is on the correct side of the cut.
@@ -122,14 +135,15 @@ class ReadOnceConditionWriter(ConditionWriter):
     def read(self, name: str) -> str:
         """Returns a number column as a double, with NULL for a blank, and any other as it is."""
         cell = self._dialect.identifier(name)
-        if not isinstance(self._columns[name], NumberColumn):
+        column = self._columns[name]
+        if not isinstance(column, NumberColumn):
             return cell
-        return only_if(self._dialect.has_number(cell), self._dialect.meant_number(cell))
+        return only_if(super()._has_number(column), self._dialect.meant_number(cell))
 
-    def _has_number(self, cell: str) -> str:
-        return f"{cell} IS NOT NULL"
+    def _has_number(self, column: NumberColumn) -> str:
+        return f"{self._dialect.identifier(column.name)} IS NOT NULL"
 
-    def _number_test(self, condition: Range) -> str:
+    def _number_test(self, condition: Range, column: NumberColumn) -> str:
         cell = self._dialect.identifier(condition.column)
         tests = [f"{cell} {sign} {literal(plain(cut))}" for sign, cut in _comparisons(condition)]
         return " AND ".join(tests)

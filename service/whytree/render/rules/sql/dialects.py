@@ -8,14 +8,13 @@ from collections.abc import Iterable
 
 from whytree.model.calendar import CalendarPart
 from whytree.model.conditions import Range, holds
-from whytree.model.values import BLANK_WORDS, iso_moment
+from whytree.model.values import iso_moment
 from whytree.render.rules.sql import iso_calendar, iso_text
 from whytree.render.rules.sql.literals import if_else, joined, literal, value_list
 
 # The engines share no test for a digit, so standard SQL lists the blanks that loaders leave in a
 # column of numbers. The list is in every test, so it is kept short. DuckDB prints a NaN's sign.
 _COMMON_BLANKS = ["", "?", "na", "n/a", "nan", "-nan", "null", "\\n"]
-_LONGEST_BLANK = max(map(len, BLANK_WORDS))  # every ISO date is longer, and so is "infinity"
 _SPARE_CHARACTERS = 100  # room for a number, a date, or the spaces around a category
 _SHORT_LIST = 4  # DuckDB plans a longer list as a join, and takes minutes over thousands of joins
 
@@ -62,7 +61,7 @@ class Dialect:
 
     def has_number(self, cell: str) -> str:
         """Tests that a cell holds a number, and not a blank or NaN."""
-        return f"{self._lower_text(cell)} NOT IN {value_list(_COMMON_BLANKS)}"
+        return f"{self.lower_text(cell)} NOT IN {value_list(_COMMON_BLANKS)}"
 
     def routes_blanks_unguarded(self, condition: Range) -> bool:
         """Returns whether comparing `number` treats a blank rightly even without `has_number`."""
@@ -70,23 +69,24 @@ class Dialect:
 
     def has_date(self, cell: str) -> str:
         """Tests that a cell holds a date, and not a blank."""
-        return f"LENGTH(TRIM({self.text(cell)})) > {_LONGEST_BLANK}"
+        text = f"TRIM({self.text(cell)})"
+        return f"({text} LIKE '____-%' OR {text} LIKE '%infinity')"
 
     def compare_day(self, cell: str, sign: str, day: str) -> str:
         """Compares a cell's date with an ISO date: as written, or in UTC for a timestamptz."""
-        return iso_text.compare_day(cell, self._lower_text(cell), sign, day)
+        return iso_text.compare_day(cell, self.lower_text(cell), sign, day)
 
     def compare_time(self, cell: str, sign: str, seconds: float) -> str:
         """Compares a cell's whole second, in UTC, with one counted from 1970."""
-        return iso_text.compare_time(self._lower_text(cell), sign, seconds)
+        return iso_text.compare_time(self.lower_text(cell), sign, seconds)
 
     def calendar_part(self, cell: str, part: CalendarPart, timed: bool) -> str:
         """Takes a cell's weekday, month or hour, by the clock that the comparisons use."""
-        text = self._lower_text(cell)
+        text = self.lower_text(cell)
         in_utc = iso_text.has_offset(text) if timed else iso_text.prints_as_timestamptz(text)
         return iso_calendar.part_of(text, part, in_utc)
 
-    def _lower_text(self, cell: str) -> str:
+    def lower_text(self, cell: str) -> str:
         """Casts a cell to trimmed text in lower case."""
         return f"LOWER(TRIM({self.text(cell)}))"
 

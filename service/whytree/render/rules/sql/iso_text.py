@@ -4,7 +4,7 @@ In each function, `text` is an SQL expression for the cell's text in lower case,
 2024-03-01 06:00:00+05:30, and `sign` is `<=` or `>`.
 """
 
-from whytree.model.columns import DAY
+from whytree.model.calendar import DAY
 from whytree.model.values import iso_moment
 from whytree.render.rules.sql.literals import if_else
 

@@ -84,7 +84,7 @@ def test_every_saved_form_gives_the_same_rules(tmp_path, name, clean_rules):
     assert rules(train(path, "status", max_depth=7).model) == clean_rules
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_other_encodings_must_be_named(tmp_path, encoding, clean_rules):
     (path := tmp_path / "old.csv").write_bytes(CLEAN.encode(encoding))
     with pytest.raises(WhytreeError, match=r"old\.csv is not UTF-8.*--encoding"):
@@ -123,7 +123,6 @@ def test_blocks_may_end_anywhere(tmp_path, monkeypatch):
         ),
         ("x,y\n$1,a\n$2,a\n€3,b\n", r'row 4, column "x".*another unit'),
         ("x,y\n1,1.5\n2,2.5\n3,3.5\n4,high\n", r'row 5, column "y".*--task classification'),
-        ("x,x ,y\n1,2,a\n", r'row 1: columns 1 and 2 are both named "x"'),
         ("x,yy\n1,a\n", r'no column "y" for --target. Did you mean "yy"'),
         ("x,y\n1,a\n2,b\n3,c,d\n", r"row 4: 3 cells, but the header has 2"),
         ('x,y\n1,a\n2,"b\n3,c\n', r"row 3: a quote"),
@@ -284,4 +283,4 @@ def test_a_parquet_file_may_hold_durations_and_ignored_bytes(tmp_path):
     }
     pl.DataFrame(columns).write_parquet(tmp_path / "t.parquet")
     data = load(tmp_path / "t.parquet", Options(target="y", ignore=["blob"]))
-    assert data.cells[0].cells() == ["PT0S", "PT1H"] * 4
+    assert data.cells[0].tolist() == [0, 3600] * 4

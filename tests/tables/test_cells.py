@@ -1,0 +1,286 @@
+"""Units, dates, durations, infinities and blanks mean the same through every door."""
+
+import math
+import random
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from tests.support import as_csv, ask, predictions, rules, train
+from whytree.errors import InputError, WhytreeError
+from whytree.inference.runtime import open_session
+from whytree_training.commands import predict
+from whytree_training.dataset.features import TableEncoder
+from whytree_training.options import Reading
+
+DAYS = [date(2023, 1, 3) + timedelta(17 * n) for n in range(40)]
+
+
+def halves(cells):
+    """Rows whose answer is whether the cell is in the later half."""
+    return [
+        {"x": cell, "y": "high" if 2 * n >= len(cells) else "low"} for n, cell in enumerate(cells)
+    ]
+
+
+def read(cells, **options):
+    data = train(halves(cells), max_depth=1, **options).training.data
+    return data.columns[0], data.cells[0], " ".join(data.notices)
+
+
+def scored(tmp_path, trained, rows, **reading):
+    (model := tmp_path / "model.onnx").write_bytes(trained.file)
+    (table := tmp_path / "new.csv").write_text(as_csv(rows), "utf-8")
+    predict.run(model, table, Reading(**reading), False, tmp_path / "out.csv")
+    return pl.read_csv(tmp_path / "out.csv")["prediction"].to_list()
+
+
+def answers_through_each_door(tmp_path, trained, rows):
+    model = trained.model
+    return [
+        predictions(model, rows),
+        [answer.prediction for answer in model.predict(rows)],
+        [answer.prediction for answer in model.predict(pd.DataFrame(rows))],
+        scored(tmp_path, trained, rows),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        ([f"{n}.4 kmpl" for n in range(10, 40)], {}),
+        ([f"{2**n}GB" for n in range(12)], {}),
+        ([f"{n},5 m²" for n in range(10, 40)], {}),
+        ([f"USD {n * 700:,}" for n in range(1, 30)], {}),
+        (["0", "1 month", *(f"{n} Months" for n in range(2, 30))], {}),
+        ([f"{n // 2}:{n % 2 * 30:02}:07" for n in range(60)], {}),
+        ([str(pd.Timedelta(hours=7 * n)) for n in range(-5, 30)], {}),
+        (["45m", *(f"{n}h 5m" for n in range(1, 30))], {}),
+        (["-inf", *map(str, range(30)), "Infinity"], {}),
+        ([f"{2020 + n // 12}-{n % 12 + 1:02}" for n in range(40)], {}),
+        ([f"{day:%b-%y}" for day in DAYS[::2]], {}),
+        ([f"{day:%d%b%Y}:10:30:00".upper() for day in DAYS], {}),
+        ([f"{day:%Y/%m/%d} 8:58:43 PM GMT+5:30" for day in DAYS], {}),
+        ([f"{day:%y-%m-%d}" for day in DAYS], {"date_order": "ymd"}),
+        ([f"{day:%d/%m/%y}" for day in DAYS], {}),
+        ([int(f"{day:%Y%m%d}") for day in DAYS], {"date": ["x"]}),
+        ([int(f"{day:%d%m%Y}") for day in DAYS], {"date": ["x"]}),
+        ([(day - date(1899, 12, 30)).days + 0.5 for day in DAYS], {"date": ["x"]}),
+        ([1_700_000_000 + 86_399 * n for n in range(30)], {"date": ["x"]}),
+    ],
+    ids=lambda value: str(value[-1]) if isinstance(value, list) else "",
+)
+def test_ordered_cells_are_ordered_through_every_door(tmp_path, cells, options):
+    rows = halves(cells)
+    trained = train(rows, max_depth=1, **options)
+    assert trained.model.description.columns[0].kind in ("number", "date")
+    for answers in answers_through_each_door(tmp_path, trained, rows):
+        assert answers == [row["y"] for row in rows]
+
+
+def test_a_unit_is_remembered_and_another_is_refused(tmp_path):
+    trained = train(halves([f"{n} CC" for n in range(900, 2900, 100)]), max_depth=1)
+    (answer,) = ask(trained.model, [{"x": "2500cc"}], explain=True)
+    assert answer["reasons"][0]["text"].startswith("x is 2,500 CC, which is more than 1,8")
+    assert predictions(trained.model, [{"x": 2500}]) == ["high"]
+    with pytest.raises(InputError, match=r'a number in CC, got "1\.2 L"'):
+        ask(trained.model, [{"x": "1.2 L"}])
+    with pytest.raises(WhytreeError, match=r'row 2.*"1\.2 L" is not a number in CC'):
+        scored(tmp_path, trained, [{"x": "1.2 L"}])
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [
+        (["1st", "2nd", "3rd"], ""),
+        (["4th", "5th", "6th"], ""),
+        (["9am", "10am", "11am"], ""),
+        (["007A", "012A", "120A"], "not all are plain numbers in A"),
+        (["5 kg", "7 kg", "9 lb"], "more than one unit (kg, lb)"),
+        (["5 mW", "7 mW", "9 MW"], "more than one unit (mW, MW)"),
+        (["10k", "25k", "500"], "not all are plain numbers in k"),
+        (["1.2.10", "1.1.11", "2.3.12"], "version numbers"),
+        (["10.15.7", "11.0.1", "12.6"], "version numbers"),
+        (["3.8", "3.9", "3.10", "3.11"], "version numbers"),
+        (["2009-10", "2010-11", "2011-12"], ""),
+        (["08:15:00", "12:00:00", "17:30:00"], ""),
+        (["3:45", "4:10", "2:58"], ""),
+        (["59:10", "1:02:03", "1:10:00"], "not all are durations"),
+    ],
+)
+def test_what_only_resembles_a_number_or_a_date_is_a_category(cells, reason):
+    column, _, notices = read(cells * 4)
+    assert column.kind == "category"
+    assert reason in notices
+
+
+def test_dotted_dates_are_not_versions():
+    for form in ("{0.day}.{0.month}.{0:%y}", "{0:%d.%m.%y}", "{0.day}.{0.month}.{0.year}"):
+        _, days, _ = read([form.format(day) for day in DAYS])
+        assert days.tolist() == [(day - date(1970, 1, 1)).days for day in DAYS]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{day:%y-%m-%d}" for day in DAYS],
+        [f"{day:%y/%m/%d}" for day in DAYS],
+        [f"{year}-{month:02}-01" for year in (22, 23, 24) for month in range(1, 13)],
+    ],
+)
+def test_a_short_year_that_may_be_first_is_asked_about(cells):
+    with pytest.raises(WhytreeError, match=r"or the year first.*--date-order ymd"):
+        read(cells)
+
+
+def test_year_first_dates_are_not_scored_as_day_first(tmp_path):
+    trained = train(halves([f"{day:%d/%m/%y}" for day in DAYS]), max_depth=1)
+    rows = halves([f"{day:%y/%m/%d}" for day in DAYS])
+    with pytest.raises(WhytreeError, match="--date-order ymd"):
+        scored(tmp_path, trained, rows)
+    assert scored(tmp_path, trained, rows, date_order="ymd") == [row["y"] for row in rows]
+
+
+def test_dates_as_numbers_are_declared_and_keep_their_form(tmp_path):
+    numbers = [int(f"{day:%Y%m%d}") for day in DAYS]
+    column, _, notices = read(numbers)
+    assert column.kind == "number"
+    assert 'add --date "x"' in notices
+
+    trained = train(halves(numbers), max_depth=1, date=["x"])
+    assert predictions(trained.model, [{"x": "2024-11-01"}, {"x": 20230105.0}]) == ["high", "low"]
+    with pytest.raises(InputError, match='or a number as yyyymmdd, got "45322"'):
+        ask(trained.model, [{"x": 45322}])
+    assert scored(tmp_path, trained, [{"x": 44930}, {"x": 45600}], date=["x"]) == ["low", "high"]
+    with pytest.raises(WhytreeError, match=r'row 3.*"20231301" is not a date as yyyymmdd'):
+        read([20230101, 20231301, 20230301], date=["x"])
+    with pytest.raises(WhytreeError, match="--date-order dmy or --date-order mdy"):
+        read(["01022024", "03042024"], date=["x"])
+
+
+def test_typed_durations_are_seconds(tmp_path):
+    waits = [timedelta(minutes=50 * n, milliseconds=500) for n in range(40)]
+    pl.DataFrame(halves(waits)).write_parquet(path := tmp_path / "t.parquet")
+    trained = train(path, max_depth=1)
+    assert trained.training.data.cells[0].tolist() == [wait.total_seconds() for wait in waits]
+    late = [waits[-1], np.timedelta64(2, "D"), pd.Timedelta(days=2), "PT48H", "2 days", 172_800]
+    assert {answer.prediction for answer in trained.model.predict([{"x": x} for x in late])} == {
+        "high"
+    }
+    with pytest.raises(InputError, match="a duration such as 1:30:00"):
+        ask(trained.model, [{"x": "3:45"}])
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "cart", "id3", "boosted"])
+def test_infinity_is_beyond_every_number(algorithm):
+    cells = [*range(40), *["inf", "-inf", ""] * 20]
+    names = {"inf": "above", "-inf": "below", "": "blank"}
+    rows = [{"x": cell, "y": names.get(cell, "finite")} for cell in cells] * 3
+    trained = train(rows, algorithm=algorithm)
+    model = trained.model
+    asked = [math.inf, -math.inf, 17.0, math.nan]
+    expected = ["above", "below", "finite", "blank"]
+    assert [answer.prediction for answer in model.predict([{"x": x} for x in asked])] == expected
+    plain = open_session(trained.file).run(["label"], {"x": np.array(asked)[:, None]})
+    assert plain[0].tolist() == expected
+
+    (answer,) = ask(model, [{"x": "inf"}], explain=True, towards="finite", vary=("x",))
+    assert answer["reasons"][0]["text"].startswith("x is ∞")
+    assert "outside" not in answer
+    assert predictions(model, [change["set"] for change in answer["changes"]])[0] == "finite"
+    assert model.description.columns[0].high == 39
+
+
+def test_errors_and_words_for_unknown_are_missing_and_counted():
+    words = ["#DIV/0!", "#DIV/0!", "#WERT!", "Err:502", "Unknown", "not available"]
+    _, values, notices = read([*words, *range(20)])
+    assert np.isnan(values).tolist() == [True] * 6 + [False] * 20
+    assert '6 cells are read as missing ("#DIV/0!", "#WERT!"' in notices
+    trained = train(halves(["a", "b", "#N/A", "Unknown", "#REF!"] * 4))
+    assert trained.model.description.columns[0].categories == ("a", "b", "Unknown")
+
+
+def test_the_owners_words_for_a_blank_hold_through_every_door(tmp_path):
+    generator = random.Random(0)
+    rows = []
+    for n in range(120):
+        blank = generator.choice(["x", "c", "d", None])
+        row = {"x": n, "c": "ab"[n % 2], "d": f"{DAYS[n % 40]}"}
+        row |= {"x": {"x": -999}, "c": {"c": "Refused"}, "d": {"d": "1900-01-01"}, None: {}}[blank]
+        rows.append(row | {"y": f"no {blank}"})
+    trained = train(rows, missing=["-999.0", "refused", "1900-01-01"], prune="none")
+    conditions = [each for rule in rules(trained.model) for each in rule["conditions"]]
+    assert "999" not in str(conditions)
+    assert "Refused" not in str(conditions)
+    expected = [row["y"] for row in rows]
+    blanked = [
+        {key: None if row["y"] == f"no {key}" else row[key] for key in "xcd"} for row in rows
+    ]
+    for answers in (
+        *answers_through_each_door(tmp_path, trained, rows),
+        predictions(trained.model, blanked),
+    ):
+        assert answers == expected
+
+
+@pytest.mark.parametrize(
+    ("column_type", "cells", "blank"),
+    [
+        ("integer", range(20), -999),
+        ("text", [f"{day}" for day in DAYS], "1900-01-01"),
+        ("text", ["a"] * 5 + ["b"] * 5, "Refused"),
+    ],
+)
+def test_the_owners_words_for_a_blank_hold_in_sql(engine, column_type, cells, blank):
+    model = train(halves(cells) + [{"x": blank, "y": "none"}] * 9, missing=[str(blank)]).model
+    engine.load(column_type, [cells[0], cells[-1], blank, None])
+    for dialect in (None, engine.name):
+        assert engine.answers(model.rules("sql", dialect=dialect)) == [
+            "low",
+            "high",
+            "none",
+            "none",
+        ]
+
+
+def test_scoring_takes_more_words_for_a_blank(tmp_path, capsys):
+    trained = train([*halves(range(20)), *[{"x": "", "y": "blank"}] * 5])
+    with pytest.raises(WhytreeError, match="--missing"):
+        scored(tmp_path, trained, [{"x": "pending"}])
+    assert scored(tmp_path, trained, [{"x": "pending"}], missing=["Pending"]) == ["blank"]
+    assert 'x: 1 cell is read as missing ("pending")' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "classes", "notice"),
+    [
+        (["yes", "no", "NA"], {}, ("no", "yes"), 'y: read as missing: "NA"'),
+        (["TRUE", "FALSE", "n/a"], {}, (False, True), "Left out 4 rows with no y"),
+        (["0", "1", "NA"], {}, (0, 1), "Left out 4 rows with no y"),
+        (["EU", "APAC", "NA"], {}, ("APAC", "EU", "NA"), '"NA" is kept as a class'),
+        (["EU", "APAC", "NA"], {"missing": ["NA"]}, ("APAC", "EU"), "Left out 4 rows"),
+        (["yes", "no", "NA"], {"categorical": ["y"]}, ("NA", "no", "yes"), "kept as a class"),
+        (["36 months", "60 months", "?"], {}, ("36 months", "60 months"), "Left out 4 rows"),
+    ],
+)
+def test_na_in_a_target(labels, options, classes, notice):
+    data = train([{"x": n % 5, "y": y} for n, y in enumerate(labels * 4)], **options).training.data
+    assert data.target.classes == classes
+    assert notice in " ".join(data.notices)
+
+
+def test_a_target_may_have_a_unit():
+    model = train([{"x": n % 20, "y": f"{n % 20}.5 Lakh"} for n in range(40)], max_depth=1).model
+    (answer,) = ask(model, [{"x": 0}], explain=True)
+    assert answer["prediction"] == 5
+    assert "5 Lakh" in answer["summary"]
+
+
+def test_months_are_not_split_by_weekday():
+    months = [f"{datetime(2020 + n // 12, n % 12 + 1, 1):%B %Y}" for n in range(48)]
+    data = train(halves(months)).training.data
+    encoder = TableEncoder(data.columns, data.kept, textbook=False).fit(data.cells)
+    assert encoder.described_columns[0].parts == ("month",)

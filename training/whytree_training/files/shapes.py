@@ -1,0 +1,75 @@
+"""Tells a row of data from a row of names, by the shapes of its cells and of those under them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from whytree.model.values import is_blank_word, read_any_number, read_moment, split_unit
+
+Row = Sequence[str]
+Shape = Literal["blank", "year", "number", "word"]  # a date counts as a number
+
+ROWS_COMPARED = 20
+_YEAR = re.compile(r"\s*(19|20)\d\d\s*")
+
+
+def shape(cell: str) -> Shape:
+    """Returns what a cell looks like."""
+    if is_blank_word(cell):
+        return "blank"
+    if not any(map(str.isdigit, cell)):
+        return "word"
+    if _YEAR.fullmatch(cell):
+        return "year"
+    readings = (
+        read_any_number(split_unit(cell).number),
+        read_moment(cell, "dmy"),
+        read_moment(cell, "mdy"),
+    )
+    return "word" if all(reading is None for reading in readings) else "number"
+
+
+def cell_at(row: Row, place: int) -> str:
+    """Returns a row's cell without spaces around it, or "" past the row's end."""
+    return row[place].strip() if place < len(row) else ""
+
+
+def column_shape(body: Sequence[Row], place: int) -> Shape:
+    """Returns the commonest shape among a column's first filled cells."""
+    shapes = Counter(shape(cell_at(row, place)) for row in body[:ROWS_COMPARED])
+    del shapes["blank"]
+    return shapes.most_common(1)[0][0] if shapes else "blank"
+
+
+def recurs(row: Row, body: Sequence[Row], place: int) -> bool:
+    """Returns whether a row's cell occurs again in its column, other than in a copy of the row."""
+    cell = cell_at(row, place)
+    return any(cell_at(other, place) == cell and other != row for other in body)
+
+
+def looks_like_data(row: Row, body: Sequence[Row], named: Iterable[int] = ()) -> bool:
+    """Returns whether a row is like those under it, and is so in each of the `named` places."""
+    if all(cell_at(row, place) == str(place) for place in range(len(row))):  # as pandas numbers
+        return False
+    if any(shape(row[place]) == "word" and not recurs(row, body, place) for place in named):
+        return False
+
+    over_numbers = []
+    recurring = 0
+    for place, cell in enumerate(row):
+        below = column_shape(body, place)
+        if below in ("number", "year"):
+            if shape(cell) == "word":
+                return False
+            over_numbers.append(shape(cell) == below)  # a year over amounts is a name
+        elif shape(cell) == "word":
+            recurring += recurs(row, body, place)
+    if over_numbers:
+        return any(over_numbers) and not _counts_columns(row)
+    return len(row) > 1 and recurring >= max(2, len(row) * 0.75)
+
+
+def _counts_columns(row: Row) -> bool:
+    """Returns whether the row is 1, 2, 3 and so on."""
+    return len(row) > 2 and [cell.strip() for cell in row] == [str(n + 1) for n in range(len(row))]
