@@ -53,6 +53,20 @@ def answers_through_each_door(tmp_path, trained, rows):
     [
         ([f"{n}.4 kmpl" for n in range(10, 40)], {}),
         ([f"{2**n}GB" for n in range(12)], {}),
+        ([f"${n}.50/hr" for n in range(10, 40)], {}),
+        ([f"₹{n} Lakh" for n in range(10, 40)], {}),
+        ([f"{n},5 €/kg" for n in range(10, 40)], {}),
+        ([f'{n}.6"' for n in range(10, 40)], {}),
+        ([f"{n}.2 l/100km" for n in range(10, 40)], {}),
+        ([f"{n}00 Square Feet" for n in range(10, 40)], {}),
+        ([f"{n:02} {('KG', 'Kg')[n % 2]}" for n in range(30)], {}),
+        ([f"{n} hours and 5 minutes" for n in range(30)], {}),
+        ([f"{day:%m.%Y}" for day in DAYS[::2]], {}),
+        ([f"{day:%d/%b/%Y}:10:30:00 +0000" for day in DAYS], {}),
+        ([f"{day:%Y/%m/%d} 8:58:43 p. m. GMT-6" for day in DAYS], {}),
+        ([f"{day:%y-%b-%d}" for day in DAYS], {"date_order": "ymd"}),
+        ([f"{day:%d-%b-%y}" for day in DAYS], {}),
+        ([f"31-Dec-{n:02}" for n in range(24)], {}),
         ([f"{n},5 m²" for n in range(10, 40)], {}),
         ([f"USD {n * 700:,}" for n in range(1, 30)], {}),
         (["0", "1 month", *(f"{n} Months" for n in range(2, 30))], {}),
@@ -97,6 +111,11 @@ def test_a_unit_is_remembered_and_another_is_refused(tmp_path):
     [
         (["1st", "2nd", "3rd"], ""),
         (["4th", "5th", "6th"], ""),
+        (["1º", "2º", "3º"], ""),
+        (["1980s", "1990s", "2000s"], ""),
+        (["5 Jan", "7 Jan", "22 Jan"], ""),
+        (["5 Mb", "7 Mb", "9 MB"], "more than one unit (Mb, MB)"),
+        (["1.2.10", "1.1.11", "2.3.12", "2.4-beta"], "version numbers"),
         (["9am", "10am", "11am"], ""),
         (["007A", "012A", "120A"], "not all are plain numbers in A"),
         (["5 kg", "7 kg", "9 lb"], "more than one unit (kg, lb)"),
@@ -117,6 +136,13 @@ def test_what_only_resembles_a_number_or_a_date_is_a_category(cells, reason):
     assert reason in notices
 
 
+def test_a_unit_without_a_number_is_missing():
+    column, values, notices = read(["null bhp", " bhp", *(f"{n} bhp" for n in range(70, 90))])
+    assert column.symbol == "bhp"
+    assert np.array_equal(values[:3], [np.nan, np.nan, 70], equal_nan=True)
+    assert "2 cells are read as missing" in notices
+
+
 def test_dotted_dates_are_not_versions():
     for form in ("{0.day}.{0.month}.{0:%y}", "{0:%d.%m.%y}", "{0.day}.{0.month}.{0.year}"):
         _, days, _ = read([form.format(day) for day in DAYS])
@@ -128,6 +154,7 @@ def test_dotted_dates_are_not_versions():
     [
         [f"{day:%y-%m-%d}" for day in DAYS],
         [f"{day:%y/%m/%d}" for day in DAYS],
+        [f"{day:%y-%b-%d}" for day in DAYS],
         [f"{year}-{month:02}-01" for year in (22, 23, 24) for month in range(1, 13)],
     ],
 )

@@ -95,6 +95,15 @@ def test_arff_keeps_its_declared_types(tmp_path):
         train(path)
 
 
+def test_arff_takes_comments_and_any_separator(tmp_path):
+    (path := tmp_path / "t.arff").write_text(
+        "@relation r\n@attribute day string % it's no date\n@attribute y {'5 % off' none} % deal\n"
+        "@data\n2024-01-01\t'5 % off' % first\n2024-01-02 none\n2024-01-01 , none,\n"
+    )
+    assert read(path)["y"].to_list() == ["5 % off", "none", "none"]
+    assert train(path).training.data.columns[0].kind == "category"
+
+
 def test_what_expands_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(unpacking, "ALWAYS_ALLOWED_BYTES", 2**20)
     monkeypatch.setattr(unpacking, "ALWAYS_ALLOWED_CELLS", 2**10)
@@ -106,7 +115,8 @@ def test_what_expands_past_the_limit_is_refused(tmp_path, monkeypatch):
     (tmp_path / "t.jsonl").write_text("".join(f'{{"key{n}":1}}\n' for n in range(999)))
     attributes = "".join(f"@attribute a{n} real\n" for n in range(300))
     (tmp_path / "t.arff").write_text(f"@relation r\n{attributes}@data\n" + "{0 1}\n" * 999)
-    for name in ("t.csv.gz", "t.zip", "t.parquet", "t.jsonl", "t.arff"):
+    zipped(tmp_path / "t.xlsx", {"xl/worksheets/sheet1.xml": b"<row/>" * 2**19})
+    for name in ("t.csv.gz", "t.zip", "t.xlsx", "t.parquet", "t.jsonl", "t.arff"):
         with pytest.raises(LimitError, match="the limit for a file of its size"):
             read(tmp_path / name)
 

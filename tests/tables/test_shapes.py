@@ -34,6 +34,10 @@ def table(tmp_path, text, wanted=("y",), **reading):
             "Joined",
         ),
         ("a,b,c,d,y\ncm,kg,,days,\n", list("abcdy"), "Left out row 2"),
+        ("a,b,c,d,y\nAge?,Pets?,Pay?,Cars?,Buy?\n{1},{2},{3},{4},{5}\n", list("abcdy"), "row 3"),
+        ("pre,,post,,y\n1,2,1,2,\n", ["pre 1", "pre 2", "post 1", "post 2", "y"], "Joined"),
+        ("Size,Size,Cost,Cost,Cost\na,b,c,d,y\n", list("abcdy"), "starts at row 2"),
+        ("Printed:,today,,,\na,a,c,d,y\n", ["a", "a_2", "c", "d", "y"], "starts at row 2"),
         ("Printed:,today,,,\na,b,c,d,y\n", list("abcdy"), "starts at row 2"),
         ("Ledger,,,,\na,a,c,d,y\n", ["a", "a_2", "c", "d", "y"], "Column 2 is also named a"),
         ("a,a ,a_2,a,y\n", ["a", "a_3", "a_2", "a_4", "y"], "so it is a_4"),
@@ -46,6 +50,39 @@ def test_headers(tmp_path, header, names, notice):
     assert read.frame.columns == names
     assert read.frame.height == 20
     assert notice in " ".join(read.notices)
+
+
+def test_tick_boxes_are_named_by_their_answers(tmp_path):
+    header = "id,day,Travel,,y\n,,Car,Bus,Response\n"
+    read = table(tmp_path, header + "1,Mon,Car,,a\n2,Tue,,Bus,b\n")
+    assert read.frame.columns == ["id", "day", "Travel Car", "Travel Bus", "y"]
+
+
+@pytest.mark.parametrize("first", ["inf,-inf,,,c", "<5,<0.1,,,c", "refused,refused,,,a"])
+def test_an_odd_first_row_is_not_taken_for_units(tmp_path, first):
+    assert table(tmp_path, f"a,b,c,d,y\n{first}\n{BODY}").frame.height == 21
+
+
+def test_a_first_row_with_a_gap_is_not_taken_for_names(tmp_path):
+    read = table(tmp_path, "name,,town,y\nAnn,p,,maybe\nBo,q,Rome,a\nCy,r,Oslo,b\n")
+    assert read.frame.columns == ["name", "column_2", "town", "y"]
+
+
+@pytest.mark.parametrize(
+    ("header", "wanted"),
+    [
+        ("400.5,402,417,460,y", ["400.5", "402", "417", "460"]),
+        ("400,410,420,430,440", ["440"]),
+        (",0,1,2,3", ["3"]),
+    ],
+)
+def test_numbers_can_name_columns(tmp_path, header, wanted):
+    assert table(tmp_path, f"{header}\n{BODY}", wanted).frame.height == 20
+
+
+@pytest.mark.parametrize("first", ["5,,,,\n", ",,,,a\n"])
+def test_no_header_keeps_a_first_row_with_one_cell(tmp_path, first):
+    assert table(tmp_path, first + BODY, no_header=True).frame.height == 21
 
 
 @pytest.mark.parametrize("target", ["y", "a", "column_5"])
@@ -129,6 +166,16 @@ def test_a_merged_cell_reaches_all_that_it_covers_and_no_further(tmp_path, name,
     assert "Left out row 9: it is a note under the table." in data.notices
 
 
+def test_merged_cells_that_overlap_are_refused(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for n in range(5):
+            sheet.write_row(n, 0, [n or "x", "y"])
+        sheet.merge = [[1, 0, 4, 0]] * 9  # merge_range would refuse
+    with pytest.raises(WhytreeError, match="overlap"):
+        train(path)
+
+
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.onnx"
@@ -147,6 +194,7 @@ def scored(tmp_path, model, text):
     [
         ("x", "{}", "\nSource: the ledger\n"),
         ("x,y", "{},a", "\nConfidential\nSource: the ledger, March, 2024\n"),
+        ("x,y", "{},a", "\n12 rows selected.\n"),
         ("x,y", "{},a", "Exported by the ledger,\n"),
         ("name,x,y", "Ann Lee{0},{0},a", ",,\nSource:,the ledger,\n* Provisional,,\n"),
         ("name,x,y", "n{0},{0},a", "Total,66,\n"),

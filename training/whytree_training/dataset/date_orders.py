@@ -15,6 +15,7 @@ LEAST_SPREAD_OF_DAYS = 15
 
 _STARTS_WITH_FULL_YEAR = re.compile(r"\s*\d{4}\D")
 _NUMBERS = re.compile(r"(\d\d?)\D+\d\d?\D+(\d\d)(?!\d)")
+_AROUND_NAMED_MONTH = re.compile(r"\s*(\d\d)\W?[A-Za-z]{3,9}\W?(\d\d)(?!\d)")
 _FIRST_PARTS = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
@@ -32,6 +33,8 @@ def date_order(
     texts = [str(cell) for cell in cells.distinct]
     needing_order = [text for text in texts if _needs_order(text)]
     if not needing_order:
+        if not stated and not trained:
+            _refuse_year_before_named_month(table, name, cells)
         return "ymd" if "ymd" in (stated, trained) else None  # which also reads 24-Jan-31
     if stated:
         return stated
@@ -62,6 +65,19 @@ def unclear_order_error(
     parts = " or ".join(f"the {_FIRST_PARTS[order]}" for order in orders)
     options = " or ".join(f"--date-order {order}" for order in orders)
     return table.error(row, name, f"{quoted(text)} could have {parts} first. Add {options}.")
+
+
+def _refuse_year_before_named_month(table: Table, name: str, cells: FactorizedCells) -> None:
+    """Raises an error for dates such as 24-Jan-31 whose last numbers, not first, vary as days."""
+    matches = [_AROUND_NAMED_MONTH.match(str(cell)) for cell in cells.distinct]
+    firsts = {int(match[1]) for match in matches if match}
+    lasts = {int(match[2]) for match in matches if match}
+    are_ends_of_months = firsts <= {1, 28, 29, 30, 31}
+    if are_ends_of_months or max(lasts) > 31 or not _are_days_beside_years(lasts, firsts):
+        return
+    position = next(position for position, match in enumerate(matches) if match)
+    row = int(np.argmax(cells.positions == position))
+    raise unclear_order_error(table, row, name, str(cells.distinct[position]), ["dmy", "ymd"])
 
 
 def _needs_order(text: str) -> bool:

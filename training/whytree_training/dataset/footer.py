@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from whytree.model.columns import NumberColumn
-from whytree.model.values import INFINITE, DecimalMark, as_text, tidy
+from whytree.model.values import INFINITE, DecimalMark, as_text, read_any_number, tidy
 from whytree_training.dataset.cells import numbers
 from whytree_training.files.shapes import ROWS_COMPARED, column_shape, shape
 from whytree_training.files.table import MOST_FOOTER_ROWS, Table, concatenate
@@ -70,10 +70,13 @@ def _is_note(table: Table, row: int, cells: list[str], scoring: bool) -> bool:
         return False
     if len(cells) > 2 and not scoring:
         return True
-    if shape(first) != "word":
-        return False
 
     above = [_texts(table, each)[:1] for each in range(min(row, ROWS_COMPARED))]
+    if shape(first) != "word":  # such as "40 records" or the day of the export, under plain numbers
+        is_among_numbers = all(read_any_number(cell) is not None for (cell,) in above)
+        is_odd_one = is_among_numbers and read_any_number(first) is None
+        return len(cells) > 1 and is_odd_one and _follows_a_gap(table, row)
+
     is_among_words = column_shape(above, 0) == "word"
     if len(cells) == 1 and is_among_words:  # a column of texts, perhaps with empty lines between
         return False

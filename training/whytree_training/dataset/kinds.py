@@ -41,7 +41,8 @@ def infer_column(
     is_nominal = table.declared and series.dtype == pl.Enum
     if is_nominal or are_versions(filled_sample(series, categories)):
         return categories, cells
-    dates = as_dates(table, header, cells, reading, remedy)
+    is_declared_text = table.declared and series.dtype == pl.Categorical
+    dates = None if is_declared_text else as_dates(table, header, cells, reading, remedy)
     if dates is not None:
         return dates
     return (TextColumn(name=name) if is_prose(cells) else categories), cells

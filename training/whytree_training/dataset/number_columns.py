@@ -1,5 +1,7 @@
 """Recognises a column of numbers, and reads it."""
 
+import re
+
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
@@ -21,7 +23,9 @@ from whytree_training.files.table import Table
 EXACT_INTEGER_LIMIT = 2**53  # of a float64
 FEWEST_ROWS_TO_DOUBT_A_CODE = 20
 _LEADING_ZERO = r"^\s*0\d+\s*$"
-_LEADING_ZERO_BEFORE_UNIT = r"^\s*0\d"
+_LEADING_ZERO_BEFORE_UNIT = r"^\s*0\d+\p{L}"
+_DECADE = re.compile(r"(?:1[89]|20)?\d0s")
+_MONTH_DOT_YEAR = re.compile(r"(?:0[1-9]|1[0-2])\.(?:19|20)\d\d")
 
 
 def as_numbers(
@@ -37,6 +41,8 @@ def as_numbers(
         sample = filled_sample(series, column)
         if series.dtype == pl.Duration or are_durations(sample):
             return _with_one_unit(series, replace(column, symbol=SECONDS, duration=True))
+        if are_periods(sample):
+            return None
         units = units_in(sample)
         if units:
             return _with_one_unit(series, replace(column, symbol=units[0]))
@@ -56,14 +62,22 @@ def as_numbers(
     return column, values
 
 
+def are_periods(sample: list[str]) -> bool:
+    """Returns whether some filled cells are all decades, as 1990s is, or months, as 03.2024 is."""
+    cells = [cell.strip() for cell in sample]
+    if all(map(_DECADE.fullmatch, cells)):
+        return True
+    return all(map(_MONTH_DOT_YEAR.fullmatch, cells)) and any(cell[0] == "0" for cell in cells)
+
+
 def _with_one_unit(series: pl.Series, column: NumberColumn) -> tuple[NumberColumn, Floats] | None:
     """Returns the column and its numbers if every cell has its unit, or else None."""
     if not column.duration and series.str.contains(_LEADING_ZERO_BEFORE_UNIT).any():  # as in 007A
         return None
     values = numbers(series, column)
-    if np.isinf(values).any() or (
-        series.dtype == pl.String and _lacks_unit(series, values, column)
-    ):
+    if np.isinf(values).any():
+        return None
+    if series.dtype == pl.String and _lacks_unit(series, values, column):
         return None
     return column, values
 

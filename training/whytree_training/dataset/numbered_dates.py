@@ -1,5 +1,6 @@
 """Works out how a column that --date names writes its dates as numbers."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from whytree.encoding.cells import FactorizedCells
 from whytree.model.columns import DateColumn
 from whytree.model.values import DateOrder, NumberForm, read_any_number, read_numbered_date
-from whytree_training.dataset.cells import SAMPLE_SIZE
+from whytree_training.dataset.cells import ROWS_SAMPLED
 from whytree_training.dataset.date_orders import unclear_order_error
 from whytree_training.files.table import Table
 
@@ -35,10 +36,11 @@ def number_form(
 ) -> NumberForm | None:
     """Returns the form in which most of the column's numbers are dates, or None if it has none."""
     texts = [str(cell) for cell in cells.distinct if not column.is_missing_word(str(cell))]
-    read = {text: read_any_number(text) for text in texts[:: 1 + len(texts) // (10 * SAMPLE_SIZE)]}
-    numbers = {
-        text: number for text, number in read.items() if number is not None and number == number
-    }
+    numbers = {}
+    for text in texts[:: 1 + len(texts) // ROWS_SAMPLED]:
+        number = read_any_number(text)
+        if number is not None and not math.isnan(number):
+            numbers[text] = number
 
     of_order = _FORMS_BY_ORDER[stated] if stated else []
     forms = [*of_order, *_CLEAR_FORMS] if stated else [*_CLEAR_FORMS, *_ORDER_OF_FORM]

@@ -1,5 +1,6 @@
 """Says, in a line each, what was decided in reading a column's cells."""
 
+import math
 from collections import Counter
 
 import numpy as np
@@ -21,6 +22,7 @@ from whytree.model.values import (
 from whytree_training.dataset.cells import as_texts, factorize, filled_sample, sample_texts
 from whytree_training.dataset.kinds import Cells
 from whytree_training.dataset.listing import listed
+from whytree_training.dataset.number_columns import are_periods
 from whytree_training.dataset.units import are_durations, units_in
 from whytree_training.dataset.versions import are_versions
 
@@ -87,7 +89,9 @@ def missing_notices(name: str, words: Counter[str]) -> list[str]:
 def _about_numbers(series: pl.Series, column: NumberColumn, values: Floats) -> list[str]:
     """Returns notices of the column's unit and infinities, and that its numbers may be dates."""
     notices = []
-    if column.duration:
+    if series.dtype == pl.Duration:
+        notices.append(f"{column.name}: durations are read as seconds.")
+    elif column.duration:
         example = _example(series, column, values)
         notices.append(f"{column.name}: durations are read as seconds, {example}.")
     elif column.symbol not in SYMBOLS:
@@ -97,9 +101,7 @@ def _about_numbers(series: pl.Series, column: NumberColumn, values: Floats) -> l
         count = np.count_nonzero(np.abs(values) == INFINITE)
         cells = "1 cell is" if count == 1 else f"{count:,} cells are"
         notices.append(f"{column.name}: {cells} infinite, and so beyond every number.")
-    elif _are_eight_digit_dates([least, greatest]) and _are_eight_digit_dates(
-        values[:100].tolist()
-    ):
+    elif _are_eight_digit_dates([least, greatest, *values[:100].tolist()]):
         notices.append(
             f"{column.name}: read as numbers. If they are dates, add --date {quoted(column.name)}."
         )
@@ -107,7 +109,7 @@ def _about_numbers(series: pl.Series, column: NumberColumn, values: Floats) -> l
 
 
 def _are_eight_digit_dates(numbers: list[float]) -> bool:
-    filled = [number for number in numbers if number == number]
+    filled = [number for number in numbers if not math.isnan(number)]
     return bool(filled) and all(read_numbered_date(each, "yyyymmdd") is not None for each in filled)
 
 
@@ -145,7 +147,7 @@ def _why_categories(series: pl.Series, column: CategoryColumn) -> list[str]:
         reason = "not all are durations such as 1:30:00"
     elif len(units) > 1:
         reason = f"they are in more than one unit ({listed(units, MOST_WORDS_LISTED)})"
-    elif units:
+    elif units and not are_periods(sample):
         reason = f"not all are plain numbers in {units[0]}"
     else:
         return []

@@ -30,31 +30,11 @@ MAX_CLASSES = 1_000
 MAX_INFERRED_CLASSES = 10  # whole numbers with more distinct values are a quantity
 LARGEST_TARGET = 1e150  # its square still fits a float
 _YES_AND_NO = [
-    set(pair.split("/"))
-    for pair in (
-        *(
-            "yes/no",
-            "y/n",
-            "true/false",
-            "t/f",
-            "positive/negative",
-            "ja/nein",
-            "ja/nee",
-            "oui/non",
-        ),
-        *(
-            "si/no",
-            "sí/no",
-            "sì/no",
-            "sim/não",
-            "да/нет",
-            "ha/yo'q",
-            "是/否",
-            "예/아니오",
-            "نعم/لا",
-        ),
-    )
-]
+    {"yes", "no"}, {"y", "n"}, {"true", "false"}, {"t", "f"}, {"positive", "negative"},
+    {"ja", "nein"}, {"ja", "nee"}, {"oui", "non"}, {"si", "no"}, {"sí", "no"}, {"sì", "no"},
+    {"sim", "não"}, {"да", "нет"}, {"ha", "yo'q"}, {"是", "否"}, {"예", "아니오"},
+    {"نعم", "لا"},
+]  # fmt: skip
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 

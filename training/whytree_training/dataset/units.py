@@ -47,7 +47,7 @@ def units_in(cells: list[str]) -> list[str]:
 
 def has_bare_numbers(series: pl.Series, values: np.ndarray) -> bool:
     """Returns whether some number lacks the unit. Zero is the same in any."""
-    is_bare = ~series.str.contains(r"[\p{L}°℃℉‰∞]").fill_null(True).to_numpy()
+    is_bare = ~series.str.contains(r'[\p{L}°℃℉‰"″∞]').fill_null(True).to_numpy()
     return bool(np.nan_to_num(values[is_bare]).any())
 
 

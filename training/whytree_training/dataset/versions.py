@@ -12,13 +12,14 @@ HIGHEST_SHORT_MINOR = 40
 
 def are_versions(cells: list[str]) -> bool:
     """Returns whether some filled cells are versions such as 1.2.10, or 3.9 beside 3.10."""
-    if not cells or not all(map(_VERSION.fullmatch, cells)):
+    versions = [cell.strip() for cell in cells if _VERSION.fullmatch(cell)]
+    if len(versions) <= len(cells) / 2:  # the rest may be 2.0-beta, or "varies"
         return False
-    parts = [cell.strip().split(".") for cell in cells]
-    long = [cell for cell in cells if cell.count(".") > 1 and read_any_number(cell) is None]
+    long = [cell for cell in versions if cell.count(".") > 1 and read_any_number(cell) is None]
     if long:
         return len(long) > len(cells) / 10 and not _could_be_dates(long)
-    return _count_past_nine([each[1] for each in parts if len(each) == 2])
+    minors = [cell.split(".")[1] for cell in versions if cell.count(".") == 1]
+    return len(versions) == len(cells) and _count_past_nine(minors)
 
 
 def _could_be_dates(cells: list[str]) -> bool:

@@ -18,10 +18,12 @@ from whytree_training.files.unpacking import check_cell_count
 
 CELLS_AT_ONCE = 500_000
 
-_ATTRIBUTE = re.compile(
-    r"""\s*@attribute\s+(?P<name>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(?P<type>.*?)\s*""",
-    re.IGNORECASE | re.DOTALL,
-)
+_QUOTED = r"'(?:[^'\\]|\\.)*'" + "|" + r'"(?:[^"\\]|\\.)*"'
+_ATTRIBUTE = re.compile(rf"@attribute\s+(?P<name>{_QUOTED}|[^\s{{]+)\s*(?P<type>.*)", re.IGNORECASE)
+_RELATION = re.compile(r"@relation\s", re.IGNORECASE)
+# Each passes over quoted text by matching it first.
+_COMMENT = re.compile(rf"(?P<quoted>{_QUOTED})|(?<!\S)%.*")
+_SEPARATOR = re.compile(rf"(?P<quoted>{_QUOTED})|\s*,\s*|\s+")
 _DATE_TYPE = re.compile(r"""date\s*(["']?)(?P<pattern>.*)\1""", re.IGNORECASE)
 _DEFAULT_DATE_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
 # Java's date patterns as Python's, longest first.
@@ -74,23 +76,37 @@ class _NumberedLines:
 
 
 def _restated(lines: Iterable[str], date_patterns: list[str | None]) -> Iterator[str]:
-    """Yields the lines with only the types that the library reads rightly, noting dates' patterns.
-
-    It has no dates, and would cut the fraction off an `integer`, which to Weka is any number.
-    """
+    """Yields the lines in the part of ARFF that the library reads, noting dates' patterns."""
     for line in lines:
-        attribute = _ATTRIBUTE.fullmatch(line)
-        if not attribute:
-            yield re.sub(r"(?i)^\s*(@relation)\s.*", r"\1 table", line) if "@" in line else line
-            continue
-        kind = attribute["type"]
-        date = _DATE_TYPE.fullmatch(kind)
-        date_patterns.append((date["pattern"] or _DEFAULT_DATE_PATTERN) if date else None)
-        if date:
-            kind = "string"
-        elif kind.lower().startswith(("integer", "real", "numeric")):  # a range may follow
-            kind = "numeric"
-        yield f"@attribute {attribute['name']} {kind}"
+        text = _COMMENT.sub(r"\g<quoted>", line).strip() if "%" in line else line.strip()
+        attribute = _ATTRIBUTE.fullmatch(text)
+        if attribute:
+            date = _DATE_TYPE.fullmatch(attribute["type"])
+            date_patterns.append((date["pattern"] or _DEFAULT_DATE_PATTERN) if date else None)
+            kind = "string" if date else _restated_type(attribute["type"])
+            yield f"@attribute {attribute['name']} {kind}"
+        elif _RELATION.match(text):
+            yield "@relation table"  # the library refuses a name with spaces
+        elif text.startswith("{"):  # a sparse row
+            yield text
+        else:
+            yield _with_commas(text)
+
+
+def _restated_type(kind: str) -> str:
+    """Returns a type for the library, which would cut the fraction off an `integer`."""
+    if kind.lower().startswith(("integer", "real", "numeric")):  # a range may follow
+        return "numeric"
+    if kind.startswith("{") and kind.endswith("}"):
+        return "{" + _with_commas(kind[1:-1].strip()) + "}"
+    return kind
+
+
+def _with_commas(values: str) -> str:
+    """Returns values with commas between them. Weka also takes spaces, tabs and a last comma."""
+    if " " in values or "\t" in values:
+        values = _SEPARATOR.sub(lambda match: match["quoted"] or ",", values)
+    return values.removesuffix(",")
 
 
 def _column(

@@ -7,9 +7,13 @@ from typing import NamedTuple
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.values import fold, tidy
-from whytree_training.files.shapes import Row, looks_like_data
+from whytree_training.files.shapes import Row, column_shape, looks_like_data, recurs, shape
 from whytree_training.files.table import NO_HEADER_REMEDY, THE_FRAME
-from whytree_training.files.two_row_header import describes_columns, joined_header
+from whytree_training.files.two_row_header import (
+    are_groups_over_header,
+    count_describing_rows,
+    joined_header,
+)
 
 HEADER_SEARCH_ROWS = 200
 MAX_COLUMNS = 20_000
@@ -32,23 +36,27 @@ def read_header(path: Path, rows: Sequence[Row], wanted: Collection[str], absent
         header = name_columns(path, [""] * len(rows[first]))
         return Header(header.names, _title_notices(rows, first), first)
 
-    first = last = find_header(rows, wanted)
-    cells = rows[first]
-    notices: tuple[str, ...] = ()
-    for upper in (first - 1, first):
-        joined = joined_header(rows[upper:], wanted) if upper >= 0 else None
+    position = find_header(rows, wanted)
+    # The row that was found may be the lower or the upper of two.
+    for upper in range(max(position - 1, 0), position + 1):
+        joined = joined_header(rows[upper:], wanted)
         if joined:
-            first, last, cells = upper, upper + 1, joined
-            notices = (f"Joined rows {first + 1} and {last + 1} into one header.",)
-            break
-    else:
-        _refuse_data_as_header(path, rows, first, wanted)
-        if describes_columns(rows[first + 1 :]):
-            last += 1
-            notices = (f"Left out row {last + 1}: it has words over the columns of numbers.",)
+            header = name_columns(path, joined)
+            notice = f"Joined rows {upper + 1} and {upper + 2} into one header."
+            notices = (*_title_notices(rows, upper), notice, *header.notices)
+            return Header(header.names, notices, upper + 2)
 
-    header = name_columns(path, cells)
-    return Header(header.names, _title_notices(rows, first) + notices + header.notices, last + 1)
+    if are_groups_over_header(rows[position:], wanted):  # merged, they fill as many cells as it
+        position += 1
+    _refuse_data_as_header(path, rows, position, wanted)
+    header = name_columns(path, rows[position])
+    first_of_data = position + 1 + count_describing_rows(rows[position + 1 :])
+    left_out = [
+        f"Left out row {row + 1}: it has words over the columns of numbers."
+        for row in range(position + 1, first_of_data)
+    ]
+    notices = (*_title_notices(rows, position), *left_out, *header.notices)
+    return Header(header.names, notices, first_of_data)
 
 
 def find_header(rows: Sequence[Row], wanted: Collection[str]) -> int:
@@ -107,9 +115,21 @@ def _first_row_of_data(rows: Sequence[Row]) -> int:
     """Returns the position of the first row that is no title, in a file without a header."""
     widest = max(map(len, rows))
     for position, row in enumerate(rows):
-        if len(row) == widest and _count_filled(row) >= min(2, widest):
+        if len(row) < widest:
+            continue
+        if _count_filled(row) >= min(2, widest) or _has_data(row, rows[position + 1 :]):
             return position
     return 0
+
+
+def _has_data(row: Row, body: Sequence[Row]) -> bool:
+    """Returns whether some cell is a number over numbers, or a word that its column repeats."""
+    for place, cell in enumerate(row):
+        if shape(cell) == "number" and column_shape(body, place) == "number":
+            return True
+        if shape(cell) == "word" and recurs(row, body, place):
+            return True
+    return False
 
 
 def _without_unused_end(rows: Sequence[Row]) -> list[Row]:
@@ -130,10 +150,14 @@ def _title_notices(rows: Sequence[Row], first: int) -> tuple[str, ...]:
 def _refuse_data_as_header(
     path: Path, rows: Sequence[Row], position: int, wanted: Collection[str]
 ) -> None:
-    """Raises an error if the header is like the rows under it, even where it has wanted names."""
+    """Raises an error if the header is like the rows under it, and has one wanted name.
+
+    That one may be chance, as with --target yes. Several are not, even if they are numbers.
+    """
     wanted_names = set(map(fold, wanted))
     named = [place for place, cell in enumerate(rows[position]) if fold(cell) in wanted_names]
-    if named and looks_like_data(rows[position], rows[position + 1 :], named):
+    found = {fold(rows[position][place]) for place in named}
+    if len(found) == 1 and looks_like_data(rows[position], rows[position + 1 :], named):
         shown = ", ".join(map(quoted, rows[position][:3]))
         raise WhytreeError(
             f"{path}, row {position + 1}: {shown} looks like data, not like columns' names. "

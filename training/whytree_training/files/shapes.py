@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from whytree.model.values import is_blank_word, read_any_number, read_moment, split_unit
@@ -11,7 +12,9 @@ Row = Sequence[str]
 Shape = Literal["blank", "year", "number", "word"]  # a date counts as a number
 
 ROWS_COMPARED = 20
+_BOUNDS = "<>=≤≥~ "  # as in <0.5
 _YEAR = re.compile(r"\s*(19|20)\d\d\s*")
+_WHOLE_NUMBER = re.compile(r"\d{1,9}")
 
 
 def shape(cell: str) -> Shape:
@@ -19,11 +22,11 @@ def shape(cell: str) -> Shape:
     if is_blank_word(cell):
         return "blank"
     if not any(map(str.isdigit, cell)):
-        return "word"
+        return "word" if read_any_number(cell) is None else "number"  # as inf is
     if _YEAR.fullmatch(cell):
         return "year"
     readings = (
-        read_any_number(split_unit(cell).number),
+        read_any_number(split_unit(cell.lstrip(_BOUNDS)).number),
         read_moment(cell, "dmy"),
         read_moment(cell, "mdy"),
     )
@@ -50,7 +53,7 @@ def recurs(row: Row, body: Sequence[Row], place: int) -> bool:
 
 def looks_like_data(row: Row, body: Sequence[Row], named: Iterable[int] = ()) -> bool:
     """Returns whether a row is like those under it, and is so in each of the `named` places."""
-    if all(cell_at(row, place) == str(place) for place in range(len(row))):  # as pandas numbers
+    if _numbers_the_columns(row):
         return False
     if any(shape(row[place]) == "word" and not recurs(row, body, place) for place in named):
         return False
@@ -66,10 +69,16 @@ def looks_like_data(row: Row, body: Sequence[Row], named: Iterable[int] = ()) ->
         elif shape(cell) == "word":
             recurring += recurs(row, body, place)
     if over_numbers:
-        return any(over_numbers) and not _counts_columns(row)
+        return any(over_numbers)
     return len(row) > 1 and recurring >= max(2, len(row) * 0.75)
 
 
-def _counts_columns(row: Row) -> bool:
-    """Returns whether the row is 1, 2, 3 and so on."""
-    return len(row) > 2 and [cell.strip() for cell in row] == [str(n + 1) for n in range(len(row))]
+def _numbers_the_columns(row: Row) -> bool:
+    """Returns whether the row rises in equal steps, as pandas's 0, 1, 2 and wavelengths do."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    if cells == ["0", "1"]:
+        return True
+    if len(cells) < 3 or not all(map(_WHOLE_NUMBER.fullmatch, cells)):
+        return False
+    steps = {int(right) - int(left) for left, right in pairwise(cells)}
+    return len(steps) == 1 and min(steps) > 0

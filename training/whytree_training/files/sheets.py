@@ -1,8 +1,10 @@
 """Reads a workbook's sheets as rows of Python values, within a limit on the memory that takes."""
 
+import io
 import pickle
 import subprocess
 import sys
+import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +14,7 @@ from typing import IO, Any
 from whytree.errors import LimitError, WhytreeError, quoted
 from whytree_training.files import sheet_process
 from whytree_training.files.sheet_process import Merge, Rows
-from whytree_training.files.unpacking import MOST_EXPANSION, Content
+from whytree_training.files.unpacking import MOST_EXPANSION, Content, check_unpacked_size
 
 ALWAYS_ALLOWED_MEMORY = 384 * 2**20
 
@@ -29,6 +31,8 @@ class Sheet:
 def read_sheets(content: Content, only: str | None) -> Iterator[Sheet]:
     """Yields the named sheet, or else every one."""
     path = content.path
+    workbook = content.read()
+    check_unpacked_size(path, _unpacked_size(workbook))
     cap = ALWAYS_ALLOWED_MEMORY + MOST_EXPANSION * path.stat().st_size
     command = [sys.executable, "-P", sheet_process.__file__, str(cap), *([only] if only else [])]
     pipe = subprocess.PIPE
@@ -37,7 +41,7 @@ def read_sheets(content: Content, only: str | None) -> Iterator[Sheet]:
         assert process.stdout
         try:
             with suppress(BrokenPipeError), process.stdin:  # if it has ended, reading will say so
-                process.stdin.write(content.read())
+                process.stdin.write(workbook)
             names = _receive(process.stdout, path, cap, sheet=None)
             if only and only not in names:
                 listed = ", ".join(map(quoted, names))
@@ -48,13 +52,22 @@ def read_sheets(content: Content, only: str | None) -> Iterator[Sheet]:
             process.kill()
 
 
+def _unpacked_size(workbook: bytes) -> int:
+    """Returns the size of a workbook's parts. All but the old .xls are zips."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(workbook)) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except zipfile.BadZipFile:
+        return len(workbook)
+
+
 def _receive(output: IO[bytes], path: Path, cap: int, sheet: str | None) -> Any:
     """Returns the reading process's next message, or raises the reason that there is none."""
     try:
         message = pickle.load(output)  # written by our own process, not by the file's author
     except (EOFError, pickle.UnpicklingError):
         message = None
-    if message is None or (isinstance(message, str) and message.startswith("Cell limit")):
+    if message is None or _may_be_cell_limit(path, message):
         place = f"{path}, sheet {quoted(sheet)}," if sheet else path
         raise LimitError(
             f"{place} expands to more than {cap // 2**20:,} MB, the limit for a file of its size, "
@@ -64,3 +77,11 @@ def _receive(output: IO[bytes], path: Path, cap: int, sheet: str | None) -> Any:
     if isinstance(message, str):
         raise WhytreeError(f"{path} cannot be read as a workbook: {message}")
     return message
+
+
+def _may_be_cell_limit(path: Path, message: object) -> bool:
+    """Returns whether the library may have found too many cells. Of an .ods, it never says why."""
+    if not isinstance(message, str):
+        return False
+    is_unopened_ods = path.suffix.lower() == ".ods" and message.startswith("Cannot detect")
+    return is_unopened_ods or message.startswith("Cell limit")

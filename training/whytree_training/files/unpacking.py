@@ -62,25 +62,30 @@ class Content:
 def unpack(path: Path) -> Content:
     """Returns a file's content. Raises LimitError before keeping any of one that is too large."""
     suffix = path.suffix.lower()
-    limit = max(ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * path.stat().st_size)
     if suffix == ".zip":
         content = _zipped_table(path)
     elif suffix in _COMPRESSIONS:
         open_content = partial(_COMPRESSIONS[suffix], path)
         with open_content() as file:
-            size = file.seek(limit + 1)  # only unpacking it tells its size
+            size = file.seek(_most_bytes(path) + 1)  # only unpacking it tells its size
         content = Content(path, Path(path.stem).suffix.lower(), size, open_content, is_packed=True)
     else:
         content = Content(path, suffix, path.stat().st_size, lambda: path.open("rb"))
 
     if content.suffix in (*_UNREAD_ARCHIVES, *_COMPRESSIONS, ".zip"):
         raise WhytreeError(f"{path} holds a {content.suffix} archive. Unpack it first.")
-    if content.size > limit:
+    check_unpacked_size(path, content.size)
+    return content
+
+
+def check_unpacked_size(path: Path, size: int) -> None:
+    """Raises LimitError if a file unpacks to too many bytes."""
+    limit = _most_bytes(path)
+    if size > limit:
         raise LimitError(
             f"{path} unpacks to more than {limit // 2**20:,} MB, the limit for a file of its size. "
-            "If it really is one table, unpack it first."
+            "If it really is one table, save it as plain CSV."
         )
-    return content
 
 
 def check_cell_count(path: Path, cells: int) -> None:
@@ -101,6 +106,10 @@ def check_encoding(encoding: str) -> None:
         raise WhytreeError(
             f"--encoding {encoding} is not known. Try cp1252, gbk, cp949, cp1256 or utf-16."
         ) from None
+
+
+def _most_bytes(path: Path) -> int:
+    return max(ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * path.stat().st_size)
 
 
 def _zipped_table(path: Path) -> Content:

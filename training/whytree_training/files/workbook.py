@@ -32,7 +32,7 @@ def read_workbook(content: Content, wanted: Collection[str], reading: Reading) -
     """Returns the table on the named sheet, or else on the one with most of the wanted columns."""
     path = content.path
     sheet, header = _choose_sheet(content, wanted, reading)
-    merge_count = _fill_merged_cells(sheet.rows, sheet.merges, header.rows_above)
+    merge_count = _fill_merged_cells(path, sheet.rows, sheet.merges, header.rows_above)
     notices = header.notices
     if merge_count:
         cells = "cell reaches" if merge_count == 1 else "cells reach"
@@ -101,23 +101,29 @@ def _sheet_header(path: Path, sheet: Sheet, wanted: Collection[str], absent: boo
     return read_header(path, rows, wanted, absent)
 
 
-def _fill_merged_cells(rows: Rows, merges: Sequence[Merge], first_row: int) -> int:
+def _fill_merged_cells(path: Path, rows: Rows, merges: Sequence[Merge], first_row: int) -> int:
     """Gives a merged cell's value to each row and column under it, and counts such cells.
 
     One that is alone in its row is a note or a heading, and stays as it is.
     """
     positions = list(rows)
-    filled = []
+    cells_left = sum(map(len, rows.values()))
+    count = 0
     for (top, left), (bottom, right) in merges:
         row = rows.get(top, [])
         if top < first_row or not 0 <= left < len(row) or row[left] is None:
             continue
-        if top < bottom or len(row) - row.count(None) > 1:
-            filled.append((row[left], top, bottom, left, min(right + 1, len(row))))
-    for value, top, bottom, start, stop in filled:
-        for position in positions[bisect_left(positions, top) : bisect_right(positions, bottom)]:
-            rows[position][start:stop] = [value] * (stop - start)
-    return len(filled)
+        if top == bottom and len(row) - row.count(None) == 1:
+            continue
+        covered = positions[bisect_left(positions, top) : bisect_right(positions, bottom)]
+        width = len(row[left : right + 1])
+        cells_left -= len(covered) * width
+        if cells_left < 0:
+            raise WhytreeError(f"{path} has merged cells that overlap. Unmerge them.")
+        for position in covered:
+            rows[position][left : left + width] = [row[left]] * width
+        count += 1
+    return count
 
 
 def _with_unnamed_columns(path: Path, names: list[str], rows: list[list[Any]]) -> list[str]:

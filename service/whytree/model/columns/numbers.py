@@ -15,6 +15,7 @@ from whytree.model.values import (
     DecimalMark,
     as_text,
     is_same_unit,
+    is_unit_without_number,
     plain,
     read_duration,
     read_number,
@@ -50,7 +51,7 @@ class NumberColumn(BaseColumn, frozen=True, kw_only=True, tag="number"):
     def missing_numbers(self) -> tuple[float, ...]:
         """The numbers that stand for a blank, such as -999."""
         numbers = (self._read_text(word) for word in self.missing)
-        return tuple(number for number in numbers if number is not None and number == number)
+        return tuple(number for number in numbers if number is not None and not math.isnan(number))
 
     def read(self, value: Cell) -> float:
         """Returns a cell's number, or NaN for a blank. Raises InputError for anything else."""
@@ -94,7 +95,9 @@ class NumberColumn(BaseColumn, frozen=True, kw_only=True, tag="number"):
         if self.duration:
             return read_duration(text)
         digits, unit = split_unit(text)
-        return self._read_digits(digits) if unit and is_same_unit(unit, self.symbol) else None
+        if not unit:
+            return math.nan if is_unit_without_number(text, self.symbol) else None
+        return self._read_digits(digits) if is_same_unit(unit, self.symbol) else None
 
     def _read_digits(self, text: str) -> float | None:
         number = read_number(text, self.mark)

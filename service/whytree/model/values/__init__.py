@@ -12,7 +12,7 @@ from whytree.model.values.numbers import (
 )
 from whytree.model.values.spelling import Cell, as_text, plain
 from whytree.model.values.text import fold, is_blank_word, is_spreadsheet_error, tidy
-from whytree.model.values.units import is_same_unit, split_unit
+from whytree.model.values.units import is_same_unit, is_unit_without_number, split_unit
 
 __all__ = [
     "INFINITE",
@@ -28,6 +28,7 @@ __all__ = [
     "is_blank_word",
     "is_same_unit",
     "is_spreadsheet_error",
+    "is_unit_without_number",
     "iso_moment",
     "plain",
     "read_any_number",

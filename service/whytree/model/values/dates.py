@@ -38,6 +38,7 @@ _MONTH_AND_YEAR = [
     re.compile(r"(?P<month>[A-Z]{3,9})\.?,?[-/ ]?(?P<year>\d{4})"),  # Sep-2023, SEP2023
     re.compile(r"(?P<month>[A-Z]{3,9})(?:-| ?'|)(?P<year>\d\d)"),  # Sep-23; but Sep 23 is a day
     re.compile(r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)"),
+    re.compile(r"(?P<month>\d\d)\.(?P<year>(?:19|20)\d\d)"),
     re.compile(r"(?P<year>\d{4})[-/ ]?(?P<month>[A-Z]{3,9})"),
     re.compile(r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)"),  # 2023-1 may be a term or a half
     re.compile(r"(?P<year>\d{4})[M年년] ?(?P<month>\d\d?)[月월]?"),
@@ -71,6 +72,11 @@ def read_moment(text: str, order: DateOrder | None = None, in_utc: bool = True) 
         return _read_any_form(text, order, in_utc)
     except (ValueError, OverflowError):  # no such day, such as 30 February
         return None
+
+
+def is_month_name(text: str) -> bool:
+    """Returns whether the text is a month's English name, whole or cut short."""
+    return text.upper() in _MONTH_NUMBERS
 
 
 def has_zone(text: str) -> bool:

@@ -9,6 +9,7 @@ SECONDS = "s"  # the unit of a column of durations
 _LONGEST_DURATION = 80
 _DAY = 86_400
 _AMOUNT = r"\d+(?:\.\d+)?"
+_THEN = r",?[ ]?(?:and[ ])?"
 _CLOCK = re.compile(
     r"""
     (?: (?P<days>[+-]?\d+) [ ] days? ,? [ ] \+? | (?P<minus>-) )?  # as pandas and Python write
@@ -27,10 +28,10 @@ _ISO = re.compile(
 _WORDS = re.compile(
     rf"""
     (?P<minus>-)? (?=\d)
-    (?: (?P<weeks>{_AMOUNT})   [ ]? (?:w|wks?|weeks?)     ,?[ ]? )?
-    (?: (?P<days>{_AMOUNT})    [ ]? (?:d|days?)           ,?[ ]? )?
-    (?: (?P<hours>{_AMOUNT})   [ ]? (?:h|hrs?|hours?)     ,?[ ]? )?
-    (?: (?P<minutes>{_AMOUNT}) [ ]? (?:m|mins?|minutes?)  ,?[ ]? )?
+    (?: (?P<weeks>{_AMOUNT})   [ ]? (?:w|wks?|weeks?)     {_THEN} )?
+    (?: (?P<days>{_AMOUNT})    [ ]? (?:d|days?)           {_THEN} )?
+    (?: (?P<hours>{_AMOUNT})   [ ]? (?:h|hrs?|hours?)     {_THEN} )?
+    (?: (?P<minutes>{_AMOUNT}) [ ]? (?:m|mins?|minutes?)  {_THEN} )?
     (?: (?P<seconds>{_AMOUNT}) [ ]? (?:s|secs?|seconds?) )?
     """,
     re.VERBOSE,

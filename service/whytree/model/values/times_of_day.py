@@ -12,15 +12,16 @@ _ZONES = {
     "MSK": 3, "WAT": 1, "SAST": 2, "EAT": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9,
     "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 }  # fmt: skip
-_MORNING = ("AM", "A.M.", "上午", "午前", "오전")
-_AFTERNOON = ("PM", "P.M.", "下午", "午後", "오후")
+_MORNING = ("AM", "A.M.", "A. M.", "上午", "午前", "오전")
+_AFTERNOON = ("PM", "P.M.", "P. M.", "下午", "午後", "오후")
 _HALF_DAY = "|".join(map(re.escape, _MORNING + _AFTERNOON))
 _LONGEST_OFFSET = 24 * 60
 
 _DATE_THEN_TIME = re.compile(
     rf"""
     (?P<date>.+?)
-    (?: T | ,?[ ] (?:AT[ ])? | (?<=[A-Z]{{3}}\d{{4}}): | (?<=[A-Z]{{3}}\d\d): )  # a colon in SAS
+    (?: T | ,?[ ] (?:AT[ ])?
+      | (?<=[A-Z/]\d{{4}}): | (?<=[A-Z]{{3}}\d\d): )  # a colon in SAS, and in web servers' logs
     (?: (?P<half_before>{_HALF_DAY}) [ ]? )?
     (?P<hour>\d\d?) : (?P<minute>\d\d)
     (?: : (?P<second>\d\d) (?:[.,]\d+)? )?  # a fraction of a second is dropped
