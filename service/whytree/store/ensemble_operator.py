@@ -36,13 +36,15 @@ def leaf_operator(trees: Trees, rows: str, output: str) -> onnx.NodeProto:
 
 def read_trees(operator: onnx.NodeProto, tensors: Mapping[str, onnx.TensorProto]) -> Trees:
     """Returns the trees in either operator. They are still to be checked."""
-    arrays = {attribute.name: _as_array(attribute) for attribute in operator.attribute}
+    arrays = {attribute.name: attribute_array(attribute) for attribute in operator.attribute}
     left = _pointers(arrays["nodes_truenodeids"], arrays["nodes_trueleafs"])
     right = _pointers(arrays["nodes_falsenodeids"], arrays["nodes_falseleafs"])
     roots = arrays["tree_roots"].astype(np.int32)
-    is_stand_in = left[roots] == right[roots]
-    roots = np.where(is_stand_in, left[roots], roots)
-    real = slice(len(left) - np.count_nonzero(is_stand_in))
+    covers = _tensor_array(tensors[COVERS_TENSOR]).astype(float)
+    # The stand-ins of `_operator` come after the real splits and leaves.
+    split_count = covers.size - len(roots)
+    real = slice(split_count)
+    roots = np.where(roots >= split_count, left[roots], roots)
 
     on_sets = arrays["nodes_modes"][real] == BRANCH_MEMBER
     set_numbers = np.full(len(on_sets), NO_SET, np.int32)
@@ -52,7 +54,7 @@ def read_trees(operator: onnx.NodeProto, tensors: Mapping[str, onnx.TensorProto]
         values = _tensor_array(tensors[VALUES_TENSOR])
         outputs = np.zeros(len(roots), np.int32)
     else:
-        values = arrays["leaf_weights"].reshape(-1, 1)
+        values = arrays["leaf_weights"][: covers.size].reshape(-1, 1)
         outputs = arrays["leaf_targetids"][_first_leaves(roots, left)].astype(np.int32)
     return Trees(
         roots=roots,
@@ -65,7 +67,7 @@ def read_trees(operator: onnx.NodeProto, tensors: Mapping[str, onnx.TensorProto]
         right=right[real],
         sets=sets,
         values=values.astype(float),
-        covers=_tensor_array(tensors[COVERS_TENSOR]).astype(float),
+        covers=covers,
     )
 
 
@@ -73,12 +75,14 @@ def _operator(
     trees: Trees, weights: Floats, targets: np.ndarray, target_count: int, rows: str, output: str
 ) -> onnx.NodeProto:
     """Returns an operator that adds each leaf's weight to that leaf's target."""
-    # A root must be a split, so a tree of one leaf gets a stand-in with that leaf on both sides.
+    # A root must be a split, so a tree of one leaf gets a stand-in, with a copy of the leaf on its
+    # right. Given the same leaf on both sides, onnx's own evaluator would read another tree's.
     lone_leaves = trees.roots[trees.roots < 0]
     roots = trees.roots.copy()
     roots[roots < 0] = len(trees.left) + np.arange(len(lone_leaves))
     left = np.append(trees.left, lone_leaves)
-    right = np.append(trees.right, lone_leaves)
+    copies = len(weights) + np.arange(len(lone_leaves), dtype=np.int32)
+    right: Integers = np.append(trees.right, ~copies)
 
     def padded(array: np.ndarray) -> np.ndarray:
         return np.pad(array, (0, len(lone_leaves)))
@@ -88,7 +92,7 @@ def _operator(
     tensors = {
         "nodes_modes": padded(modes),
         "nodes_splits": padded(trees.thresholds),
-        "leaf_weights": weights,
+        "leaf_weights": np.append(weights, weights[~lone_leaves]),
     }
     if on_sets.any():
         ended_sets = [np.append(codes, np.nan) for codes in trees.sets]
@@ -102,7 +106,7 @@ def _operator(
         "nodes_truenodeids": np.maximum(left, ~left),
         "nodes_falseleafs": right < 0,
         "nodes_falsenodeids": np.maximum(right, ~right),
-        "leaf_targetids": targets,
+        "leaf_targetids": np.append(targets, targets[~lone_leaves]),
     }
 
     settings: dict[str, Any] = {name: numpy_helper.from_array(a) for name, a in tensors.items()}
@@ -115,7 +119,8 @@ def _operator(
     return node
 
 
-def _as_array(attribute: onnx.AttributeProto) -> np.ndarray:
+def attribute_array(attribute: onnx.AttributeProto) -> np.ndarray:
+    """Returns the numbers in an operator's attribute."""
     if attribute.type == attribute.TENSOR:
         return _tensor_array(attribute.t)
     return np.array(attribute.ints, np.int64)

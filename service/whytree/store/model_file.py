@@ -17,6 +17,7 @@ from whytree.model.ensemble import AnyDescription, Ensemble, EnsembleDescription
 from whytree.store import foreign
 from whytree.store.ensemble_operator import read_trees
 from whytree.store.ensemble_validation import check_ensemble
+from whytree.store.shifted_codes import unshift_codes
 from whytree.store.validation import check_description, check_operator
 
 FORMAT = 2
@@ -76,6 +77,7 @@ def deserialize(data: bytes) -> tuple[AnyDescription, onnx.NodeProto]:
     description_json = _verified_description_json(model)
     try:
         (operator,) = (node for node in model.graph.node if node.op_type == "TreeEnsemble")
+        unshift_codes(model.graph, operator)
         header = msgspec.json.decode(description_json, type=_Kind).ensemble
         if header:
             return _read_ensemble(description_json, header, operator, model.graph), operator

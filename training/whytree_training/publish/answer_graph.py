@@ -13,6 +13,7 @@ from whytree.store.ensemble_operator import (
     leaf_operator,
     summing_operator,
 )
+from whytree.store.shifted_codes import shift_codes
 from whytree_training.publish.graph_builder import GraphBuilder
 
 _INT64 = onnx.TensorProto.INT64
@@ -43,13 +44,25 @@ def add_answers(
 def fill_in_trees(graph: onnx.GraphProto, description: AnyDescription) -> None:
     """Puts the trees into a converted graph. skl2onnx would copy a large forest many times."""
     (node,) = (node for node in graph.node if node.op_type == "TreeEnsemble")
-    names = (node.input[0], node.output[0])
     if isinstance(description, TreeDescription):
-        numbers = np.array(description.tree.leaves, float).reshape(-1, 1)
-        tree = as_binary_tree(description, values=numbers, covers=np.ones(len(numbers)))
-        node.attribute.extend(summing_operator(tree, 1, *names).attribute)
-        return
+        _fill_in_tree(node, description)
+    else:
+        _fill_in_ensemble(graph, node, description)
+    shift_codes(graph, node, len(description.features))
 
+
+def _fill_in_tree(node: onnx.NodeProto, description: TreeDescription) -> None:
+    """Makes the operator give each row's leaf."""
+    numbers = np.array(description.tree.leaves, float).reshape(-1, 1)
+    tree = as_binary_tree(description, values=numbers, covers=np.ones(len(numbers)))
+    node.attribute.extend(summing_operator(tree, 1, node.input[0], node.output[0]).attribute)
+
+
+def _fill_in_ensemble(
+    graph: onnx.GraphProto, node: onnx.NodeProto, description: EnsembleDescription
+) -> None:
+    """Puts the trees into the operator, and what it has no room for into tensors beside it."""
+    names = (node.input[0], node.output[0])
     trees = description.ensemble.trees
     graph.initializer.append(from_array(trees.covers, COVERS_TENSOR))
     # onnxruntime warns of a tensor that no operator reads, and advises removing it.
@@ -60,7 +73,9 @@ def fill_in_trees(graph: onnx.GraphProto, description: AnyDescription) -> None:
         operator = leaf_operator(trees, *names)
         graph.initializer.append(from_array(trees.values, VALUES_TENSOR))
         look_up = _reader_of(graph, _reader_of(graph, node))
-        look_up.input[0] = VALUES_TENSOR  # in place of the zeros that stood in for it
+        (stand_in,) = (other for other in graph.node if look_up.input[0] in other.output)
+        graph.node.remove(stand_in)
+        look_up.input[0] = VALUES_TENSOR
     node.attribute.extend(operator.attribute)
 
 
