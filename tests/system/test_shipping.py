@@ -10,15 +10,36 @@ from pathlib import Path
 import pytest
 
 from tests.support import DATA, ROOT, serving
+from whytree.http.server import GRACE_SECONDS
 
 pytestmark = pytest.mark.system
 DOCKERFILE = (ROOT / "service" / "Dockerfile").read_text()
+MANIFESTS = ["service/deploy/kubernetes.yaml", "service/deploy/kserve.yaml"]
 
 
-def documents(path):
+def documents(path, switched_on=False):
+    """A YAML file's documents; if `switched_on`, with the list items that are commented out."""
     import yaml
 
-    return list(yaml.safe_load_all((ROOT / path).read_text()))
+    text = (ROOT / path).read_text()
+    if switched_on:
+        text = re.sub(r"^( *)# - ", r"\1- ", text, flags=re.M)
+    return list(yaml.safe_load_all(text))
+
+
+def pod_of(manifest, switched_on=False):
+    """A manifest's pod, its one container, and that container's plain variables."""
+    spec = documents(manifest, switched_on)[0]["spec"]
+    pod = spec.get("predictor") or spec["template"]["spec"]
+    (container,) = pod["containers"]
+    return pod, container, {entry["name"]: entry.get("value") for entry in container["env"]}
+
+
+def mounted_at(path, pod, container):
+    """The mount at a path, together with its volume."""
+    (mount,) = (each for each in container.get("volumeMounts", []) if each["mountPath"] == path)
+    (volume,) = (each for each in pod["volumes"] if each["name"] == mount["name"])
+    return mount | volume
 
 
 def run(*command, **options):
@@ -72,7 +93,7 @@ def test_the_dockerfile_replayed_with_the_compose_files_command(tmp_path):
     )
     assert (service["ports"], service["volumes"]) == (
         ["127.0.0.1:8080:8080"],
-        ["./models:/app/models:ro"],
+        ["./models:/app/models:ro", "decisions:/mnt/decisions"],
     )
     command = [word.replace("/app", str(ROOT)) for word in service["command"]]
     command = [word.replace("${WHYTREE_ALLOWED_HOSTS:-}", "") for word in command]
@@ -85,13 +106,92 @@ def test_the_dockerfile_replayed_with_the_compose_files_command(tmp_path):
         run(installed / "bin" / program, *check, check=True)
 
 
-def test_the_manifests_are_valid(tmp_path):
+@pytest.mark.parametrize("switched_on", [False, True])
+def test_the_manifests_are_valid(tmp_path, switched_on):
+    plain, (inference_service, claim) = (documents(path, switched_on) for path in MANIFESTS)
     # There is no offline schema for an InferenceService, but its predictor is a pod's spec.
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "predictor"}}
-    pod["spec"] = documents("service/deploy/kserve.yaml")[0]["spec"]["predictor"]
-    (tmp_path / "pod.yaml").write_text(json.dumps(pod))
+    pod["spec"] = inference_service["spec"]["predictor"]
+    (tmp_path / "all.yaml").write_text("\n---\n".join(map(json.dumps, [*plain, pod, claim])))
     validate = Path(sys.executable).with_name("kubernetes-validate")
-    result = run(
-        validate, "--strict", ROOT / "service/deploy/kubernetes.yaml", tmp_path / "pod.yaml"
-    )
-    assert (result.returncode, result.stdout.count("INFO")) == (0, 4), result.stdout
+    result = run(validate, "--strict", tmp_path / "all.yaml")
+    assert (result.returncode, result.stdout.count("INFO")) == (0, 6), result.stdout
+
+
+def test_kserve_is_asked_for_a_plain_deployment():
+    # Knative refuses a grace period and a second port, and by default fsGroup and claims.
+    annotations = documents("service/deploy/kserve.yaml")[0]["metadata"]["annotations"]
+    assert annotations["serving.kserve.io/deploymentMode"] in ("RawDeployment", "Standard")
+
+
+@pytest.mark.parametrize("manifest", MANIFESTS)
+def test_a_pod_has_time_to_drain_and_finish(manifest):
+    pod, container, _ = pod_of(manifest)
+    drain = float(container["args"][container["args"].index("--drain") + 1])
+    assert pod.get("terminationGracePeriodSeconds", 30) > drain + GRACE_SECONDS
+
+
+@pytest.mark.parametrize("manifest", MANIFESTS)
+def test_a_pod_can_write_temporary_files(manifest):
+    pod, container, _ = pod_of(manifest)
+    temporary = mounted_at("/tmp", pod, container)
+    assert "emptyDir" in temporary
+    assert not temporary.get("readOnly")
+
+
+@pytest.mark.parametrize("manifest", MANIFESTS)
+def test_a_pod_finds_its_models_and_languages_and_passes_its_probes(manifest, tmp_path, applicant):
+    claim = tmp_path / "whytree-models"
+    shutil.copytree(ROOT / "models" / "credit", claim / "credit")
+    (claim / "languages").mkdir()
+    shutil.copy(ROOT / "service/whytree/explain/languages/en.toml", claim / "languages/eo.toml")
+
+    pod, container, variables = pod_of(manifest)
+    if "STORAGE_URI" in variables:  # KServe mounts pvc://CLAIM/PATH at /mnt/models
+        mounted = tmp_path / variables["STORAGE_URI"].removeprefix("pvc://")
+    else:
+        models = mounted_at("/mnt/models", pod, container)
+        mounted = tmp_path / models["persistentVolumeClaim"]["claimName"]
+        mounted /= models.get("subPath", "")
+    assert container["args"][:2] == ["serve", "/mnt/models"]
+    with serving(mounted) as server:
+        assert server.predict("credit", [applicant], "explain", lang="eo").is_success
+        for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
+            assert server.get(container[probe]["httpGet"]["path"]).is_success
+
+
+@pytest.mark.parametrize("manifest", MANIFESTS)
+def test_a_pods_decision_log_is_off_and_has_a_shared_volume(manifest):
+    assert "WHYTREE_LOG_DECISIONS" not in pod_of(manifest)[2]
+    pod, container, variables = pod_of(manifest, switched_on=True)
+    log = mounted_at(variables["WHYTREE_LOG_DECISIONS"], pod, container)
+    (claim,) = (each for each in documents(manifest) if each["kind"] == "PersistentVolumeClaim")
+    assert log["persistentVolumeClaim"] == {"claimName": claim["metadata"]["name"]}
+    assert not log.get("readOnly")
+    assert claim["spec"]["accessModes"] == ["ReadWriteMany"]
+    security = pod["securityContext"]
+    assert (security["fsGroup"], security["fsGroupChangePolicy"]) == (1000, "OnRootMismatch")
+
+
+@pytest.mark.parametrize("manifest", MANIFESTS)
+def test_a_pods_grpc_port_is_declared_once_switched_on(manifest):
+    _, container, variables = pod_of(manifest, switched_on=True)
+    ports = {port["name"]: port["containerPort"] for port in container["ports"]}
+    assert ports == {"http": 8080, "grpc": int(variables["WHYTREE_GRPC_PORT"])}
+    for document in documents(manifest, switched_on=True):
+        if document["kind"] == "Service":
+            assert [port["targetPort"] for port in document["spec"]["ports"]] == list(ports)
+
+
+def test_the_compose_files_log_and_grpc_once_switched_on():
+    (compose,) = documents("docker-compose.yml", switched_on=True)
+    service = compose["services"]["whytree"]
+    variables = dict(entry.partition("=")[::2] for entry in service["environment"])
+    port, folder = variables["WHYTREE_GRPC_PORT"], variables["WHYTREE_LOG_DECISIONS"]
+    assert f"127.0.0.1:{port}:{port}" in service["ports"]
+
+    (preparation,) = (compose["services"][name] for name in service["depends_on"])
+    assert "decisions" in compose["volumes"]
+    assert f"decisions:{folder}" in set(service["volumes"]) & set(preparation["volumes"])
+    user = re.search(r"^USER (.*)", DOCKERFILE, re.M)[1]
+    assert preparation["command"] == ["chown", user, folder]
