@@ -6,7 +6,7 @@ COPY pyproject.toml uv.lock README.md LICENSE ./
 COPY service/whytree service/whytree
 COPY training/whytree_training training/whytree_training
 COPY models/credit/1/model.onnx models/credit/1/model.onnx
-RUN UV_PROJECT_ENVIRONMENT=/opt/whytree uv sync --locked --no-dev --no-editable --extra ensembles
+RUN UV_PROJECT_ENVIRONMENT=/opt/whytree uv sync --locked --no-dev --no-editable --extra ensembles --extra grpc --extra otel
 
 FROM python:3.11-slim AS serve
 COPY --from=build /opt/whytree /opt/whytree

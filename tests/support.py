@@ -17,8 +17,9 @@ import httpx
 
 from whytree.http.json_api.rows import JsonDoor
 from whytree.inference.predictor import ExplainOptions
+from whytree.serving.call import Call, RequestOptions
 from whytree.serving.metrics import Metrics
-from whytree.serving.served_model import RequestOptions, ServedModel
+from whytree.serving.served_model import ServedModel
 from whytree.store import repository
 from whytree_training.dataset.dataset import load
 from whytree_training.options import Options
@@ -61,10 +62,13 @@ def publish(models, name, trained):
 
 def ask(model, rows, explain=False, strict=False, language=None, **extras):
     """The service's answers, without a socket."""
-    door = JsonDoor(ServedModel(model, "m", 1, Metrics()))
+    served = ServedModel(model, "m", 1, Metrics())
+    door = JsonDoor(served)
     body = json.dumps({"instances": rows}).encode()
     options = RequestOptions(explain, strict, language, ExplainOptions(**extras))
-    text = b"".join(door.answerer(options).answer(body).pieces)
+    answerer = door.answerer(options)
+    answer = answerer.answer_parts(door.reader.split(body, b"", served.part_rows), Call(options), 0)
+    text = b"".join(answer.pieces)
     return json.loads(text)["explanations" if explain else "predictions"]
 
 
@@ -90,6 +94,12 @@ def satisfies(condition, row):
         above, at_most = condition.get("above"), condition.get("at_most")
         return (above is None or value > above) and (at_most is None or value <= at_most)
     return kind != "missing" and (value in condition["values"]) == (kind == "in")
+
+
+def logged(folder):
+    """Every whole line of a decision log, read apart from the product's reader."""
+    texts = [path.read_bytes() for path in sorted(folder.glob("*.jsonl"))]
+    return [json.loads(line) for text in texts for line in text.split(b"\n")[:-1]]
 
 
 def whytree(*arguments, **options):

@@ -6,6 +6,7 @@ Each command imports what it needs when it runs, so that none waits for another'
 import gc
 import io
 import os
+import re
 import sys
 from importlib.metadata import version as installed_version
 from itertools import islice
@@ -14,7 +15,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
-from whytree.errors import WhytreeError
+from whytree.errors import WhytreeError, quoted
 from whytree.signals import unwinding_on_signals
 from whytree.store import foreign, repository
 from whytree.store.writing import STANDARD_OUTPUT, write_standard_output, writing
@@ -56,6 +57,10 @@ _Port = Annotated[
     int,
     Parameter(env_var=["WHYTREE_PORT", "PORT"], validator=validators.Number(gte=0, lt=2**16)),
 ]
+_GrpcPort = Annotated[
+    int | None,
+    Parameter(env_var="WHYTREE_GRPC_PORT", validator=validators.Number(gt=0, lt=2**16)),
+]
 _Workers = Annotated[int, Parameter(env_var="WHYTREE_WORKERS", validator=validators.Number(gte=1))]
 _Drain = Annotated[int, Parameter(env_var="WHYTREE_DRAIN", validator=validators.Number(gte=0))]
 
@@ -72,6 +77,9 @@ def serve(
     allowed_hosts: Annotated[str, Parameter(env_var="WHYTREE_ALLOWED_HOSTS")] = "",
     cors_origins: Annotated[str, Parameter(env_var="WHYTREE_CORS_ORIGINS")] = "",
     drain: _Drain = 1,
+    grpc_port: _GrpcPort = None,
+    root_path: Annotated[str, Parameter(env_var="WHYTREE_ROOT_PATH")] = "",
+    log_decisions: Annotated[str, Parameter(env_var="WHYTREE_LOG_DECISIONS")] = "",
 ) -> None:
     """Serve every model in a folder over HTTP. WHYTREE_API_KEY sets a key.
 
@@ -93,11 +101,17 @@ def serve(
         Web origins that may call the API, separated by commas.
     drain
         Seconds to go on taking requests after SIGTERM, while a load balancer catches up.
+    grpc_port
+        Also serve the Open Inference Protocol over gRPC, on this port.
+    root_path
+        The path prefix that a proxy serves this under, such as /risk.
+    log_decisions
+        A folder to record every answered request in. It will hold personal data.
     """
     gc.disable()  # collecting during imports frees nothing; the worker turns it back on
+    from whytree import server
     from whytree.explain.language import Languages
-    from whytree.http import server
-    from whytree.http.settings import Settings
+    from whytree.serving.settings import Settings
 
     folder = folder or _default_folder()
     if not folder.is_dir():
@@ -110,8 +124,34 @@ def serve(
         allowed_hosts=_split_at_commas(allowed_hosts),
         cors_origins=_split_at_commas(cors_origins),
         workers=workers,
+        root_path=_checked_root_path(root_path),
+        log_decisions=log_decisions,
     )
-    server.serve(settings, host, port, no_auth, drain)
+    server.serve(settings, host, port, no_auth, drain, grpc_port)
+
+
+@app.command
+def audit(
+    log_dir: Path,
+    request_id: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    models: Path = Path("models"),
+) -> None:
+    """Print a logged request's explanations, from the version that answered it.
+
+    Parameters
+    ----------
+    log_dir
+        The folder that was given to serve --log-decisions.
+    request_id
+        The answer's X-Request-ID.
+    models
+        The model folder.
+    """
+    from whytree.audit import audit
+
+    audit(log_dir, request_id, models)
 
 
 @app.command
@@ -207,6 +247,14 @@ def _api_key() -> str:
     if not key.strip():  # most often a secret that failed to arrive
         raise WhytreeError("WHYTREE_API_KEY is set but empty. Unset it, or give it a value.")
     return key.strip()
+
+
+def _checked_root_path(text: str) -> str:
+    """Returns a path prefix with a slash at its start and none at its end, or "" for none."""
+    segments = [segment for segment in text.split("/") if segment]
+    if re.search(r"[:?#%;\\\s]", text) or {".", ".."} & set(segments):
+        raise WhytreeError(f"--root-path must be a plain path such as /risk, got {quoted(text)}.")
+    return "".join(f"/{segment}" for segment in segments)
 
 
 def _split_at_commas(text: str) -> list[str]:

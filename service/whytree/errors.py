@@ -17,6 +17,10 @@ class MalformedError(WhytreeError):
     """Bytes that are not in the format that they claim, such as broken JSON."""
 
 
+class UnsupportedTypeError(WhytreeError):
+    """A body in a format that the service does not read."""
+
+
 class InputError(WhytreeError):
     """A wrong or absent value, with its row and column where they are known."""
 
@@ -60,7 +64,7 @@ class StalledError(WhytreeError):
 
 
 class OverloadedError(WhytreeError):
-    """A request that the service has no room for now. It can succeed later."""
+    """A request that the service has no room for, or cannot record, now. It can succeed later."""
 
 
 def quoted(value: object) -> str:

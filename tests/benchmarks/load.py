@@ -32,13 +32,14 @@ class Call(NamedTuple):
     path: str
     body: bytes
     json_length: int = 0
+    content_type: str = "application/json"
 
     @property
     def headers(self):
         binary = (
             {"Inference-Header-Content-Length": str(self.json_length)} if self.json_length else {}
         )
-        return {"Content-Type": "application/json"} | binary
+        return {"Content-Type": self.content_type} | binary
 
 
 class Running(NamedTuple):

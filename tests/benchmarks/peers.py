@@ -15,27 +15,10 @@ from pathlib import Path
 from tests.benchmarks import baseline
 from tests.benchmarks.load import Call, compact, print_row, running, wrk
 from tests.benchmarks.serving import json_rows, prepare
-from tests.support import ROOT, free_port, serving
+from tests.support import ROOT, free_port
 
 SAME_PIPELINE = [f"scikit-learn=={version('scikit-learn')}", "pandas"]
 SIZES = [(1, 16), (100, 16), (10_000, 2)]
-KSERVE_CLIENT = """
-import asyncio, json, sys, numpy as np
-from kserve import InferInput, InferRequest, InferenceRESTClient, RESTConfig
-async def main(url, columns):
-    inputs = []
-    for name, values in columns.items():
-        text = isinstance(values[0], str)
-        inputs.append(InferInput(name, [len(values)], "BYTES" if text else "FP64"))
-        inputs[-1].set_data_from_numpy(np.array(values, object if text else float))
-    client = InferenceRESTClient(RESTConfig(protocol="v2"))
-    assert await client.is_server_ready(url) and await client.is_server_live(url)
-    for parameters in (None, {"binary_data_output": True}):
-        infer_request = InferRequest("train", inputs, parameters=parameters)
-        answer = await client.infer(url, infer_request, model_name="train")
-        print(json.dumps([output.as_numpy().tolist() for output in answer.outputs]))
-asyncio.run(main(sys.argv[1], json.load(sys.stdin)))
-"""
 
 
 def json_tensors(rows):
@@ -53,41 +36,40 @@ def json_tensors(rows):
     )
 
 
-def check_kserve_client(folder):
-    frame = baseline.frame(500, 0)
-    with serving(folder / "models") as server:
-        command = [folder / "kserve-env/bin/python", "-c", KSERVE_CLIENT, str(server.base_url)]
-        lines = subprocess.check_output(command, input=compact(frame.to_dict("list"))).splitlines()
-        rows = server.predict("train", frame.to_dict("records")).json()["predictions"]
-    expected = [
-        [r["prediction"] for r in rows],
-        [list(r["probabilities"].values()) for r in rows],
-        [r["rule"] for r in rows],
-    ]
-    assert list(map(json.loads, lines)) == [expected] * 2
-    print("KServe's InferenceRESTClient gets the JSON route's answers.")
+def install(home, packages):
+    """Installs packages in a new environment, and returns the folder of its programs."""
+    subprocess.run(["uv", "venv", "-q", "--python", sys.executable, home], check=True)
+    options = ["-q", "--compile-bytecode", "--python", home]
+    subprocess.run(["uv", "pip", "install", *options, *packages], check=True)
+    return home / "bin"
+
+
+def prepare_mlserver(folder, pipeline):
+    """Saves the pipeline and MLServer's settings for it, and returns its gRPC port."""
+    (folder / "pipeline.pickle").write_bytes(pickle.dumps(pipeline))
+    (folder / "tree").mkdir()
+    model = {
+        "name": "tree",
+        "implementation": "mlserver_sklearn.SKLearnModel",
+        "parameters": {"uri": str(folder / "pipeline.pickle")},
+    }
+    (folder / "tree" / "model-settings.json").write_text(json.dumps(model))
+    settings = {
+        "host": "127.0.0.1",
+        "grpc_port": free_port(),
+        "metrics_port": free_port(),
+        "parallel_workers": 0,
+        "debug": False,
+    }
+    (folder / "tree" / "settings.json").write_text(json.dumps(settings))
+    return settings["grpc_port"]
 
 
 def main(seconds=5):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "pipeline.pickle").write_bytes(pickle.dumps(prepare(folder)))
+        prepare_mlserver(folder, prepare(folder))
         shutil.copy(Path(__file__).with_name("peer_apps.py"), folder)
-        (folder / "tree").mkdir()
-        model = {
-            "name": "tree",
-            "implementation": "mlserver_sklearn.SKLearnModel",
-            "parameters": {"uri": str(folder / "pipeline.pickle")},
-        }
-        (folder / "tree" / "model-settings.json").write_text(json.dumps(model))
-        settings = {
-            "host": "127.0.0.1",
-            "grpc_port": free_port(),
-            "metrics_port": free_port(),
-            "parallel_workers": 0,
-            "debug": False,
-        }
-        (folder / "tree" / "settings.json").write_text(json.dumps(settings))
         servers = {
             "whytree": (
                 [ROOT],
@@ -119,11 +101,7 @@ def main(seconds=5):
         )
         for peer, (packages, command, call) in servers.items():
             home = folder / f"{peer}-env"
-            subprocess.run(["uv", "venv", "-q", "--python", sys.executable, home], check=True)
-            subprocess.run(
-                ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", home, *packages],
-                check=True,
-            )
+            install(home, packages)
             size = int(subprocess.check_output(["du", "-sm", home]).split()[0])
             program, *arguments = command.split()
             quiet = {
@@ -141,7 +119,6 @@ def main(seconds=5):
                     for n, clients in SIZES
                 ]
             print_row(peer, *figures, idle, size, server.start_seconds)
-        check_kserve_client(folder)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,9 @@ from whytree.errors import InputError
 from whytree.model.ensemble import Ensemble
 from whytree.model.tree_builder import build_trees
 from whytree.serving import served_model
+from whytree.serving.call import Call, RequestOptions
 from whytree.serving.metrics import Metrics
-from whytree.serving.served_model import Part, RequestOptions, ServedModel
+from whytree.serving.served_model import Part, ServedModel
 from whytree.store import repository
 from whytree_training.publish.ensembles import checked_ensemble_file
 
@@ -52,7 +53,7 @@ def test_slow_parts_are_all_checked_first_but_predicted_as_they_are_taken(monkey
     def predict_in_parts():
         read = partial(read_records, model.description.columns)
         parts = [Part(start, partial(read, rows[start : start + 10])) for start in (0, 10, 20)]
-        return served.predict_in_parts(parts, RequestOptions(strict=True), 0)[0]
+        return served.predict_in_parts(parts, Call(RequestOptions(strict=True)), 0)[0]
 
     batches = predict_in_parts()
     assert model.predictor.predict.call_count == 1

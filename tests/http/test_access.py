@@ -5,9 +5,10 @@ import pytest
 
 from tests.support import ROOT, serving, whytree
 from whytree.errors import UnauthorizedError
-from whytree.http.access import Key
+from whytree.http.access import Guard, new_token
 from whytree.http.app import create_app
-from whytree.http.settings import Settings
+from whytree.serving.key import Key
+from whytree.serving.settings import Settings
 
 ORIGIN = {"origin": "https://app.example"}
 PROBES = {"/v2/health/live", "/v2/health/ready"}
@@ -18,7 +19,7 @@ def every_route():
     for route in create_app(Settings(models=str(ROOT / "models"))).routes:
         path = re.sub(r"\{version.*?\}", "1", re.sub(r"\{name.*?\}", "credit", route.path))
         for method in sorted(route.methods - {"OPTIONS"}):
-            yield method, path
+            yield method, f"{path}:predict" if (method, path[:4]) == ("POST", "/v1/") else path
             if method == "GET":
                 yield "HEAD", path
 
@@ -77,13 +78,13 @@ def test_the_key_guards_every_route_but_the_probes(applicant, options):
 
 def test_a_cookie_stops_working_after_twelve_hours_even_if_it_is_kept(monkeypatch):
     key, now = Key("sesame"), time.time()
-    token = key.new_token()
+    token = new_token(key)
     monkeypatch.setattr(time, "time", lambda: now + 11 * 3600)
-    key.check({b"cookie": f"a=b; whytree={token}".encode()})
+    Guard(key, []).check("/", {b"cookie": f"a=b; whytree={token}".encode()})
     monkeypatch.setattr(time, "time", lambda: now + 13 * 3600)
     for stale in (token, "9" + token[1:]):
         with pytest.raises(UnauthorizedError):
-            key.check({b"cookie": f"whytree={stale}".encode()})
+            Guard(key, []).check("/", {b"cookie": f"whytree={stale}".encode()})
 
 
 def test_a_keyless_service_answers_only_to_local_names(demo, applicant):

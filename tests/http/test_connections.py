@@ -12,7 +12,7 @@ import pytest
 
 from tests.support import ROOT, serving, wait_until
 from whytree.http.app import create_app
-from whytree.http.settings import Settings
+from whytree.serving.settings import Settings
 
 UPGRADE = (
     "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAEAAEAAAAIAAAAB\r\n"
@@ -119,7 +119,7 @@ def test_clients_that_stop_are_dropped_and_idle_ones_are_kept(applicant):
 
 def test_a_long_idle_connection_is_closed_without_a_warning(applicant):
     impatient = (
-        "from whytree import cli; from whytree.http import server, transport; "
+        "from whytree import cli; from whytree import server; from whytree.http import transport; "
         "transport.connection.WATCH_SECONDS = 0.1; server.KEEP_ALIVE_SECONDS = 0.5; cli.main()"
     )
     with (

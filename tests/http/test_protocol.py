@@ -12,10 +12,11 @@ from whytree.encoding.floats import as_written
 from whytree.errors import WhytreeError
 from whytree.http.v2.infer import infer
 from whytree.http.v2.request import read_request
-from whytree.http.v2.strings import read_strings
 from whytree.inference.model import Model
+from whytree.serving.call import Call
 from whytree.serving.metrics import Metrics
-from whytree.serving.served_model import RequestOptions, ServedModel
+from whytree.serving.served_model import ServedModel
+from whytree.tensors.strings import read_strings
 
 SERVED = ServedModel(Model.open(DEMO_MODEL), "credit", 1, Metrics())
 EXAMPLE = SERVED.description.example()
@@ -138,7 +139,7 @@ def test_fuzzed_binary_requests_are_answered_or_refused(seed):
         body[place] = random.choice([0, 1, 48, 57, 127, 255])
     try:
         request = read_request(SERVED, bytes(body), b"%d" % len(text))
-        answer = b"".join(infer(SERVED, request, RequestOptions()).pieces)
+        answer = b"".join(infer(SERVED, request, Call()).pieces)
     except WhytreeError:
         return
     assert json.loads(answer)["outputs"][0]["shape"] == inputs[0]["shape"]

@@ -80,7 +80,7 @@ def test_a_card_whose_nodes_do_not_join_is_refused():
     "statement",
     [
         "import whytree.inference.model",
-        "import whytree.http.server.run",
+        "import whytree.server",
         "from whytree_training import export",
     ],
 )

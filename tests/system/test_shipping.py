@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import DATA, ROOT, serving
-from whytree.http.server import GRACE_SECONDS
+from whytree.serving.limits import GRACE_SECONDS
 
 pytestmark = pytest.mark.system
 DOCKERFILE = (ROOT / "service" / "Dockerfile").read_text()

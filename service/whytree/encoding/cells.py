@@ -36,9 +36,9 @@ class FactorizedCells(Struct):
         """Returns a column of missing values."""
         return cls([None], np.zeros(rows, np.intp))
 
-    def part(self, start: int, stop: int) -> "FactorizedCells":
-        """Returns a run of the rows, with only the cells that they have."""
-        used, positions = np.unique(self.positions[start:stop], return_inverse=True)
+    def take(self, rows: slice) -> "FactorizedCells":
+        """Returns some of the rows, with only the cells that they have."""
+        used, positions = np.unique(self.positions[rows], return_inverse=True)
         return FactorizedCells([self.distinct[position] for position in used.tolist()], positions)
 
     def cells(self) -> list[Cell]:
@@ -78,8 +78,9 @@ class ColumnCells(Struct):
         stop = min(stop, self.row_count)
         if stop - start == self.row_count:
             return self
+        rows = slice(start, stop)
         columns = [
-            column.part(start, stop) if isinstance(column, FactorizedCells) else column[start:stop]
+            column.take(rows) if isinstance(column, FactorizedCells) else column[rows]
             for column in self.columns
         ]
         return ColumnCells(columns, stop - start)

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_POWERS_OF_TEN = np.array(
-    [float(10**power) for power in range(23)]
-)  # all that a float64 holds exactly
+# All that a float64 holds exactly.
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+_FEW = 32  # numbers, which are sooner printed one by one
 
 
 def as_written(numbers: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -15,6 +15,8 @@ def as_written(numbers: NDArray[np.floating]) -> NDArray[np.float64]:
     """
     if numbers.dtype.itemsize >= 8:
         return numbers.astype(np.float64, copy=False)
+    if numbers.size <= _FEW:
+        return np.array([float(str(number)) for number in numbers], np.float64)
     with np.errstate(invalid="ignore"):  # a signalling NaN is still a missing value
         written = numbers.astype(np.float64)
     unsettled = np.isfinite(written) & (written != 0)

@@ -13,6 +13,7 @@ from whytree.model.columns import Column, NumberColumn
 from whytree.model.values import Cell, fold, tidy
 
 _CELL_TYPES = frozenset([str, int, float, bool, type(None)])
+_MOST_NAMES_LISTED = 200
 
 
 def read_records(columns: Sequence[Column], records: Iterable[Any]) -> RowCells:
@@ -80,6 +81,30 @@ def plain_value(value: Any) -> Any:
         is_whole = value.is_finite() and value == value.to_integral_value()
         return int(value) if is_whole else float(value)
     return value
+
+
+def header_places(columns: Sequence[Column], header: Sequence[str]) -> dict[str, int]:
+    """Returns each column's place in a header. Raises InputError if one is absent or repeated."""
+    places_by_name: dict[str, list[int]] = {}
+    for place, name in enumerate(header):
+        places_by_name.setdefault(tidy(name), []).append(place)
+    places = {}
+    for column in columns:
+        found = places_by_name.get(tidy(column.name), [])
+        if len(found) > 1:
+            raise InputError(f"{column.name} is given twice.", column=column.name)
+        if found:
+            places[column.name] = found[0]
+        elif not column.optional:
+            raise absent_column(column.name, header, "header")
+    return places
+
+
+def wrong_width(holder: str, width: int, names: Sequence[str]) -> InputError:
+    """Returns the error for a list or a tensor that has not one value for each column."""
+    values = "1 value" if width == 1 else f"{width:,} values"
+    listed = ", ".join(names[:_MOST_NAMES_LISTED]) + ", ..." * (len(names) > _MOST_NAMES_LISTED)
+    return InputError(f"{holder} has {values}, but needs {len(names):,}, in this order: {listed}.")
 
 
 def absent_column(name: str, given: Collection[Any], holder: str) -> InputError:

@@ -10,8 +10,8 @@ from functools import lru_cache
 
 from litestar.types import ASGIApp, Receive, Scope, Send
 
-from whytree.errors import MalformedError, UnauthorizedError, quoted
-from whytree.http.settings import Settings
+from whytree.errors import MalformedError, quoted
+from whytree.serving.key import Key, key_needed
 
 COOKIE = "whytree"
 COOKIE_SECONDS = 12 * 3600
@@ -20,33 +20,21 @@ PROBES = ("/v2/health/live", "/v2/health/ready")
 _TOKEN = re.compile(rf"(?:^|;)\s*{COOKIE}=([0-9]{{1,12}})\.([0-9a-f]{{64}})".encode())
 
 
-class Key:
-    """The API key. Programs send it as a bearer token; a browser trades it for a cookie."""
+def new_token(key: Key) -> str:
+    """Returns the cookie that a browser trades the key for: when it expires, signed."""
+    expiry = b"%d" % (time.time() + COOKIE_SECONDS)
+    return (expiry + b"." + _signature(key, expiry)).decode()
 
-    def __init__(self, key: str) -> None:
-        self._key = key.encode()
 
-    def matches(self, given: bytes) -> bool:
-        return hmac.compare_digest(given, self._key)
+def _has_token(key: Key, cookies: bytes) -> bool:
+    return any(
+        hmac.compare_digest(signature, _signature(key, expiry)) and time.time() < int(expiry)
+        for expiry, signature in _TOKEN.findall(cookies)
+    )
 
-    def new_token(self) -> str:
-        """Returns a cookie's value: when it expires, signed. It never holds the key."""
-        expiry = b"%d" % (time.time() + COOKIE_SECONDS)
-        return (expiry + b"." + self._sign(expiry)).decode()
 
-    def check(self, headers: dict[bytes, bytes]) -> None:
-        scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
-        if scheme.lower() == b"bearer" and self.matches(given.strip()):
-            return
-        for expiry, signature in _TOKEN.findall(headers.get(b"cookie", b"")):
-            if hmac.compare_digest(signature, self._sign(expiry)) and time.time() < int(expiry):
-                return
-        raise UnauthorizedError(
-            "This needs the API key. Send the header Authorization: Bearer KEY."
-        )
-
-    def _sign(self, expiry: bytes) -> bytes:
-        return hmac.new(self._key, b"whytree page until " + expiry, "sha256").hexdigest().encode()
+def _signature(key: Key, expiry: bytes) -> bytes:
+    return key.sign(b"whytree page until " + expiry)
 
 
 class AllowedHosts:
@@ -61,9 +49,8 @@ class AllowedHosts:
 
     def _check(self, header: bytes) -> None:
         name = _host_name(header.decode("latin-1"))
-        if not any(fnmatchcase(name, pattern) for pattern in self._patterns) and not is_loopback(
-            name
-        ):
+        is_listed = any(fnmatchcase(name, pattern) for pattern in self._patterns)
+        if not is_listed and not is_loopback(name):
             raise MalformedError(
                 f"This service does not answer to the host {quoted(name)}. "
                 "If that is its name, add it to --allowed-hosts."
@@ -73,15 +60,18 @@ class AllowedHosts:
 class Guard:
     """The checks on every request but the probes, which come by address and without a key."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.key = Key(settings.api_key) if settings.api_key else None
-        self._hosts = AllowedHosts(settings.allowed_hosts) if settings.allowed_hosts else None
+    def __init__(self, key: Key | None, allowed_hosts: Sequence[str]) -> None:
+        self._key = key
+        self._hosts = AllowedHosts(allowed_hosts) if allowed_hosts else None
 
     def check(self, path: str, headers: dict[bytes, bytes]) -> None:
         if self._hosts and b"host" in headers:  # a browser always sends one
             self._hosts.check(headers[b"host"])
-        if self.key and path != SIGN_IN:
-            self.key.check(headers)
+        if not self._key or path == SIGN_IN:
+            return
+        is_bearer = self._key.is_bearer(headers.get(b"authorization", b""))
+        if not is_bearer and not _has_token(self._key, headers.get(b"cookie", b"")):
+            raise key_needed()
 
     def middleware(self, app: ASGIApp) -> ASGIApp:
         async def guarded(scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,109 +1,132 @@
 """Puts the Litestar application together."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import re
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from litestar import Litestar, Response, get, post
 from litestar.config.cors import CORSConfig
 from litestar.types import ASGIApp
 
-from whytree.errors import UnauthorizedError
+from whytree.errors import NotFoundError, UnauthorizedError
 from whytree.http.access import Guard
 from whytree.http.json_api.catalog import catalog_routes
+from whytree.http.json_api.v1 import v1_routes
 from whytree.http.pages.routes import page_routes, sign_in_page
+from whytree.http.root_path import without_prefix
 from whytree.http.rows_endpoint import ROWS_PATHS, RowsEndpoint, find_route
-from whytree.http.settings import Settings
+from whytree.http.transport.answer import REQUEST_ID
 from whytree.http.transport.body import Uploads
 from whytree.http.transport.documents import Documents
 from whytree.http.transport.failures import refusal
 from whytree.http.transport.request import AnyRequest
 from whytree.http.v2.metadata import metadata_routes
-from whytree.serving.live.registry import Registry
-from whytree.serving.metrics import Metrics
-from whytree.serving.resources import Resources
+from whytree.serving.call import request_id
+from whytree.serving.service import Service
+from whytree.serving.settings import Settings
+
+Lifespan = Callable[[Service], AbstractAsyncContextManager[None]]
 
 
 class Application(Litestar):
     """Hands requests with rows straight to their endpoint: routing takes longer than predicting."""
 
     rows_endpoint: RowsEndpoint
+    prefix: str
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         method = scope.get("method")
+        if method is None:  # the server is starting or stopping
+            await super().__call__(scope, receive, send)
+            return
+        if self.prefix:
+            scope = without_prefix(scope, self.prefix)
         route = find_route(scope["path"]) if method == "POST" and not self.cors_config else None
         if route:
             await self.rows_endpoint.answer(route, scope, receive, send)
-        elif method == "HEAD":  # the server leaves the body out
-            await super().__call__(scope | {"method": "GET"}, receive, send)
-        else:
-            await super().__call__(scope, receive, send)
+            return
+        if method == "HEAD":  # the server leaves the body out
+            scope = scope | {"method": "GET"}
+        await super().__call__(scope, receive, partial(_send_with_id, scope, send))
 
 
-def create_app(settings: Settings) -> Litestar:
-    """Returns one worker's application, with the folder's models loaded."""
-    metrics = Metrics()
-    resources = Resources()
-    uploads = Uploads(resources)
-    documents = Documents(resources, uploads)
-    guard = Guard(settings)
-    registry = Registry(Path(settings.models), metrics)
-    registry.refresh()
-    registry.log_foreign_files()
-    rows_endpoint = RowsEndpoint(registry, resources, uploads, metrics, guard)
+def create_app(settings: Settings, other_doors: Sequence[Lifespan] = ()) -> Litestar:
+    """Returns one worker's application, with the folder's models loaded.
+
+    `other_doors` serve the same service for as long as the application runs.
+    """
+    service = Service(settings)
+    uploads = Uploads(service.resources)
+    documents = Documents(service.resources, uploads)
+    guard = Guard(service.key, settings.allowed_hosts)
+    rows_endpoint = RowsEndpoint(service, uploads, guard)
 
     @asynccontextmanager
-    async def watch_while_running(_: Litestar) -> AsyncIterator[None]:
-        watchers = [asyncio.create_task(registry.watch()), asyncio.create_task(uploads.watch())]
-        yield
-        for watcher in watchers:
+    async def while_running(_: Litestar) -> AsyncIterator[None]:
+        async with service.running(), AsyncExitStack() as doors:
+            for door in other_doors:
+                await doors.enter_async_context(door(service))
+            watcher = asyncio.create_task(uploads.watch())
+            yield
             watcher.cancel()
-        metrics.count_now()
 
     @get("/metrics", media_type="text/plain; version=0.0.4")
     async def expose_metrics() -> bytes:
-        return await metrics.expose()
+        return await service.metrics.expose()
 
-    @post(list(ROWS_PATHS))
+    # The router cannot match a part of a segment, such as V1's :predict.
+    @post(list(dict.fromkeys(re.sub(r"\}:\w+$", "}", path) for path in ROWS_PATHS)))
     async def rows_through_router(request: AnyRequest) -> ASGIApp:
         """Reaches the rows' endpoint by the router, which adds CORS and refuses other methods."""
         route = find_route(request.scope["path"])
-        assert route
+        if not route:
+            raise NotFoundError("A V1 path ends with :predict or :explain.")
         return partial(rows_endpoint.answer, route)
 
     app = Application(
         [
             rows_through_router,
-            *catalog_routes(registry, documents),
-            *metadata_routes(registry),
-            *page_routes(registry, documents, guard.key),
+            *catalog_routes(service.registry, documents),
+            *v1_routes(service),
+            *metadata_routes(service),
+            *page_routes(service, documents),
             expose_metrics,
         ],
-        lifespan=[watch_while_running],
+        lifespan=[while_running],
         middleware=[guard.middleware],
         cors_config=_cors_config(settings.cors_origins),
-        exception_handlers={Exception: partial(_answer_failure, metrics)},
+        exception_handlers={Exception: partial(_answer_failure, service)},
         openapi_config=None,  # the schema follows the models, so it is built on request
         logging_config=None,
     )
     app.rows_endpoint = rows_endpoint
+    app.prefix = settings.root_path
     return app
+
+
+async def _send_with_id(scope: Any, send: Any, message: Any) -> None:
+    """Sends a message, adding the request's id to headers that lack it."""
+    if message["type"] == "http.response.start" and REQUEST_ID not in dict(message["headers"]):
+        id = request_id(dict(scope["headers"]).get(REQUEST_ID))
+        message["headers"] = [*message["headers"], (REQUEST_ID, id)]
+    await send(message)
 
 
 def _cors_config(origins: list[str]) -> CORSConfig | None:
     if not origins:
         return None
-    return CORSConfig(origins, ["GET", "POST"], expose_headers=["Inference-Header-Content-Length"])
+    exposed = ["Inference-Header-Content-Length", "X-Request-ID"]
+    return CORSConfig(origins, ["GET", "POST"], expose_headers=exposed)
 
 
-def _answer_failure(metrics: Metrics, request: AnyRequest, error: Exception) -> Response[Any]:
+def _answer_failure(service: Service, request: AnyRequest, error: Exception) -> Response[Any]:
     """Returns the JSON error, or the sign-in page to a browser that has no key."""
-    response = refusal(error, request.scope, metrics)
+    response = refusal(error, request.scope, service.metrics)
     is_page = request.scope["path"] in ("/", "/docs")
     is_browser = "text/html" in request.headers.get("accept", "")
     if isinstance(error, UnauthorizedError) and is_page and is_browser:
-        return sign_in_page()
+        return sign_in_page(service.settings)
     return response

@@ -1,6 +1,5 @@
 """A request's query string."""
 
-import re
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,8 +8,9 @@ from urllib.parse import parse_qs
 from whytree.errors import InputError, quoted
 from whytree.http.transport.request import AnyRequest
 from whytree.inference.predictor import ExplainOptions
+from whytree.serving.call import RequestOptions, read_whole_number
 from whytree.serving.live.registry import Registry
-from whytree.serving.served_model import RequestOptions, ServedModel
+from whytree.serving.served_model import ServedModel
 
 OPTIONS = {
     "describe": ("version",),
@@ -50,19 +50,12 @@ def read_query(query: bytes, route: str) -> Query:
     )
     strict = _read_flag(given, "strict")
     return Query(
-        version=read_number("version", given.get("version")),
+        version=read_whole_number("version", given.get("version")),
         options=RequestOptions(route == "explain", strict, given.get("lang"), extras),
         format=given.get("format", "text"),
         dialect=given.get("dialect"),
-        tree=read_number("tree", given.get("tree")),
+        tree=read_whole_number("tree", given.get("tree")),
     )
-
-
-def read_number(name: str, text: str | None) -> int | None:
-    """Reads a whole number from a query or a path, if it is given."""
-    if text is not None and not re.fullmatch(r"-?[0-9]{1,100}", text):
-        raise InputError(f"{name} must be a whole number, got {quoted(text)}.")
-    return None if text is None else int(text)
 
 
 def _read_flag(given: dict[str, str], name: str) -> bool:
@@ -78,7 +71,7 @@ async def find_model(
     """Returns the model and version that a request's path and query name."""
     version = read_query(request.scope["query_string"], route).version
     if "version" in request.path_params:
-        version = read_number("version", request.path_params["version"])
+        version = read_whole_number("version", request.path_params["version"])
     return await registry.find(request.path_params["name"], version)
 
 

@@ -8,18 +8,19 @@ from typing import Any, NamedTuple
 
 from whytree.http.access import Guard
 from whytree.http.json_api.rows import answer_json
-from whytree.http.query import read_number, read_query
-from whytree.http.transport.answer import JSON
+from whytree.http.json_api.v1 import answer_v1
+from whytree.http.query import read_query
+from whytree.http.transport.answer import JSON, REQUEST_ID
 from whytree.http.transport.body import Uploads
 from whytree.http.transport.connection import IN_FLIGHT
 from whytree.http.transport.failures import refusal
 from whytree.http.transport.request import RowsRequest
 from whytree.http.transport.responses import Stream, send_whole
+from whytree.http.transport.spans import trace_request
 from whytree.http.v2.infer import answer_tensors
-from whytree.serving.live.registry import Registry
-from whytree.serving.metrics import Metrics
-from whytree.serving.resources import Resources
+from whytree.serving.call import Call, read_whole_number
 from whytree.serving.served_model import ServedModel
+from whytree.serving.service import Service
 
 # A door turns a request into a whole JSON answer, or into a stream.
 Door = Callable[[RowsRequest], Awaitable[bytes | Stream]]
@@ -28,6 +29,8 @@ Door = Callable[[RowsRequest], Awaitable[bytes | Stream]]
 ROWS_PATHS: dict[str, tuple[str, Door]] = {
     "/models/{name:str}/predict": ("predict", answer_json),
     "/models/{name:str}/explain": ("explain", answer_json),
+    "/v1/models/{name:str}:predict": ("predict", answer_v1),
+    "/v1/models/{name:str}:explain": ("explain", answer_v1),
     "/v2/models/{name:str}/infer": ("infer", answer_tensors),
     "/v2/models/{name:str}/versions/{version:str}/infer": ("infer", answer_tensors),
 }
@@ -40,6 +43,7 @@ class Route(NamedTuple):
     door: Door
     model: str
     version: str | None
+    template: str
 
 
 @lru_cache(1024)
@@ -49,38 +53,42 @@ def find_route(path: str) -> Route | None:
         pattern = re.sub(r"\{(\w+):str\}", r"(?P<\1>[^/]+)", template)
         found = re.fullmatch(pattern, path)
         if found:
-            return Route(name, door, found["name"], found.groupdict().get("version"))
+            return Route(
+                name,
+                door,
+                found["name"],
+                found.groupdict().get("version"),
+                template.replace(":str", ""),
+            )
     return None
 
 
 class RowsEndpoint:
     """What every door shares: the guard, the choice of version, the upload, errors and metrics."""
 
-    def __init__(
-        self,
-        registry: Registry,
-        resources: Resources,
-        uploads: Uploads,
-        metrics: Metrics,
-        guard: Guard,
-    ) -> None:
-        self._registry = registry
-        self._resources = resources
+    def __init__(self, service: Service, uploads: Uploads, guard: Guard) -> None:
+        self._service = service
+        self._registry = service.registry
+        self._resources = service.resources
         self._uploads = uploads
-        self._metrics = metrics
         self._guard = guard
 
     async def answer(self, route: Route, scope: Any, receive: Any, send: Any) -> None:
         """Answers one request, or refuses it."""
         started = perf_counter()
         headers = dict(scope["headers"])
+        call = self._service.new_call(headers.get(REQUEST_ID))
         reservation = self._resources.reservation()
         served = None
         answer = None
+        status = 200
         try:
             self._guard.check(scope["path"], headers)
             query = read_query(scope["query_string"], route.name)
-            version = read_number("version", route.version) if route.version else query.version
+            call.options = query.options
+            version = (
+                read_whole_number("version", route.version) if route.version else query.version
+            )
             if version is None:
                 served = self._registry.live.get(route.model)
             served = served or await self._registry.find(route.model, version)
@@ -88,28 +96,39 @@ class RowsEndpoint:
             body = await self._uploads.read(headers, receive, reservation)
             is_alone = len(scope.get("state", {}).get(IN_FLIGHT, ())) == 1
             request = RowsRequest(
-                served, query.options, headers, body, is_alone, self._resources, reservation
+                served, call, headers, body, is_alone, self._resources, reservation
             )
             answer = await route.door(request)
             del body, request  # the reservation no longer covers them
             if isinstance(answer, bytes):
-                await send_whole(send, [JSON], answer)
+                await send_whole(send, [JSON, (REQUEST_ID, call.id)], answer)
             else:
-                await answer.send(scope, receive, send)
+                await answer.send(scope, receive, send, [(REQUEST_ID, call.id)])
         except Exception as error:
-            await self._refuse(error, served, scope, send if answer is None else None)
+            status = await self._refuse(
+                error, served, call, scope, send if answer is None else None
+            )
         finally:
             if reservation.size:
                 reservation.resize(0)
+            seconds = perf_counter() - started
             if served:
-                served.metrics.note_request(route.name, perf_counter() - started)
+                served.metrics.note_request(route.name, seconds)
+            if self._service.tracer:
+                trace_request(
+                    self._service.tracer, route.template, scope, call, served, status, seconds
+                )
 
     async def _refuse(
-        self, error: Exception, served: ServedModel | None, scope: Any, send: Any | None
-    ) -> None:
-        """Counts a failure, and tells the client unless its answer has already begun."""
+        self, error: Exception, served: ServedModel | None, call: Call, scope: Any, send: Any | None
+    ) -> int:
+        """Returns a failure's status, after telling the client unless its answer has begun."""
         labels = served.metrics.labels if served else ("", "")
-        response = refusal(error, scope, self._metrics, labels)
+        response = refusal(error, scope, self._service.metrics, labels)
+        status = response.status_code or 500
         if send:
             headers = [(name.encode(), value.encode()) for name, value in response.headers.items()]
-            await send_whole(send, [JSON, *headers], response.content, response.status_code or 500)
+            await send_whole(
+                send, [JSON, (REQUEST_ID, call.id), *headers], response.content, status
+            )
+        return status

@@ -1,5 +1,6 @@
 """A loaded model. `Model.predict` is the one place where rows become answers."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
@@ -113,6 +114,11 @@ class Model:
     ) -> str:
         """Returns the rules as text, tree, json, sql, dot or svg: of all trees, or of one."""
         return "".join(self.predictor.rules(format, dialect, tree))
+
+    @cached_property
+    def sha256(self) -> str:
+        """The SHA-256 of the model's file, in hexadecimal."""
+        return hashlib.sha256(self._content).hexdigest()
 
     @cached_property
     def languages(self) -> Languages:

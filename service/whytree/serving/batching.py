@@ -1,43 +1,45 @@
 """Answers the small requests of one event-loop tick together. None waits for a batch to fill."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
 
-from whytree.encoding.cells import RowCells
-
-_Answer = TypeVar("_Answer")
+from whytree.serving.call import FewRows
 
 
-class _Tick(Generic[_Answer]):
-    """The rows that have arrived in one tick, and then their answers."""
+class _Tick:
+    """The requests that have arrived in one tick, and then their rows' answers."""
 
-    __slots__ = ("answers", "cells")
+    __slots__ = ("answers", "requests", "row_count")
 
     def __init__(self) -> None:
-        self.cells: list[Any] = []
-        self.answers: list[_Answer] | None = None
+        self.requests: list[FewRows] = []
+        self.row_count = 0
+        self.answers: list[bytes] | None = None
 
 
-class TickBatcher(Generic[_Answer]):
+class TickBatcher:
     """Shares one call of `answer_rows` among requests that ask the same of the same model."""
 
-    def __init__(self, answer_rows: Callable[[RowCells], list[_Answer]], columns: int) -> None:
+    def __init__(
+        self, answer_rows: Callable[[Sequence[FewRows]], list[bytes]], columns: int
+    ) -> None:
         self._answer_rows = answer_rows
         self._columns = columns
-        self._tick = _Tick[_Answer]()
+        self._tick = _Tick()
 
-    async def answer(self, rows: RowCells) -> list[_Answer]:
+    async def answer(self, request: FewRows) -> list[bytes]:
         """Returns the answers to one request's rows."""
         tick = self._tick
-        first_row = len(tick.cells) // self._columns
-        tick.cells += rows.cells
+        start = tick.row_count
+        stop = start + len(request.cells) // self._columns
+        tick.requests.append(request)
+        tick.row_count = stop
         await asyncio.sleep(0)  # lets the tick's other requests join
         if tick is self._tick:  # the first to wake answers them all
             self._tick = _Tick()
             with suppress(Exception):
-                tick.answers = self._answer_rows(RowCells(tick.cells))
+                tick.answers = self._answer_rows(tick.requests)
         if tick.answers is None:  # each tries alone, so that only the one at fault fails
-            return self._answer_rows(rows)
-        return tick.answers[first_row : first_row + len(rows.cells) // self._columns]
+            return self._answer_rows([request])
+        return tick.answers[start:stop]

@@ -14,3 +14,5 @@ PART_SECONDS = 0.5  # and so is one that should take longer to predict
 CHUNK_BYTES = 2**20  # a larger answer is streamed
 # One chunk is on its way while the next is made, and a chunk's last piece can double it.
 STREAMING_BYTES = 4 * CHUNK_BYTES
+
+GRACE_SECONDS = 25  # for requests in flight when the service stops

@@ -3,15 +3,17 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
-from whytree.encoding.cells import Cells, rows_counted_from
+from whytree.encoding.cells import Cells, RowCells, rows_counted_from
 from whytree.errors import LimitError
 from whytree.inference.model import Model
-from whytree.inference.predictor import ExplainOptions
 from whytree.render.sizes import longest_prediction
 from whytree.results.explanations import Explainer
 from whytree.results.predictions import Predictions
+from whytree.serving.call import Call, FewRows, RequestOptions
+from whytree.serving.decision_log.lines import LineWriter
 from whytree.serving.limits import (
     CHUNK_BYTES,
     INLINE_SECONDS,
@@ -28,15 +30,6 @@ _Adapter = TypeVar("_Adapter")
 _CELL_SECONDS = 2e-7  # to read one
 _FLOAT_BYTES = 8
 _DECODED_GROWTH = 8  # a short cell takes this many times its JSON as a Python object
-
-
-class RequestOptions(NamedTuple):
-    """What a request asks, apart from its rows."""
-
-    explain: bool = False
-    strict: bool = False
-    language: str | None = None
-    extras: ExplainOptions = ExplainOptions()
 
 
 class RowLimits(NamedTuple):
@@ -62,6 +55,7 @@ class ServedModel:
         self.name = name
         self.version = version
         self.metrics = ModelMetrics(metrics, model.description, name, version)
+        self._lines = LineWriter(model, name, version)
 
         cells_per_row = max(model.encoder.width, len(self.description.target.classes))
         self._cells_seconds = _CELL_SECONDS * cells_per_row
@@ -83,14 +77,20 @@ class ServedModel:
         limits = self._row_limits(explainer.row_bytes, explainer.row_seconds)
         return limits._replace(inline=0) if explainer.may_block else limits
 
-    def predict(self, cells: Cells, strict: bool) -> Predictions:
-        """Predicts a few rows."""
-        predictions = self.model.predict(cells, strict=strict)
-        self._observe(predictions)
+    def predict(self, requests: Sequence[FewRows]) -> Predictions:
+        """Predicts the rows of some small requests that have the same options, all at once."""
+        cells: list[Any] = []  # a copy, since encoding overwrites it
+        for request in requests:
+            cells += request.cells
+        call = requests[0].call
+        predictions = self.model.predict(RowCells(cells), strict=call.options.strict)
+        if call.log:
+            call.log.write([self._lines.small(requests, predictions)])
+        self.metrics.note_rows(predictions)
         return predictions
 
     def predict_in_parts(
-        self, parts: Sequence[Part], options: RequestOptions, body_bytes: int
+        self, parts: Sequence[Part], call: Call, body_bytes: int
     ) -> tuple[Iterator[Predictions], int]:
         """Returns each part's predictions, and the memory held until they have been taken.
 
@@ -98,6 +98,7 @@ class ServedModel:
         can be far larger than their request, so those past an allowance are encoded again later.
         So are those that would take long to predict, and other requests get turns between them.
         """
+        options = call.options
         allowance = _FLOAT_BYTES * PART_CELLS + 2 * body_bytes
         kept: deque[Predictions] = deque()
         put_off: list[Part] = []
@@ -116,6 +117,10 @@ class ServedModel:
             with rows_counted_from(part.first_row):
                 self.model.encoder.encode(part.read(), options.strict)
             put_off.append(part)
+        if call.log:
+            later = (self._predict_part(part, options) for part in put_off)
+            cells = (part.read() for part in parts)
+            call.log.write(self._lines.large(call, cells, chain(kept, later)))
         held_bytes = max(kept_bytes, largest_bytes) + (body_bytes if put_off else 0)
         return self._in_order(kept, put_off, options), held_bytes
 
@@ -136,17 +141,13 @@ class ServedModel:
         """Yields the kept predictions, letting go of each, and then those that were put off."""
         while kept or put_off:
             predictions = kept.popleft() if kept else self._predict_part(put_off.pop(0), options)
-            self._observe(predictions)
+            self.metrics.note_rows(predictions)
             yield predictions
 
     def _predict_part(self, part: Part, options: RequestOptions) -> Predictions:
         with rows_counted_from(part.first_row):
             predictions = self.model.predict(part.read(), strict=options.strict)
         return predictions if options.explain else predictions.without_words()
-
-    def _observe(self, predictions: Predictions) -> None:
-        """Tells the observers of rows that are being answered."""
-        self.metrics.note_rows(predictions)
 
 
 def too_many_rows(limit: int) -> LimitError:

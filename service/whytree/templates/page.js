@@ -22,7 +22,7 @@ function scrollToLeaf(leaf) {
 /** Sends the request that a form of the API page describes, and returns the response. */
 function sendRequest(form) {
   const filledFields = [...new FormData(form)].filter(([, value]) => value);
-  const url = `.${form.dataset.path}?${new URLSearchParams(filledFields)}`;
+  const url = `${form.dataset.path}?${new URLSearchParams(filledFields)}`;
   const body = form.querySelector("textarea");
   if (!body) {
     return fetch(url);

@@ -181,7 +181,7 @@ def evaluate(
     model
         A model.onnx, a version's folder, or a model's folder.
     table
-        A CSV, TSV, Excel, Parquet, JSON or ARFF file, zipped or not. Scores need the target.
+        A table, or the folder of a decision log. Scores need the target column.
     against
         Another version to compare with.
     by

@@ -14,7 +14,7 @@ from whytree_training.commands.console import console, notify
 from whytree_training.commands.output import print_table, write_page
 from whytree_training.monitoring.evaluation import Evaluation, Evaluator, Version
 from whytree_training.monitoring.gate import Gate
-from whytree_training.monitoring.sources import TableSource
+from whytree_training.monitoring.sources import LogSource, RowSource, TableSource
 from whytree_training.monitoring.summary import sections
 from whytree_training.monitoring.unusual import rows_in_words
 from whytree_training.options import Reading
@@ -46,7 +46,9 @@ def run(
     gate = Gate(version.model.description.target, required, fail_if_worse, metric)
 
     with console.status("Evaluating"):
-        evaluation = Evaluator(version, TableSource(table, reading), other, by).evaluate()
+        evaluation = Evaluator(
+            version, _source(table, reading, version, other), other, by
+        ).evaluate()
     evaluation.failures = gate.failures(evaluation)
 
     notify(f"Evaluated {version.name} on {rows_in_words(evaluation.rows)}.", *evaluation.notices)
@@ -75,6 +77,16 @@ def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
     for path in inputs:
         if output.exists() and path.exists() and output.samefile(path):
             raise WhytreeError(f"--output would overwrite {path}. Name another file.")
+
+
+def _source(table: Path, reading: Reading, version: Version, other: Version | None) -> RowSource:
+    """Returns the rows of a table's file, or of a decision log's folder."""
+    if not table.is_dir():
+        return TableSource(table, reading)
+    models = [each.model for each in (version, other) if each]
+    columns = [column for model in models for column in model.description.columns]
+    name, _, _ = version.model.id.partition("/")
+    return LogSource(table, reading, name, columns)
 
 
 def _print(evaluation: Evaluation, as_json: bool) -> None:

@@ -1,5 +1,6 @@
 """The OpenAPI document: the server's routes, and each live model's."""
 
+import re
 from collections.abc import Sequence
 from importlib.metadata import version as installed_version
 from urllib.parse import quote
@@ -16,11 +17,11 @@ from whytree.http.openapi.schemas import (
     object_of,
 )
 from whytree.http.query import OPTIONS
-from whytree.http.v2.tensors import input_datatype
 from whytree.render.rules.formats import DIALECTS, FORMATS
 from whytree.results.types import Explanation, Prediction
-from whytree.serving.live.registry import Registry
 from whytree.serving.served_model import ServedModel
+from whytree.serving.service import Service
+from whytree.tensors.datatypes import input_datatype
 
 REFUSALS = {
     "400": "A malformed body",
@@ -28,29 +29,44 @@ REFUSALS = {
     "404": "No such model or version",
     "408": "A stalled upload",
     "413": "Past a limit",
+    "415": "A body that is neither JSON nor CSV",
     "422": "A wrong or absent value",
-    "503": "Overloaded",
+    "503": "Overloaded, or the decision log cannot be written",
 }
 _JSON = "application/json"
 
 
-def openapi_document(registry: Registry, guarded: bool) -> Schema:
+def openapi_document(service: Service) -> Schema:
     """Returns the document for the models that are live now."""
     paths = _server_paths()
-    for served in registry.live.values():
+    for served in service.registry.live.values():
         paths |= _model_paths(served)
+    _name_operations(paths)
     document: Schema = {
         "openapi": "3.1.0",
         "info": {"title": "whytree", "version": installed_version("whytree")},
         "paths": paths,
         "components": {"schemas": schemas.COMPONENTS},
     }
-    if guarded:
+    if service.settings.root_path:
+        document["servers"] = [{"url": quote(service.settings.root_path)}]
+    if service.key:
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{"key": []}]
         for probe in PROBES:
             paths[probe]["get"]["security"] = []
     return document
+
+
+def _name_operations(paths: Schema) -> None:
+    """Gives each operation the id that a generated client names its function after."""
+    taken = set()
+    for number, (path, methods) in enumerate(paths.items()):
+        words = "_".join(re.findall(r"[a-z0-9]+", re.sub("%..", "", path.lower())))
+        name = f"{words}_{number}" if words in taken else words
+        taken.add(name)
+        for method, operation in methods.items():
+            operation["operationId"] = f"{method}_{name}"
 
 
 def _server_paths() -> Schema:
@@ -61,6 +77,7 @@ def _server_paths() -> Schema:
         "/models": _operation(
             "Every model with its versions", object_of({"models": list_of(model)})
         ),
+        "/v1/models": _operation("KServe V1: the models", object_of({"models": list_of(STRING)})),
         "/v2": _operation("Server metadata", object_of({"name": STRING, "version": STRING})),
         "/v2/health/live": _operation("Liveness probe", object_of({"live": BOOLEAN})),
         "/v2/health/ready": _operation("Readiness probe", object_of({"ready": BOOLEAN})),
@@ -101,12 +118,19 @@ def _model_paths(served: ServedModel) -> Schema:
         schemas.TENSOR_RESPONSE,
         [_JSON, "application/octet-stream"],
     )
+    labels = {"predictions": list_of(schemas.label(description))}
+    v1_predict = _operation("KServe V1: a prediction for each row", object_of(labels))
+    v1_explanations = labels | {"explanations": explanations["properties"]["explanations"]}
+    v1_explain = _operation("KServe V1: explanations", object_of(v1_explanations))
     path = f"/models/{quote(served.name, safe='')}"
     return {
         f"{path}/predict": path_item("predict", predict, rows),
         f"{path}/explain": path_item("explain", explain, rows),
         f"{path}/rules": path_item("rules", rules),
         path: path_item("describe", describe),
+        f"/v1{path}": path_item("describe", _operation("KServe V1: readiness", OBJECT)),
+        f"/v1{path}:predict": path_item("predict", v1_predict, rows),
+        f"/v1{path}:explain": path_item("explain", v1_explain, rows),
         f"/v2{path}": path_item("describe", metadata),
         f"/v2{path}/ready": path_item("describe", ready),
         f"/v2{path}/infer": path_item("infer", infer, tensors),

@@ -20,9 +20,23 @@ OBJECT: Schema = {"type": "object"}
 SCALAR: Schema = {"type": ["string", "number", "boolean", "null"]}
 EXAMPLE_CATEGORIES = 100
 
-(ERROR, _, _), COMPONENTS = msgspec.json.schema_components(
+_LABEL_TYPES = {str: STRING, int: INTEGER, float: NUMBER, bool: BOOLEAN}
+
+
+def _with_typed_enums(schema: Any) -> Any:
+    """Returns a schema with a type on each enum, which msgspec leaves out. Ours are of strings."""
+    if isinstance(schema, list):
+        return list(map(_with_typed_enums, schema))
+    if not isinstance(schema, dict):
+        return schema
+    typed = {key: _with_typed_enums(value) for key, value in schema.items()}
+    return STRING | typed if "enum" in schema else typed
+
+
+(ERROR, _, _), _UNTYPED = msgspec.json.schema_components(
     [Error, Prediction, Explanation], ref_template="#/components/schemas/{name}"
 )
+COMPONENTS: Schema = _with_typed_enums(_UNTYPED)
 
 
 def object_of(required: Schema, **optional: Schema) -> Schema:
@@ -48,6 +62,16 @@ TENSOR_METADATA = object_of(
 )
 
 
+def label(description: ModelDescription) -> Schema:
+    """Returns the schema of a prediction: one of the classes, or a number."""
+    classes = description.target.classes
+    if not classes:
+        return NUMBER
+    kind = _LABEL_TYPES[type(classes[0])]
+    # Generators of clients make enums only of strings and integers.
+    return kind | {"enum": list(classes)} if kind in (STRING, INTEGER) else kind
+
+
 def rows_request(served: ServedModel) -> Schema:
     """Returns the schema of {"instances": [...]}."""
     description = served.description
@@ -65,12 +89,11 @@ def rows_answer(description: ModelDescription, field: str, result: type) -> Sche
     general = COMPONENTS[result.__name__]
     properties = general["properties"].copy()
     required = general["required"].copy()
+    properties["prediction"] = label(description)
     if target.classes:
-        properties["prediction"] = {"enum": list(target.classes)}
         properties["probabilities"] = object_of(dict.fromkeys(target.keys, NUMBER))
         required.append("probabilities")
     else:
-        properties["prediction"] = NUMBER
         del properties["probabilities"]
     always_given = ["rule", "samples", "path"] if description.has_rules else ["contributions"]
     required += [name for name in always_given if name in properties]
@@ -80,7 +103,7 @@ def rows_answer(description: ModelDescription, field: str, result: type) -> Sche
 
 def tensor_request(description: ModelDescription) -> Schema:
     """Returns the schema of the Open Inference Protocol's request."""
-    fields = _TENSOR | {"name": {"enum": list(description.by_name)}}
+    fields = _TENSOR | {"name": STRING | {"examples": list(description.by_name)}}
     tensor = object_of(fields, data=list_of({}), parameters=OBJECT)
     outputs = list_of(object_of({"name": STRING}))
     return object_of({"inputs": list_of(tensor)}, id=STRING, outputs=outputs)
@@ -92,7 +115,8 @@ def _cell(description: ModelDescription, column: Column) -> Schema:
         meaning = f"A number. {column.unit}".strip()
         return cell | {"type": ["number", "string", "null"], "description": meaning}
     if isinstance(column, DateColumn):
-        return cell | {"type": ["string", "null"], "description": "An ISO date."}
+        types = ["string", "number", "null"] if column.form else ["string", "null"]
+        return cell | {"type": types, "description": "An ISO date."}
     if isinstance(column, CategoryColumn):
         examples = description.public_categories[column.name][:EXAMPLE_CATEGORIES]
         return cell | {"description": "A category.", "examples": examples}

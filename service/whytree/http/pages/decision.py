@@ -15,6 +15,7 @@ from whytree.model.values import Cell, as_text, read_number
 from whytree.render.rules.picture import PALETTE
 from whytree.results.predictions import Predictions
 from whytree.results.types import Change, Explanation
+from whytree.serving.call import Call, FewRows, RequestOptions
 from whytree.serving.served_model import ServedModel
 
 SHOWN_CLASSES = 5
@@ -68,7 +69,7 @@ class Decision:
     picture: str
 
 
-def decide(served: ServedModel, form: Form, language_code: str) -> Decision:
+def decide(served: ServedModel, form: Form, language_code: str, call: Call) -> Decision:
     """Returns the decision for a form. Raises InputError for a field that cannot be read."""
     description = served.description
     explainer = served.model.explainer(language_code)
@@ -76,9 +77,12 @@ def decide(served: ServedModel, form: Form, language_code: str) -> Decision:
     record = {
         column.name: _cell(column, form.values[column.name]) for column in description.columns
     }
-    cells = RowCells(read_record(description.columns, record))
-    # The example is nobody's decision, so it is not observed.
-    predictions = served.model.predict(cells) if form.is_example else served.predict(cells, False)
+    cells = read_record(description.columns, record)
+    if form.is_example:  # it is nobody's decision, so it is not observed
+        predictions = served.model.predict(RowCells(cells))
+    else:
+        call.options = RequestOptions(explain=True, language=language_code)
+        predictions = served.predict([FewRows(cells, call)])
     (explanation,) = explainer.explain(predictions)
 
     target = description.target

@@ -8,6 +8,7 @@ from whytree.serving.limits import CHUNK_BYTES, TURN_SECONDS
 
 Headers = list[tuple[bytes, bytes]]
 JSON = (b"content-type", b"application/json")
+REQUEST_ID = b"x-request-id"
 
 
 @dataclass

@@ -43,4 +43,4 @@ class Documents:
                 stream = await Stream.prepare(
                     partial(make, body), self._resources.interactive, reservation
                 )
-            await stream.send(scope, receive, send)
+            await stream.send(scope, receive, send, [])

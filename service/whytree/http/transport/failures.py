@@ -1,6 +1,5 @@
 """Turns every failure into the documented JSON error, and counts it."""
 
-import logging
 from typing import Any
 
 import msgspec
@@ -8,26 +7,15 @@ from litestar import Response
 from litestar.exceptions import HTTPException
 
 from whytree import errors
+from whytree.serving.failures import failure_of
 from whytree.serving.metrics import Metrics
 
-STATUSES: dict[type[Exception], int] = {
-    errors.MalformedError: 400,
-    errors.UnauthorizedError: 401,
-    errors.NotFoundError: 404,
-    errors.StalledError: 408,
-    errors.LimitError: 413,
-    errors.InputError: 422,
-    errors.MissingExtraError: 501,
-    errors.OverloadedError: 503,
-}
 UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)  # what decoding JSON can raise
 _HEADERS = {
     401: {"www-authenticate": "Bearer"},
     408: {"connection": "close"},
     503: {"retry-after": "1"},
 }
-
-log = logging.getLogger("whytree")
 
 
 class Error(msgspec.Struct, omit_defaults=True):
@@ -46,19 +34,17 @@ def refusal(
     `labels` are the model and version that the request reached. A name that it only asked for is
     the client's text, and never becomes a label.
     """
-    status = STATUSES.get(type(error), 500)
-    headers = _HEADERS.get(status)
-    body = Error(str(error))
-    if isinstance(error, errors.InputError):
-        body = Error(str(error), error.row, error.column)
-    elif isinstance(error, HTTPException) and error.status_code < 500:
+    if isinstance(error, HTTPException) and error.status_code < 500:
         status = error.status_code
         headers = error.headers
         asked = f"{scope['method']} {errors.quoted(scope['path'])}"
         body = Error(f"{error.detail}: {asked}. /docs lists the routes.")
-    elif status == 500:
-        log.error("Unexpected error.", exc_info=error, extra={"fields": {"path": scope["path"]}})
-        body = Error("An unexpected error occurred. The server's log has it.")
+    else:
+        status, message = failure_of(error, scope.get("path", ""))
+        headers = _HEADERS.get(status)
+        body = Error(message)
+        if isinstance(error, errors.InputError):
+            body = Error(message, error.row, error.column)
     metrics.errors.labels(*labels, status).inc()
     content = msgspec.json.encode(body)
     return Response(content, status_code=status, headers=headers, media_type="application/json")
@@ -73,5 +59,5 @@ def malformed(error: Exception, remedy: str) -> errors.MalformedError:
     elif isinstance(error, msgspec.ValidationError):
         problem = f"has the wrong shape: {str(error)[:200]}. {remedy}"
     else:
-        problem = f"is not valid JSON: {error}. {remedy} A missing value is null, never NaN."
+        problem = f"is not valid JSON: {error}. {remedy}"
     return errors.MalformedError(f"The body {problem}")

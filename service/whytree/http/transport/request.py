@@ -9,9 +9,10 @@ from msgspec import Struct
 from whytree.http.transport.answer import Answer
 from whytree.http.transport.responses import Stream
 from whytree.serving.budget import Reservation
+from whytree.serving.call import Call
 from whytree.serving.limits import INLINE_BODY
 from whytree.serving.resources import Resources
-from whytree.serving.served_model import RequestOptions, ServedModel
+from whytree.serving.served_model import ServedModel
 
 AnyRequest = Request[Any, Any, Any]
 
@@ -20,7 +21,7 @@ class RowsRequest(Struct, gc=False):
     """A request that has passed the guard, found its model and finished uploading."""
 
     served: ServedModel
-    options: RequestOptions
+    call: Call
     headers: dict[bytes, bytes]
     body: bytes
     is_alone: bool  # no other request is in flight, so there is nobody to batch with

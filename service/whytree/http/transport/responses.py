@@ -38,9 +38,9 @@ class Stream:
         reservation.resize(stream._answer.held_bytes + streaming_bytes)
         return stream
 
-    async def send(self, scope: Any, receive: Any, send: Any) -> None:
+    async def send(self, scope: Any, receive: Any, send: Any, more_headers: Headers) -> None:
         """Sends the answer, until it ends or the client leaves."""
-        headers = self._answer.headers
+        headers = self._answer.headers + more_headers
         length = self._answer.length if self._more else len(self._chunk)
         if length is not None:
             headers.append((b"content-length", b"%d" % length))

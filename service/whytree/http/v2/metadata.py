@@ -1,6 +1,5 @@
 """The Open Inference Protocol's routes for health and metadata."""
 
-from importlib.metadata import version as installed_version
 from typing import Any
 
 from litestar import Response, get
@@ -8,22 +7,19 @@ from litestar.handlers import HTTPRouteHandler
 
 from whytree.http.query import find_model
 from whytree.http.transport.request import AnyRequest
-from whytree.http.v2.tensors import input_datatype, output_types
-from whytree.serving.live.registry import Registry
+from whytree.serving.service import Service
+from whytree.tensors.metadata import model_metadata, server_metadata
 
 _MODEL_PATHS = ["/v2/models/{name:str}", "/v2/models/{name:str}/versions/{version:str}"]
 
 
-def metadata_routes(registry: Registry) -> list[HTTPRouteHandler]:
+def metadata_routes(service: Service) -> list[HTTPRouteHandler]:
     """Returns the handlers for every V2 route but inference."""
+    registry = service.registry
 
     @get("/v2")
     async def describe_server() -> dict[str, Any]:
-        return {
-            "name": "whytree",
-            "version": installed_version("whytree"),
-            "extensions": ["binary_tensor_data"],
-        }
+        return server_metadata()
 
     @get("/v2/health/live")
     async def is_live() -> dict[str, bool]:
@@ -31,33 +27,20 @@ def metadata_routes(registry: Registry) -> list[HTTPRouteHandler]:
 
     @get("/v2/health/ready")
     async def is_ready() -> Response[dict[str, Any]]:
-        if registry.live:
+        problem = service.why_not_ready()
+        if problem is None:
             return Response({"ready": True})
-        body = {"ready": False, "error": "No model is loaded."}
+        body = {"ready": False, "error": problem}
         return Response(body, status_code=503, headers={"retry-after": "1"})
 
     @get(_MODEL_PATHS)
     async def describe_model(request: AnyRequest) -> dict[str, Any]:
-        served = await find_model(registry, request)
-        inputs = [
-            {"name": column.name, "datatype": input_datatype(column), "shape": [-1]}
-            for column in served.description.columns
-        ]
-        outputs = [
-            {"name": name, "datatype": datatype, "shape": [-1, *row_shape]}
-            for name, (datatype, row_shape) in output_types(served.description).items()
-        ]
-        return {
-            "name": served.name,
-            "versions": list(map(str, registry.versions(served.name))),
-            "platform": "onnx_onnxv1",
-            "inputs": inputs,
-            "outputs": outputs,
-        }
+        return model_metadata(registry, await find_model(registry, request))
 
     @get([f"{path}/ready" for path in _MODEL_PATHS])
     async def is_model_ready(request: AnyRequest) -> dict[str, Any]:
         served = await find_model(registry, request)
+        service.check_ready()
         return {"name": served.name, "ready": True}
 
     return [describe_server, is_live, is_ready, describe_model, is_model_ready]

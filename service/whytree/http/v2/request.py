@@ -1,20 +1,20 @@
 """Reads an inference request: its JSON, and any binary tensors that follow."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, NamedTuple
 
 import msgspec
-import numpy as np
 from msgspec import Meta, Raw, Struct
 
-from whytree.encoding.cells import ColumnCells, FactorizedCells
-from whytree.errors import InputError, MalformedError, quoted
+from whytree.encoding.cells import Cells
+from whytree.errors import MalformedError
+from whytree.http.transport.constants import without_bare_constants
 from whytree.http.transport.failures import UNREADABLE, malformed
-from whytree.http.v2.inputs import check_datatype, outside_strings, read_binary, read_json
-from whytree.http.v2.tensors import output_types
-from whytree.model.columns import Floats
-from whytree.model.values import tidy
-from whytree.serving.served_model import ServedModel, too_many_rows
+from whytree.http.v2.json_data import read_json
+from whytree.serving.served_model import ServedModel
+from whytree.tensors.inputs import InputTensor, read_binary, read_tensors
+from whytree.tensors.outputs import Outputs
 
 _Size = Annotated[int, Meta(ge=0)]
 _SHAPE = (
@@ -56,7 +56,7 @@ _decode_shape = msgspec.json.Decoder(list[_Size]).decode
 class TensorRequest(NamedTuple):
     """An inference request, read and checked."""
 
-    cells: ColumnCells
+    cells: Cells
     outputs: dict[str, bool]  # those wanted, and whether each is wanted as binary
     id: str | None
     body_bytes: int
@@ -67,7 +67,8 @@ def read_request(served: ServedModel, body: bytes, json_length: bytes | None) ->
     json_end = _json_end(body, json_length)
     try:
         message = _read_message(body[:json_end])
-        cells = _read_inputs(served, message.inputs, memoryview(body)[json_end:])
+        inputs = _with_binary_data(message.inputs, memoryview(body)[json_end:])
+        cells = read_tensors(served, [_as_tensor(tensor, data) for tensor, data in inputs])
     except UNREADABLE as error:
         raise malformed(error, _SHAPE) from None
     return TensorRequest(cells, _wanted_outputs(served, message), message.id, len(body))
@@ -88,42 +89,16 @@ def _read_message(text: bytes) -> _Message:
     try:
         return _decode_message(text)
     except msgspec.DecodeError:
-        if b"NaN" not in text:
-            raise
-    marked = np.frombuffer(text, np.uint8).copy()
-    marked[outside_strings(text, "N")] = 1  # a byte that JSON never has
-    return _decode_message(marked.tobytes().replace(b"\1a\1", b"null"))
+        return _decode_message(without_bare_constants(text))
 
 
-def _read_inputs(served: ServedModel, inputs: list[_Input], binary: memoryview) -> ColumnCells:
-    """Returns the model's columns. Inputs of other names are ignored."""
-    columns = served.description.by_name
-    given: dict[str, Floats | FactorizedCells] = {}
-    row_count = None
-    for tensor, data in _with_binary_data(inputs, binary):
-        column = columns.get(tensor.name) or columns.get(tidy(tensor.name))
-        if not column:
-            continue
-        name = column.name
-        rows = _count_rows(name, tensor.shape, served.max_rows)
-        if name in given:
-            raise InputError(f"{name} is given twice.", column=name)
-        if row_count not in (None, rows):
-            problem = f"{name} has {rows} rows, but the inputs before it have {row_count}."
-            raise InputError(problem, column=name)
-        row_count = rows
-        check_datatype(column, tensor.datatype)
-        if data is None:
-            given[name] = read_json(column, tensor.datatype, bytes(tensor.data), rows)
-        else:
-            given[name] = read_binary(column, tensor.datatype, data, rows)
-
-    for name, column in columns.items():
-        if name not in given and not (column.optional and given):
-            raise InputError(f"{name} is absent. Send one input for each column.", column=name)
-    assert row_count is not None
-    blank = FactorizedCells.blank(row_count)
-    return ColumnCells([given.get(name, blank) for name in columns], row_count)
+def _as_tensor(tensor: _Input, data: memoryview | None) -> InputTensor:
+    shape = _decode_shape(tensor.shape) if len(tensor.shape) < _LONGEST_SHAPE else []
+    if data is None:
+        read = partial(read_json, tensor.name, tensor.datatype, tensor.data)
+    else:
+        read = partial(read_binary, tensor.name, tensor.datatype, data)
+    return InputTensor(tensor.name, tensor.datatype, shape, read)
 
 
 def _with_binary_data(
@@ -141,25 +116,13 @@ def _with_binary_data(
         offset += size or 0
 
 
-def _count_rows(name: str, raw_shape: Raw, max_rows: int) -> int:
-    """Returns the rows in a column's shape."""
-    shape = _decode_shape(raw_shape) if len(raw_shape) < _LONGEST_SHAPE else []
-    if not shape or shape[1:] not in ([], [1]):
-        raise InputError(f"{name} must have the shape [n] or [n, 1].", column=name)
-    if shape[0] > max_rows:
-        raise too_many_rows(max_rows)
-    return shape[0]
-
-
 def _wanted_outputs(served: ServedModel, message: _Message) -> dict[str, bool]:
     """Returns the outputs that are asked for, or all, and whether each is wanted as binary."""
-    known = output_types(served.description)
+    outputs = served.adapter(Outputs)
+    outputs.check_names(output.name for output in message.outputs or ())
     binary_by_default = bool(message.parameters and message.parameters.binary_data_output)
     wanted = {}
     for output in message.outputs or ():
-        if output.name not in known:
-            listed = ", ".join(known)
-            raise InputError(f"There is no output {quoted(output.name)}. The outputs are {listed}.")
         binary = output.parameters.binary_data if output.parameters else None
         wanted[output.name] = binary_by_default if binary is None else binary
-    return wanted or dict.fromkeys(known, binary_by_default)
+    return wanted or dict.fromkeys(outputs.types, binary_by_default)

@@ -8,10 +8,10 @@ import numpy as np
 from msgspec.json import encode
 
 from whytree.http.transport.answer import Answer
-from whytree.http.v2.strings import write_strings
-from whytree.http.v2.tensors import NUMERIC, output_types
 from whytree.results.predictions import Predictions
 from whytree.serving.served_model import ServedModel
+from whytree.tensors.datatypes import NUMERIC
+from whytree.tensors.outputs import Outputs
 
 
 class TensorResponse:
@@ -27,7 +27,8 @@ class TensorResponse:
         self._served = served
         self._outputs = outputs
         self._request_id = request_id
-        self._types = output_types(served.description)
+        self._tensors = served.adapter(Outputs)
+        self._types = self._tensors.types
         self._row_count = sum(map(len, batches))
         step = served.predict_rows.chunk
         self._runs = [
@@ -45,7 +46,7 @@ class TensorResponse:
             (b"content-type", b"application/octet-stream"),
             (b"inference-header-content-length", b"%d" % json_length),
         ]
-        tensors = (self._as_bytes(name, run) for name in binary_outputs for run in self._runs)
+        tensors = (self._tensors.raw(name, run) for name in binary_outputs for run in self._runs)
         length = json_length + sum(map(self._binary_size, binary_outputs))
         return Answer(chain(self._json_pieces(), tensors), held_bytes, headers, length)
 
@@ -69,28 +70,12 @@ class TensorResponse:
         for place, run in enumerate(self._runs):
             if place:
                 yield b","
-            yield encode(output_values(name, run).ravel().tolist())[1:-1]
+            yield encode(self._tensors.values(name, run).tolist())[1:-1]
         yield b"]}"
-
-    def _as_bytes(self, name: str, run: Predictions) -> bytes:
-        datatype = self._types[name].datatype
-        if datatype != "BYTES":
-            return output_values(name, run).astype(NUMERIC[datatype], copy=False).tobytes()
-        return b"".join(np.array(self._class_elements(), object)[run.outcomes].tolist())
 
     def _binary_size(self, name: str) -> int:
         datatype, row_shape = self._types[name]
         if datatype != "BYTES":
             return self._row_count * math.prod(row_shape) * NUMERIC[datatype].itemsize
-        sizes = np.array(list(map(len, self._class_elements())))
+        sizes = np.array(list(map(len, self._tensors.class_elements)))
         return sum(int(sizes[run.outcomes].sum()) for run in self._runs)
-
-    def _class_elements(self) -> list[bytes]:
-        return write_strings(self._served.description.target.keys)
-
-
-def output_values(name: str, predictions: Predictions) -> np.ndarray:
-    """Returns one of `output_types` for some rows."""
-    if name == "prediction":
-        return predictions.labels
-    return predictions.probabilities if name == "probabilities" else predictions.leaves

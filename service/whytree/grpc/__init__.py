@@ -1,0 +1,1 @@
+"""The door for the Open Inference Protocol over gRPC."""

@@ -1,0 +1,1 @@
+"""The decision log: a line for each answered request, written before its answer is sent."""
