@@ -21,13 +21,13 @@ from whytree.render.rules.formats import stream_rules
 from whytree.render.rules.picture import as_svg
 from whytree.render.sizes import longest_explanation
 from whytree.render.templates import LeafTemplates
+from whytree.render.viewer import tree_viewer
 from whytree.results.answers import LeafAnswers
 from whytree.results.explanations import Sentences
 from whytree.results.predictions import Predictions
 from whytree.results.types import Explanation, TreePath
 
 NOTEBOOK_LEAVES = 64  # smaller branches are folded
-PAGE_LEAVES = 10  # about a screen: the rest is folded, so that the lit path stays in view
 _STEP_SECONDS = 2e-7
 _SEARCH_SECONDS = 4e-6  # for each node, at worst
 _CONTRIBUTION_BYTES = 60  # for each column
@@ -133,7 +133,7 @@ class TreeExplainer:
         return Sentences(reasons, summaries, [codes[leaf] for leaf in leaves])
 
     def picture(self, explanation: Explanation) -> str:
-        return as_svg(self._tree.description, self.wording.language, explanation.rule, PAGE_LEAVES)
+        return tree_viewer(self._tree.description, self.wording.language, explanation.rule)
 
     def _extra_fields(self, predictions: Predictions) -> list[dict[str, object]]:
         """Returns each row's optional fields, in the order that `Explanation` has them."""

@@ -67,7 +67,7 @@ class SingleTreeCaptions(Captions):
     def notes(self, number: int) -> list[str]:
         """Writes a node's small print: its rows, its rule if it is a leaf, and its impurity."""
         node = self.tree.nodes[number]
-        rows = self._say("rows", count=f"{node.samples:,}")
+        rows = self._say("one_row" if node.samples == 1 else "rows", count=f"{node.samples:,}")
         if not node.branches:
             rows += " · " + self._say("rule", rule=number)
         notes = [rows]

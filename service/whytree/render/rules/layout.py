@@ -58,13 +58,13 @@ def lay_out(
     if most_leaves is None:
         unfolded = set(range(len(tree.nodes)))
     else:
-        unfolded = _choose_unfolded(tree, lit, most_leaves)
+        unfolded = choose_unfolded(tree, lit, most_leaves)
     boxes = _fill_boxes(tree, captions, unfolded)
     _place_boxes(boxes)
     return boxes
 
 
-def _choose_unfolded(tree: Tree, lit: Collection[int], most_leaves: int) -> set[int]:
+def choose_unfolded(tree: Tree, lit: Collection[int], most_leaves: int) -> set[int]:
     """Returns the nodes whose branches are drawn: the lit ones, then those with the most rows."""
 
     def queue_entry(number: int) -> tuple[bool, int, int]:
@@ -91,7 +91,7 @@ def _fill_boxes(tree: Tree, captions: Captions, unfolded: set[int]) -> dict[int,
     for number in unfolded:
         drawn += [branch.child for branch in tree.nodes[number].branches]
 
-    leaf_counts = _leaf_counts(tree)
+    leaves_below = leaf_counts(tree)
     boxes = {}
     for number in sorted(drawn):
         lines = [Line("test", text) for text in _wrap(captions.condition(number))]
@@ -99,13 +99,13 @@ def _fill_boxes(tree: Tree, captions: Captions, unfolded: set[int]) -> dict[int,
         lines += [Line("note", text) for text in captions.notes(number)]
         children = [branch.child for branch in tree.nodes[number].branches]
         if children and number not in unfolded:
-            lines.append(Line("note", captions.folded(leaf_counts[number])))
+            lines.append(Line("note", captions.folded(leaves_below[number])))
             children = []
         boxes[number] = Box(lines, children)
     return boxes
 
 
-def _leaf_counts(tree: Tree) -> list[int]:
+def leaf_counts(tree: Tree) -> list[int]:
     """Returns how many leaves each node's subtree has."""
     counts = [1] * len(tree.nodes)
     for number in reversed(range(len(tree.nodes))):
