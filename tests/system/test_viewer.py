@@ -20,7 +20,8 @@ def show(page, folder, model, lit_rule=None, fragment=""):
     asset = files("whytree.templates").joinpath
     (path := folder / "viewer.html").write_text(
         f"<!doctype html><meta charset=utf-8><style>{asset('viewer.css').read_text()}</style>"
-        f'<a href="#rule-{last_rule(model)}">link</a>{tree_viewer(model.description, None, lit_rule)}'
+        f'<a href="#rule-{last_rule(model)}">link</a>'
+        f"{tree_viewer(model.description, None, lit_rule)}"
         f"<script>{asset('viewer.js').read_text()}</script>"
     )
     page.goto(path.as_uri() + fragment)

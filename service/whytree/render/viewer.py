@@ -37,8 +37,9 @@ def tree_viewer(
         text = language.say("some_rules", shown=f"{shown:,}", count=f"{total:,}")
         notice = f'<p class="soft">{escape(text)}</p>'
     label = escape(language.say("the_tree"))
+    classes = "viewer sideways" if lit_rule is None else "viewer"
     return (
-        f'<div class="viewer" dir="{language.direction}">{_toolbar(language)}{notice}'
+        f'<div class="{classes}" dir="{language.direction}">{_toolbar(language)}{notice}'
         f'<div class="canvas" tabindex="0" role="group" aria-label="{label}">'
         f"<ul>{''.join(nodes.pieces())}</ul></div></div>"
     )
