@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -35,3 +36,8 @@ def compiled_helper(function: _Function) -> _Function:
     """
     options: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": False}
     return cast(_Function, numba.njit(**options)(function))
+
+
+def compiled_step(function: _Function) -> _Function:
+    """Returns a function that only compiled functions call, which makes it quicker to compile."""
+    return cast(_Function, register_jitable(error_model="numpy")(function))  # type: ignore[no-untyped-call]

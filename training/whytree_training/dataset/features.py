@@ -65,7 +65,7 @@ class Features:
     def __getitem__(self, rows: Indexes) -> "Features":
         return replace(
             self,
-            dense=np.asfortranarray(self.dense[rows]),
+            dense=self.dense.T.take(rows, axis=1).T,  # a column at a time is much quicker
             words=self.words[rows],
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],

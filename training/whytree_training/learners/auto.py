@@ -29,6 +29,7 @@ MAX_REGRESSION_LEAVES = 128
 
 MIN_LEAVES_BEFORE_PRUNING = 600
 MIN_ROWS_TO_COMPARE = 40  # below this, folds are too small to tell candidates apart
+ROWS_THAT_NEED_NO_TEACHER = 150_000  # with more, real rows place a readable tree's splits as well
 
 
 class Choice(NamedTuple):
@@ -81,8 +82,9 @@ def _choose_tree(
         cart = Cart(replace(limits, leaves=max_leaves), criterion, seed)
         return Choice(cart.grow(x, y, classes), cart, objective)
 
-    learners = _learners_to_compare(limits, max_leaves, criterion, seed)
-    sample = rows_to_compare_on(len(y), seed)
+    has_enough_rows = len(y) > ROWS_THAT_NEED_NO_TEACHER and not x.word_count
+    learners = _learners_to_compare(limits, max_leaves, criterion, seed, has_enough_rows)
+    sample = np.arange(len(y)) if has_enough_rows else rows_to_compare_on(len(y), seed)
     validation = CrossValidation(x[sample], y[sample], classes, seed)
     # The first learner usually wins, so its tree on all rows grows alongside the folds' trees.
     favourite = learners[0]
@@ -108,14 +110,14 @@ def _choose_tree(
 
 
 def _learners_to_compare(
-    limits: Limits, max_leaves: int, criterion: str, seed: int
+    limits: Limits, max_leaves: int, criterion: str, seed: int, has_enough_rows: bool
 ) -> list[Learner]:
     """Returns the learners that can honour the limits, the likeliest winner first."""
     before_pruning = replace(limits, leaves=max(MIN_LEAVES_BEFORE_PRUNING, 2 * max_leaves))
     cart = Cart(before_pruning, criterion, seed)
     # The other limits speak of real rows, and a distilled tree grows on synthetic ones.
     limits_only_shape = limits == Limits(depth=limits.depth, leaves=limits.leaves)
-    if limits_only_shape:
+    if limits_only_shape and not has_enough_rows:
         return [Distilled(before_pruning, seed), cart]
     return [cart]
 

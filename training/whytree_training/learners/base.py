@@ -25,6 +25,10 @@ class Learner(Protocol):
 
     name: ClassVar[str]
 
+    @property
+    def limits(self) -> Limits:
+        """Where its trees stop growing."""
+
     def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
         """Grows a tree and returns its root.
 

@@ -1,1 +1,1 @@
-"""CART, grown by scikit-learn."""
+"""CART: grown by scikit-learn, or on a large table from histograms."""

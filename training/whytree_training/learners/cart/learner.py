@@ -1,4 +1,4 @@
-"""CART: two-way splits, grown by scikit-learn on the features' ranks."""
+"""CART: two-way splits, grown by scikit-learn on the features' ranks, or from histograms."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ from whytree_training.learners.quiet import quietly
 # scikit-learn overflows on larger row counts, and allocates room for every leaf that is allowed.
 MAX_ROW_LIMIT = 2**31 - 1
 MAX_LEAF_LIMIT = 10**6
+# Past this, histograms are quicker by more than Numba takes to load.
+FEWEST_BINNED_ROWS = 50_000
 
 # Makes a split from a scikit-learn node's number, feature and threshold, and its larger branch.
 SplitMaker = Callable[[int, int, float, int], Split]
@@ -36,6 +38,11 @@ class Cart:
     def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
         """Grows a tree within `x.monotone`, on rows weighted by `x.weights`; returns its root."""
         targets = target_matrix(y, classes)
+        if len(x) > FEWEST_BINNED_ROWS and not x.word_count and not x.monotone:
+            # Imported only when needed, because Numba takes a while to load.
+            from whytree_training.learners.cart.binned import grow_binned
+
+            return self._within_limits(grow_binned(x, targets, self.limits, self.criterion))
         if not classes:
             return self.grow_least_squares(x, targets)
 
@@ -95,12 +102,15 @@ class Cart:
     def _convert(
         self, tree: Any, encoder: RankEncoder, values: Floats, impurities: Floats
     ) -> TrainingNode:
-        """Converts scikit-learn's tree, and applies the limits that scikit-learn does not have."""
+        """Converts scikit-learn's tree."""
 
         def make_split(_node: int, feature: int, threshold: float, larger_branch: int) -> Split:
             return encoder.original_split(feature, threshold, larger_branch)
 
-        root = from_sklearn(tree, values, impurities, make_split)[0]
+        return self._within_limits(from_sklearn(tree, values, impurities, make_split)[0])
+
+    def _within_limits(self, root: TrainingNode) -> TrainingNode:
+        """Applies the limits that the growers do not have."""
         if self.limits.depth == 0 or self.limits.leaves == 1:
             root.collapse()
         for node in root.nodes():

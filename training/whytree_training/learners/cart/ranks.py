@@ -36,7 +36,7 @@ class _NumberRanking(NamedTuple):
         return float(self.distinct[min(int(rank_threshold), len(self.distinct) - 1)])
 
 
-class _CategoryRanking(NamedTuple):
+class CategoryRanking(NamedTuple):
     """One order of a column's categories."""
 
     feature: int
@@ -54,10 +54,10 @@ class RankEncoder:
     def __init__(self, x: Features, targets: Floats) -> None:
         self._column_count = x.column_count
         self._has_missing = [bool(np.isnan(column).any()) for column in x.dense.T]
-        self._rankings: list[_NumberRanking | _CategoryRanking] = []
+        self._rankings: list[_NumberRanking | CategoryRanking] = []
         for feature, category_count in enumerate(x.sizes):
             if category_count:
-                self._rankings += _category_rankings(x, feature, targets)
+                self._rankings += category_rankings(x, feature, targets)
             else:
                 self._rankings += _number_rankings(x, feature)
 
@@ -116,7 +116,7 @@ def _number_rankings(x: Features, feature: int) -> list[_NumberRanking]:
     return rankings
 
 
-def _category_rankings(x: Features, feature: int, targets: Floats) -> list[_CategoryRanking]:
+def category_rankings(x: Features, feature: int, targets: Floats) -> list[CategoryRanking]:
     """Returns the orders of a column's categories to try. A missing value is one more category."""
     missing_code = x.sizes[feature]
     codes = np.nan_to_num(x.values(feature), nan=missing_code).astype(np.intp)
@@ -124,7 +124,7 @@ def _category_rankings(x: Features, feature: int, targets: Floats) -> list[_Cate
     orders = _one_against_rest_orders(counts)
     if np.count_nonzero(counts) > 3:  # with fewer, every split sets one against the rest
         orders += target_orders(codes, counts, targets, x.weights)
-    return [_CategoryRanking(feature, ranks[:-1], missing_rank=ranks[-1]) for ranks in orders]
+    return [CategoryRanking(feature, ranks[:-1], missing_rank=ranks[-1]) for ranks in orders]
 
 
 def _one_against_rest_orders(counts: np.ndarray) -> list[Floats]:

@@ -1,7 +1,7 @@
 """Cross-validates the strength of cost-complexity pruning."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,14 +10,16 @@ from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import Fold
 from whytree_training.learners.base import Learner
+from whytree_training.learners.cart.learner import Cart
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.pruning.cost_complexity import PruningPath, Risk, impurity_risk
-from whytree_training.learners.validation import folds, in_parallel, row_weights, validation_rows
+from whytree_training.learners.validation import LARGE_TABLE_ROWS, folds, in_parallel, row_weights, validation_rows
 
 # The alphas to try, weakest first. As shares of the root's risk, they suit every fold's tree.
 STRENGTHS = np.append(0, np.geomspace(1e-6, 1, 181))
 SCORE_TOLERANCE = 1e-12  # scores this close are equal
+ROWS_PER_FIRST_LEAF = 100
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,24 @@ def grow_cross_validated(
 ) -> TrainingNode:
     """Grows a tree on all rows, and prunes it at the strength that cross-validates best."""
     validation = CrossValidation(x, y, objective.classes, seed)
-    jobs = [lambda: learner.grow(x, y, objective.classes)]
-    jobs += validation.growing_jobs(learner)
-    root, *fold_roots = in_parallel(jobs)
-    curve = validation.pruning_curve(fold_roots, objective, impurity_risk)
-    pruning_path(root, impurity_risk).prune(curve.best_strength())
+    for each in _with_growing_limits(learner, len(y)):
+        jobs = [partial(each.grow, x, y, objective.classes), *validation.growing_jobs(each)]
+        root, *fold_roots = in_parallel(jobs)
+        grown_leaves = root.count_leaves()
+        curve = validation.pruning_curve(fold_roots, objective, impurity_risk)
+        pruning_path(root, impurity_risk).prune(curve.best_strength())
+        if root.count_leaves() <= grown_leaves / 2 or grown_leaves < (each.limits.leaves or 0):
+            break
     return root
+
+
+def _with_growing_limits(learner: Learner, row_count: int) -> list[Learner]:
+    """Returns the learner, after one with fewer leaves if the table is large.
+
+    Most of a large table's full tree fits noise and would be pruned. So it is grown in full only
+    if pruning keeps most of the smaller tree.
+    """
+    if not isinstance(learner, Cart) or learner.limits.leaves or row_count <= LARGE_TABLE_ROWS:
+        return [learner]
+    limits = replace(learner.limits, leaves=row_count // ROWS_PER_FIRST_LEAF)
+    return [replace(learner, limits=limits), learner]
