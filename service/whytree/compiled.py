@@ -40,4 +40,4 @@ def compiled_helper(function: _Function) -> _Function:
 
 def compiled_step(function: _Function) -> _Function:
     """Returns a function that only compiled functions call, which makes it quicker to compile."""
-    return cast(_Function, register_jitable(error_model="numpy")(function))  # type: ignore[no-untyped-call]
+    return register_jitable(error_model="numpy")(function)

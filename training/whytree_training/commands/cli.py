@@ -3,6 +3,9 @@
 Each imports its work only when it runs, so that --help is quick and needs no extra.
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +39,8 @@ def train(
         Make this version live.
     """
     require_train_extra("train")
-    from whytree_training.commands.train import run
+    with _importing():
+        from whytree_training.commands.train import run
 
     with unwinding_on_signals():
         run(table, options, default_name(table) if name is None else name, models, promote)
@@ -83,7 +87,8 @@ def import_model(
         Make this version live.
     """
     require_train_extra("import")
-    from whytree_training.commands.import_model import run
+    with _importing():
+        from whytree_training.commands.import_model import run
 
     with unwinding_on_signals():
         run(
@@ -124,7 +129,8 @@ def study(
         The page's path, in place of that.
     """
     require_train_extra("study")
-    from whytree_training.commands.study import run
+    with _importing():
+        from whytree_training.commands.study import run
 
     name = name or default_name(table)
     with unwinding_on_signals():
@@ -154,7 +160,8 @@ def predict(
         A .csv, .tsv or .parquet file; CSV on standard output unless given.
     """
     require_train_extra("predict")
-    from whytree_training.commands.predict import run
+    with _importing():
+        from whytree_training.commands.predict import run
 
     with unwinding_on_signals():
         run(model, table, reading, explain, output)
@@ -198,7 +205,8 @@ def evaluate(
         The score for --fail-if-worse; auc for two classes, accuracy for more, r2 for numbers.
     """
     require_train_extra("evaluate")
-    from whytree_training.commands.evaluate import run
+    with _importing():
+        from whytree_training.commands.evaluate import run
 
     with unwinding_on_signals():
         run(
@@ -213,3 +221,14 @@ def evaluate(
             fail_if_worse=fail_if_worse,
             metric=metric,
         )
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Keeps the garbage collector off what is imported, now and at exit. It would free nothing."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -8,7 +8,7 @@ import polars as pl
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.values import DecimalMark, as_text, read_number, split_unit
-from whytree_training.dataset.cells import sample_texts
+from whytree_training.dataset.cells import ROWS_SAMPLED, SAMPLE_SIZE, sample_texts
 from whytree_training.files.table import Table
 from whytree_training.options import Reading
 
@@ -89,7 +89,9 @@ def _usual_marks(table: Table, cell: str, trained: DecimalMark | None) -> set[De
 
 def _mark_evidence(series: pl.Series) -> _Evidence:
     """Returns what a sample of the column's cells says about its decimal mark."""
-    written = sample_texts(series.filter(series.str.contains(_MAY_HAVE_MARK)))
+    written = _cells_with_marks(series.gather_every(1 + len(series) // ROWS_SAMPLED))
+    if len(written) < SAMPLE_SIZE / 2 and len(series) > ROWS_SAMPLED:  # the rest may have a few
+        written = _cells_with_marks(series)
     cells = {split_unit(cell).number: cell for cell in written}
     point_only = []
     comma_only = []
@@ -112,6 +114,10 @@ def _mark_evidence(series: pl.Series) -> _Evidence:
         marks.add("." if len(point_only) >= len(comma_only) else ",")
     marks |= _marks_shown_by_grouping(series, ambiguous, comma_only, has_clear_cells=bool(marks))
     return _Evidence(marks, cells[ambiguous[0]] if ambiguous else None)
+
+
+def _cells_with_marks(series: pl.Series) -> list[str]:
+    return sample_texts(series.filter(series.str.contains(_MAY_HAVE_MARK)))
 
 
 def _marks_shown_by_grouping(

@@ -41,8 +41,9 @@ def count_bins(column: Column, distribution: Distribution, values: Floats) -> In
             bin_of_code[int(column.codes[category])] = position
         counts = np.bincount(bin_of_code[present.astype(np.intp)], minlength=rest + 1)
     else:
-        bins = np.searchsorted(distribution.edges, present)  # a bin includes its upper edge
-        counts = np.bincount(bins, minlength=len(distribution.edges) + 1)
+        # A bin includes its upper edge. With so few edges, this is quicker than searching them.
+        up_to = [np.count_nonzero(present <= edge) for edge in distribution.edges]
+        counts = np.diff([0, *up_to, len(present)])
     return np.append(counts, np.count_nonzero(is_blank))
 
 

@@ -1,7 +1,9 @@
 """Gives each column to learn from its kind, and leaves out those not worth learning from."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import polars as pl
 from msgspec.structs import replace
 
 from whytree.model.columns import CategoryColumn, Column, TextColumn
@@ -34,10 +36,14 @@ def type_columns(
     all_rows: Table,
 ) -> TypedColumns:
     """Types the feature columns. `all_rows` is the table with its rows that have no target."""
-    typed = {
-        header: _type_column(table, header, roles, marks.get(header, "."), options)
-        for header in roles.features
-    }
+
+    def type_column(header: str) -> tuple[Column, Cells]:
+        return _type_column(table, header, roles, marks.get(header, "."), options)
+
+    with ThreadPoolExecutor(
+        pl.thread_pool_size()
+    ) as pool:  # Polars works on a column in one thread
+        typed = dict(zip(roles.features, pool.map(type_column, roles.features), strict=True))
     reasons = _reasons_to_leave_out(all_rows, typed, roles.kept)
 
     columns = {}
@@ -65,9 +71,8 @@ def _type_column(
     if header in roles.text:
         return TextColumn(name=tidy(header)), factorize(table.frame[header])
     if header in roles.categorical:
-        return CategoryColumn(name=tidy(header), missing=missing_words(options)), factorize(
-            table.frame[header]
-        )
+        column = CategoryColumn(name=tidy(header), missing=missing_words(options))
+        return column, factorize(table.frame[header])
     return infer_column(table, header, mark, options)
 
 

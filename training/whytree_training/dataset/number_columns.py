@@ -98,10 +98,11 @@ def _may_be_numbers(sample: list[str], mark: DecimalMark) -> bool:
 def _has_zero_padded_codes(table: Table, header: str, remedy: str) -> bool:
     """Returns whether the column holds codes such as 007. An odd one among numbers is an error."""
     series = table.frame[header]
-    padded_rows = series.str.contains(_LEADING_ZERO).arg_true()
-    if padded_rows.is_empty():
+    decorated = table.decorated_rows(header)
+    padded_rows = decorated[series.gather(decorated).str.contains(_LEADING_ZERO).to_numpy()]
+    if not len(padded_rows):
         return False
-    row = padded_rows[0]
+    row = int(padded_rows[0])
     lengths = series.str.strip_chars().str.len_chars()
     has_usual_length = lengths[row] in lengths.mode()
     are_many = len(padded_rows) > max(1, len(series) // CELLS_PER_SLIP)

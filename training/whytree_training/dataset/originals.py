@@ -17,7 +17,6 @@ MOST_CELLS = 10_000  # of one column
 FEWEST_CELLS = 50
 
 _DIGITS_TO_ZERO = dict.fromkeys("123456789", "0")
-_PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]+)?$"
 _TIME_ZONE = r"([+-][0-9]{2}:?[0-9]{2})\s*$"
 
 
@@ -44,11 +43,14 @@ def sample_originals(table: Table, cells: dict[str, Cells]) -> list[Original]:
 def _sample_column(table: Table, header: str, cells: Cells, most: int) -> Original:
     """Returns a column's distinct cells if they are few, or else a spread and the unusual ones."""
     series = table.frame[header]
-    distinct_rows = _first_occurrences(series)
-    step = 1 + (len(distinct_rows) - 1) // most
-    rows = distinct_rows[::step]
+    # Finding all the distinct cells is slow, and a spread may already show that they are many.
+    step = max(1, len(series) // (2 * most))
+    distinct_rows = _first_occurrences(series.gather_every(step)) * step
+    if len(distinct_rows) <= most and step > 1:
+        distinct_rows = _first_occurrences(series)
+    rows = distinct_rows[:: 1 + (len(distinct_rows) - 1) // most]
     if len(rows) < len(distinct_rows) and not isinstance(cells, FactorizedCells):
-        rows = np.union1d(rows, _unusual_rows(series, cells, distinct_rows))
+        rows = np.union1d(rows, _unusual_rows(table, header, cells))
 
     written = _as_json_values(series.gather(rows))
     if header in table.real_numbers and not isinstance(cells, FactorizedCells):
@@ -63,21 +65,22 @@ def _first_occurrences(series: pl.Series) -> Indexes:
     return series.arg_unique().to_numpy().astype(np.intp)
 
 
-def _unusual_rows(series: pl.Series, values: Floats, distinct_rows: Indexes) -> Indexes:
+def _unusual_rows(table: Table, header: str, values: Floats) -> Indexes:
     """Returns the rows of the least and greatest value, of a blank, and of each written form."""
+    series = table.frame[header]
     extremes = np.array([np.nanargmin(values), np.nanargmax(values), np.isnan(values).argmax()])
     if series.dtype.is_numeric():
         return extremes
-    texts = as_texts(series.gather(distinct_rows))
-    one_of_each_length = distinct_rows[_first_occurrences(texts.str.len_bytes())]
+    texts = as_texts(series)
+    one_of_each_length = _first_occurrences(texts.str.len_bytes())
 
     # A cell's form is its text with every digit as 0, and its time zone. That is slow to work
     # out, so plain numbers are skipped.
-    not_plain = (~texts.str.contains(_PLAIN_NUMBER)).arg_true().to_numpy()
-    texts = texts.gather(not_plain)
+    rows = table.decorated_rows(header) if series.dtype == pl.String else np.arange(len(series))
+    rows = rows[_first_occurrences(texts.gather(rows))]
+    texts = texts.gather(rows)
     forms = texts.str.replace_many(_DIGITS_TO_ZERO) + texts.str.extract(_TIME_ZONE).fill_null("")
-    one_of_each_form = distinct_rows[not_plain[_first_occurrences(forms)]]
-    return np.concatenate([extremes, one_of_each_length, one_of_each_form])
+    return np.concatenate([extremes, one_of_each_length, rows[_first_occurrences(forms)]])
 
 
 def _as_json_values(series: pl.Series) -> list[Cell]:

@@ -18,7 +18,9 @@ DAWN = 5 * HOUR
 def currency_or_percent(table: Table, header: str) -> str:
     """Returns the currency or percent sign of the column's numbers, or "". Two are an error."""
     series = table.frame[header]
-    if series.dtype != pl.String or not series.str.contains(f"[{SYMBOLS}]").any():
+    if series.dtype != pl.String:
+        return ""
+    if not series.gather(table.decorated_rows(header)).str.contains(f"[{SYMBOLS}]").any():
         return ""
     symbols = series.str.extract(f"([{SYMBOLS}])")
     symbol = str(symbols.drop_nulls()[0])

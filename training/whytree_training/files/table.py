@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ THE_FRAME = "The frame"  # how a message names a table that has no file
 NO_HEADER_REMEDY = (
     "If the file has no header, add --no-header, which names the columns column_1, column_2, ..."
 )
+_PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?$"
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,20 @@ class Table:
         return replace(
             self, frame=self.frame[rows], rows=self.rows[rows], real_numbers=real_numbers
         )
+
+    def decorated_rows(self, header: str) -> Indexes:
+        """Returns the positions of a text column's cells that are not simply like -12.5.
+
+        Only these can have a sign, a unit or a leading zero, so they are searched for once.
+        """
+        if header not in self._decorated_rows:
+            is_plain = self.frame[header].str.contains(_PLAIN_NUMBER)
+            self._decorated_rows[header] = (~is_plain).arg_true().to_numpy().astype(np.intp)
+        return self._decorated_rows[header]
+
+    @cached_property
+    def _decorated_rows(self) -> dict[str, Indexes]:
+        return {}
 
     def text_cells(self, header: str) -> pl.Series:
         """Returns a column's cells without those that were real numbers."""

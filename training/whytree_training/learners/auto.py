@@ -16,7 +16,7 @@ from whytree_training.learners.candidates import Candidate, best_candidate
 from whytree_training.learners.cart.learner import Cart
 from whytree_training.learners.cutoff import CLEAR_STANDARD_ERRORS
 from whytree_training.learners.distillation.calibration import Calibration
-from whytree_training.learners.distillation.learner import Distilled
+from whytree_training.learners.distillation.learner import Distilled, has_plenty_of_rows
 from whytree_training.learners.distillation.screening import useful_columns
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
@@ -29,7 +29,9 @@ MAX_REGRESSION_LEAVES = 128
 
 MIN_LEAVES_BEFORE_PRUNING = 600
 MIN_ROWS_TO_COMPARE = 40  # below this, folds are too small to tell candidates apart
-ROWS_THAT_NEED_NO_TEACHER = 150_000  # with more, real rows place a readable tree's splits as well
+# With this many rows outside the commonest class, CART places a readable tree's splits as well as
+# a teacher does.
+ENOUGH_OTHER_ROWS = 50_000
 
 
 class Choice(NamedTuple):
@@ -82,9 +84,10 @@ def _choose_tree(
         cart = Cart(replace(limits, leaves=max_leaves), criterion, seed)
         return Choice(cart.grow(x, y, classes), cart, objective)
 
-    has_enough_rows = len(y) > ROWS_THAT_NEED_NO_TEACHER and not x.word_count
-    learners = _learners_to_compare(limits, max_leaves, criterion, seed, has_enough_rows)
-    sample = np.arange(len(y)) if has_enough_rows else rows_to_compare_on(len(y), seed)
+    is_plentiful = has_plenty_of_rows(x)
+    needs_teacher = not is_plentiful or _is_mostly_one_class(y, classes)
+    learners = _learners_to_compare(limits, max_leaves, criterion, seed, needs_teacher)
+    sample = np.arange(len(y)) if is_plentiful else rows_to_compare_on(len(y), seed)
     validation = CrossValidation(x[sample], y[sample], classes, seed)
     # The first learner usually wins, so its tree on all rows grows alongside the folds' trees.
     favourite = learners[0]
@@ -109,15 +112,20 @@ def _choose_tree(
     return Choice(root, best.learner, best.objective, best.calibration, out_of_fold)
 
 
+def _is_mostly_one_class(y: Floats, classes: int) -> bool:
+    """Whether so few rows are outside the commonest class that even a large table says little."""
+    return bool(classes) and len(y) - np.bincount(y.astype(np.intp)).max() < ENOUGH_OTHER_ROWS
+
+
 def _learners_to_compare(
-    limits: Limits, max_leaves: int, criterion: str, seed: int, has_enough_rows: bool
+    limits: Limits, max_leaves: int, criterion: str, seed: int, needs_teacher: bool
 ) -> list[Learner]:
     """Returns the learners that can honour the limits, the likeliest winner first."""
     before_pruning = replace(limits, leaves=max(MIN_LEAVES_BEFORE_PRUNING, 2 * max_leaves))
     cart = Cart(before_pruning, criterion, seed)
     # The other limits speak of real rows, and a distilled tree grows on synthetic ones.
     limits_only_shape = limits == Limits(depth=limits.depth, leaves=limits.leaves)
-    if limits_only_shape and not has_enough_rows:
+    if limits_only_shape and needs_teacher:
         return [Distilled(before_pruning, seed), cart]
     return [cart]
 

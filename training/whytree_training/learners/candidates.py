@@ -1,5 +1,6 @@
 """Judges one learner for `auto`: finds its best size and decision rule on the folds."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -85,12 +86,17 @@ def _best_pruning(
 
 def _centre_cuts(root: TrainingNode, x: Features) -> None:
     """Moves each threshold to the middle of its gap, about where the published tree has it."""
+
+    @cache
+    def sorted_values(feature: int) -> Floats:
+        return np.append(np.sort(x.values(feature)), np.nan)  # blanks come last
+
     for node in root.nodes():
         cut = node.split
         if not isinstance(cut, Cut) or x.is_word(cut.feature):
             continue
-        values = x.values(cut.feature)
-        next_value = float(values.min(where=values > cut.threshold, initial=np.inf))
+        values = sorted_values(cut.feature)
+        next_value = float(values[np.searchsorted(values, cut.threshold, "right")])
         middle = cut.threshold / 2 + next_value / 2
         if middle < next_value:
             cut.threshold = middle

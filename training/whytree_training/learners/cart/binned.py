@@ -77,9 +77,13 @@ def grow_binned(x: Features, targets: Floats, limits: Limits, criterion: str) ->
     if criterion == "entropy":
         impurities = np.array(list(map(entropy, means)))
     nodes = list(map(TrainingNode, weights.tolist(), means * scale + centre, impurities.tolist()))
-    splits = zip(grown.columns.tolist(), grown.last_bins.tolist(), grown.thresholds.tolist(), strict=True)
+    splits = zip(
+        grown.columns.tolist(), grown.last_bins.tolist(), grown.thresholds.tolist(), strict=True
+    )
     samples = grown.totals[:, ROWS].astype(int).tolist()
-    for node, count, child, split in zip(nodes, samples, grown.first_children.tolist(), splits, strict=True):
+    for node, count, child, split in zip(
+        nodes, samples, grown.first_children.tolist(), splits, strict=True
+    ):
         node.samples = count
         if child:
             column, last_bin, threshold = split
@@ -97,7 +101,9 @@ def _columns(x: Features, targets: Floats) -> list[_NumberColumn | _CategoryColu
         has_missing = bool(np.isnan(values).any())
         if category_count:
             rankings = category_rankings(x, feature, targets)
-            columns += [_CategoryColumn(feature, _category_bins(each), has_missing) for each in rankings]
+            columns += [
+                _CategoryColumn(feature, _category_bins(each), has_missing) for each in rankings
+            ]
         else:
             edges = _edges(values)
             missing_bins = (FIRST_BIN, LAST_BIN) if has_missing else (None,)
@@ -117,7 +123,7 @@ def _edges(values: Floats) -> Floats:
 
 def _category_bins(ranking: CategoryRanking) -> np.ndarray:
     ranks = np.append(ranking.category_ranks, ranking.missing_rank)
-    return (ranks * min(1, LAST_BIN / max(ranks.max(), 1))).astype(np.uint8)
+    return np.asarray(ranks * min(1, LAST_BIN / max(ranks.max(), 1)), np.uint8)
 
 
 def _binned_table(

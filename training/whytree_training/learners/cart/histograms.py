@@ -51,7 +51,9 @@ class Nodes(NamedTuple):
 
 
 @compiled
-def fill_bins(values: np.ndarray, edges: np.ndarray, missing_bin: int, bins: np.ndarray) -> np.ndarray:
+def fill_bins(
+    values: np.ndarray, edges: np.ndarray, missing_bin: int, bins: np.ndarray
+) -> np.ndarray:
     """Writes each value's bin, from 1, and returns which bins hold several values.
 
     `edges` has BINS - 1 entries, padded with infinity. A bin includes its upper edge.
@@ -144,7 +146,9 @@ def _find_split(
         threshold = np.nan
         if len(counted) <= 2:  # then the best cut is likelier inside a bin than between two
             searched = (counted[0], counted[-1])
-            score, threshold = _exact_cut(table, rows, histogram, column, searched, whole, rules, score)
+            score, threshold = _exact_cut(
+                table, rows, histogram, column, searched, whole, rules, score
+            )
         if score > best_score:
             best_score = score
             beside = (counted[place], counted[min(place + 1, len(counted) - 1)])

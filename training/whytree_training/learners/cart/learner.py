@@ -38,11 +38,8 @@ class Cart:
     def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
         """Grows a tree within `x.monotone`, on rows weighted by `x.weights`; returns its root."""
         targets = target_matrix(y, classes)
-        if len(x) > FEWEST_BINNED_ROWS and not x.word_count and not x.monotone:
-            # Imported only when needed, because Numba takes a while to load.
-            from whytree_training.learners.cart.binned import grow_binned
-
-            return self._within_limits(grow_binned(x, targets, self.limits, self.criterion))
+        if len(x) > FEWEST_BINNED_ROWS and can_be_binned(x):
+            return self.grow_binned(x, targets)
         if not classes:
             return self.grow_least_squares(x, targets)
 
@@ -57,6 +54,13 @@ class Cart:
         values = np.zeros((model.tree_.node_count, classes))
         values[:, model.classes_] = model.tree_.value[:, 0]  # these rows may lack some classes
         return self._convert(model.tree_, encoder, values, model.tree_.impurity)
+
+    def grow_binned(self, x: Features, targets: Floats) -> TrainingNode:
+        """Grows a tree from histograms, on one-hot classes or on a column of numbers."""
+        # Imported only when needed, because Numba takes a while to load.
+        from whytree_training.learners.cart.binned import grow_binned
+
+        return self._within_limits(grow_binned(x, targets, self.limits, self.criterion))
 
     def grow_least_squares(self, x: Features, targets: Floats) -> TrainingNode:
         """Grows a tree by squared error, on a column of numbers or on class probabilities.
@@ -117,6 +121,11 @@ class Cart:
             if node.impurity <= self.limits.impurity:
                 node.collapse()
         return root
+
+
+def can_be_binned(x: Features) -> bool:
+    """Whether histograms can hold these features: they have no words, and no monotone limits."""
+    return not x.word_count and not x.monotone
 
 
 def from_sklearn(

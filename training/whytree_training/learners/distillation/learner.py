@@ -9,7 +9,7 @@ from scipy import sparse
 from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
 from whytree_training.learners.base import Limits
-from whytree_training.learners.cart.learner import Cart
+from whytree_training.learners.cart.learner import Cart, can_be_binned
 from whytree_training.learners.cart.ranks import RankEncoder
 from whytree_training.learners.distillation.screening import keep_useful_words
 from whytree_training.learners.distillation.synthetic import add_synthetic_rows, similar_pairs
@@ -25,6 +25,7 @@ MAX_REAL_CELLS = 4_000_000
 MIN_SAMPLED_ROWS = 10_000
 MIN_CELLS_PER_ROW = 20  # a narrower row takes about as long
 
+PLENTY_OF_ROWS = 150_000
 MAX_SYNTHETIC_ROWS = 100_000
 MAX_SYNTHETIC_CELLS = 8_000_000
 SYNTHETIC_ROWS_PER_REAL_ROW = 200
@@ -46,11 +47,13 @@ class Distilled:
 
     def grow(self, x: Features, y: Floats, classes: int) -> TrainingNode:
         """Grows a tree and returns its root. Its values are the teacher's, not the rows' own."""
-        examples, labels = self._labelled_examples(x, y, classes)
+        is_plentiful = has_plenty_of_rows(x)
+        examples, labels = self._labelled_examples(x, y, classes, is_plentiful)
         examples = replace(examples, words=keep_useful_words(examples.words, labels))
         student = Cart(replace(self.limits, leaf_rows=LEAF_ROWS), seed=self.seed)
         # As angles, a rise from 1% to 4% counts as much as one from 45% to 55%.
-        root = student.grow_least_squares(examples, angles(labels) if classes else labels)
+        grow = student.grow_binned if is_plentiful else student.grow_least_squares
+        root = grow(examples, angles(labels) if classes else labels)
 
         # No leaf may rest on synthetic rows alone. Leaves with too few real rows go before pruning,
         # so that it keeps the splits that must then sort their rows.
@@ -68,8 +71,13 @@ class Distilled:
             node.impurity = float((shares @ (node_labels - node.value) ** 2).sum())
         return root
 
-    def _labelled_examples(self, x: Features, y: Floats, classes: int) -> tuple[Features, Floats]:
-        """Trains a teacher, and returns real and synthetic rows with its label for each."""
+    def _labelled_examples(
+        self, x: Features, y: Floats, classes: int, is_plentiful: bool
+    ) -> tuple[Features, Floats]:
+        """Trains a teacher, and returns real and synthetic rows with its label for each.
+
+        Plentiful rows need no synthetic ones, and a teacher does as well on them without a forest.
+        """
         random = np.random.default_rng(self.seed)
         row_width = max(x.column_count, classes)
         max_real_rows = max(MIN_SAMPLED_ROWS, MAX_REAL_CELLS // max(row_width, MIN_CELLS_PER_ROW))
@@ -87,7 +95,9 @@ class Distilled:
 
         encoder = RankEncoder(x, target_matrix(scaled_y, classes))
         matrix = _row_major(encoder.transform(x))
-        teacher = Teacher(x, matrix, scaled_y, classes, self.seed)
+        teacher = Teacher(x, matrix, scaled_y, classes, self.seed, with_forest=not is_plentiful)
+        if is_plentiful:
+            return x, teacher.label(matrix) * scale + centre
 
         synthetic_count = min(
             MAX_SYNTHETIC_ROWS,
@@ -100,6 +110,11 @@ class Distilled:
         examples = add_synthetic_rows(x, pairs, random)
         scaled_labels = teacher.label(_row_major(encoder.transform(examples)))
         return examples, scaled_labels * scale + centre
+
+
+def has_plenty_of_rows(x: Features) -> bool:
+    """Whether a table, or a fold of it, is large enough for the quicker ways of learning."""
+    return len(x) > PLENTY_OF_ROWS and can_be_binned(x)
 
 
 def _row_major(matrix: Matrix) -> Matrix:

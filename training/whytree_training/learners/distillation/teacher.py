@@ -41,11 +41,14 @@ CAUTIOUS_BOOSTING = {"max_iter": 50, "max_leaf_nodes": 5, "min_samples_leaf": 20
 class Teacher:
     """A weighted blend of randomised trees, boosting or naive Bayes, and a linear model."""
 
-    def __init__(self, x: Features, matrix: Matrix, y: Floats, classes: int, seed: int) -> None:
+    def __init__(
+        self, x: Features, matrix: Matrix, y: Floats, classes: int, seed: int, with_forest: bool
+    ) -> None:
         """Trains the teacher on `matrix`, which encodes `x` with its words last."""
         self._classes = classes
         self._word_count = x.word_count
         self._seed = seed
+        self._with_forest = with_forest
         self._members = self._fit_members(x, matrix, y)
         self._weights = self._blending_weights(x, matrix, y)
 
@@ -99,8 +102,9 @@ class Teacher:
     def _fit_members(self, x: Features, matrix: Matrix, y: Floats) -> list[Estimator]:
         """Returns the models that suit the table, trained on these rows."""
         row_count, feature_count = matrix.shape
-        members = [self._extra_trees(y, feature_count)]
-        if y.min() != y.max():  # the others need more than one class
+        varies = y.min() != y.max()
+        members = [self._extra_trees(y, feature_count)] if self._with_forest or not varies else []
+        if varies:  # the others need more than one class
             if not self._word_count and self._classes <= MAX_BOOSTED_CLASSES:
                 members.append(self._boosted_trees(row_count))
             if not self._word_count and self._classes == 2:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree.model.columns import Floats, Indexes
-from whytree_training.dataset.features import Features
 from whytree_training.learners.node import TrainingNode
 
 Risk = Callable[[TrainingNode], float]  # a node's error for each of its rows, were it a leaf
@@ -34,7 +33,6 @@ class PruningPath:
     risks: Floats  # the pruned tree's risk, at each alpha
 
     def __init__(self, root: TrainingNode, alphas: Floats, risk: Risk) -> None:
-        self._root = root
         self._nodes = root.nodes()
         self._is_leaf = np.ones((len(self._nodes), len(alphas)), bool)  # by node, then by alpha
 
@@ -59,8 +57,8 @@ class PruningPath:
         self.leaves = whole_tree.leaves
         self.risks = whole_tree.cost - alphas * whole_tree.leaves
 
-    def apply(self, x: Features) -> Indexes:
-        """Returns the position of the node in which each row ends, by row and then by alpha."""
+    def ends(self) -> Indexes:
+        """Returns, by leaf's position and then by alpha, the node in which its rows end."""
         positions = {node: position for position, node in enumerate(self._nodes)}
         own_positions = np.arange(len(self._nodes), dtype=np.int32)[:, np.newaxis]
         ends = np.where(self._is_leaf, own_positions, np.int32(_NOT_PRUNED))
@@ -69,7 +67,7 @@ class PruningPath:
             for child in node.children:
                 has_ended = ends[position] != _NOT_PRUNED
                 np.copyto(ends[positions[child]], ends[position], where=has_ended)
-        return ends[self._root.apply(x)]
+        return ends
 
     def prune(self, strength: int) -> None:
         """Prunes the tree at one alpha, given by its position among the alphas."""

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from whytree.model.columns import Floats
+from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import Fold
 from whytree_training.learners.base import Learner
@@ -14,12 +14,18 @@ from whytree_training.learners.cart.learner import Cart
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.pruning.cost_complexity import PruningPath, Risk, impurity_risk
-from whytree_training.learners.validation import LARGE_TABLE_ROWS, folds, in_parallel, row_weights, validation_rows
+from whytree_training.learners.validation import (
+    LARGE_TABLE_ROWS,
+    folds,
+    in_parallel,
+    row_weights,
+    validation_rows,
+)
 
 # The alphas to try, weakest first. As shares of the root's risk, they suit every fold's tree.
 STRENGTHS = np.append(0, np.geomspace(1e-6, 1, 181))
 SCORE_TOLERANCE = 1e-12  # scores this close are equal
-ROWS_PER_FIRST_LEAF = 100
+ROWS_PER_FIRST_LEAF = 40
 
 
 @dataclass(frozen=True)
@@ -58,21 +64,40 @@ class CrossValidation:
         """Scores each fold's tree on the fold's validation rows, at every strength of pruning."""
         node_values: list[Floats] = []
         ends = []
+        row_leaves = []
         leaves = []
         for root, fold in zip(roots, self.folds, strict=True):
             path = pruning_path(root, risk)
             earlier_nodes = sum(len(values) for values in node_values)
-            ends.append(earlier_nodes + path.apply(self.x[fold.validation]))
+            ends.append(earlier_nodes + path.ends())
+            row_leaves.append(earlier_nodes + root.apply(self.x[fold.validation]))
             node_values.append(root.node_values())
             leaves.append(path.leaves)
 
         all_values = np.concatenate(node_values)
         ends_by_strength = np.concatenate(ends).T
+        case_leaves, y, weights = self._distinct_cases(np.concatenate(row_leaves))
         mean_leaves = np.mean(leaves, axis=0)
         # Strengths that leave as many leaves leave the same trees, which are scored once.
         _, distinct, same_as = np.unique(mean_leaves, return_index=True, return_inverse=True)
-        scores = [self.score(objective, all_values[ends_by_strength[each]]) for each in distinct]
+        scores = [
+            objective.scaled_score(y, all_values[ends_by_strength[each][case_leaves]], weights)
+            for each in distinct
+        ]
         return PruningCurve(np.array(scores)[same_as], mean_leaves)
+
+    def _distinct_cases(self, row_leaves: Indexes) -> tuple[Indexes, Floats, Floats]:
+        """Returns the scored rows' leaves, targets and weights, with equal rows merged."""
+        if not self.classes:
+            return row_leaves, self.scored_y, self.scored_weights
+        keys = row_leaves * self.classes + self.scored_y.astype(np.intp)
+        cases, case_of_row = np.unique(keys, return_inverse=True)
+        leaves, classes = np.divmod(cases, self.classes)
+        return (
+            leaves,
+            classes.astype(float),
+            np.asarray(np.bincount(case_of_row, self.scored_weights), float),
+        )
 
     def score(self, objective: Objective, values: Floats) -> float:
         """Returns the scaled score of these values for `scored_rows`."""
@@ -93,8 +118,8 @@ def grow_cross_validated(
     """Grows a tree on all rows, and prunes it at the strength that cross-validates best."""
     validation = CrossValidation(x, y, objective.classes, seed)
     for each in _with_growing_limits(learner, len(y)):
-        jobs = [partial(each.grow, x, y, objective.classes), *validation.growing_jobs(each)]
-        root, *fold_roots = in_parallel(jobs)
+        grow_on_all: Callable[[], TrainingNode] = partial(each.grow, x, y, objective.classes)
+        root, *fold_roots = in_parallel([grow_on_all, *validation.growing_jobs(each)])
         grown_leaves = root.count_leaves()
         curve = validation.pruning_curve(fold_roots, objective, impurity_risk)
         pruning_path(root, impurity_risk).prune(curve.best_strength())
