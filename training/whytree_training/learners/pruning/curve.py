@@ -25,7 +25,7 @@ from whytree_training.learners.validation import (
 # The alphas to try, weakest first. As shares of the root's risk, they suit every fold's tree.
 STRENGTHS = np.append(0, np.geomspace(1e-6, 1, 181))
 SCORE_TOLERANCE = 1e-12  # scores this close are equal
-ROWS_PER_FIRST_LEAF = 40
+ROWS_PER_FIRST_LEAF = 100
 
 
 @dataclass(frozen=True)
