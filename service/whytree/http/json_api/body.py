@@ -71,12 +71,10 @@ class BodyReader:
     def read_usual(self, body: bytes) -> RowCells:
         """Reads a body that has one of USUAL_STARTS, and is known to be within the row limit."""
         cells = self._records.read_typed(body)
-        if cells is None:
-            (part,) = self._split_json(body, self._max_rows).parts or [
-                Part(0, lambda: RowCells([]))
-            ]
-            return part.read()  # type: ignore[return-value]
-        return cells
+        if cells is not None:
+            return cells
+        rows, reader = self._raw_rows(body)
+        return reader.read(rows, 0)
 
     def split(self, body: bytes, content_type: bytes, part_rows: int) -> Rows:
         """Returns a body of any form and size in parts of at most `part_rows` rows."""
@@ -100,7 +98,16 @@ class BodyReader:
         )
 
     def _split_json(self, body: bytes, part_rows: int) -> Rows:
-        """Checks a body's shape and its number of rows, before any row is kept."""
+        """Returns a JSON body's rows in parts of at most `part_rows`."""
+        rows, reader = self._raw_rows(body)
+        parts = [
+            Part(start, partial(reader.read, rows[start : start + part_rows], start))
+            for start in range(0, len(rows), part_rows)
+        ]
+        return Rows(parts, len(rows))
+
+    def _raw_rows(self, body: bytes) -> tuple[list[Raw], JsonRows]:
+        """Returns each row's text and what reads it, after checking their shape and number."""
         try:
             envelope = msgspec.json.decode(without_bare_constants(body), type=_Envelope)
             rows, reader = self._rows_and_reader(envelope)
@@ -108,14 +115,9 @@ class BodyReader:
             _counting.limit = self._max_rows
             counted: Any = _CountedRecord if reader is self._records else _CountedList
             msgspec.json.decode(rows, type=list[counted])
-            raw_rows = msgspec.json.decode(rows, type=list[Raw])
+            return msgspec.json.decode(rows, type=list[Raw]), reader
         except UNREADABLE as error:
             raise malformed(error, _SHAPE) from None
-        parts = [
-            Part(start, partial(reader.read, raw_rows[start : start + part_rows], start))
-            for start in range(0, len(raw_rows), part_rows)
-        ]
-        return Rows(parts, len(raw_rows))
 
     def _rows_and_reader(self, envelope: _Envelope) -> tuple[Raw, JsonRows]:
         """Returns the JSON array of a body's rows, and what reads them."""

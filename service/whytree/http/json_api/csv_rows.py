@@ -28,15 +28,15 @@ def split_csv(
         raise too_many_rows(max_rows)
     file = io.BytesIO(body)
     with _reading_csv():
-        separator = _separator(columns, next(_lines(io.BytesIO(body)), ""))
+        separator = _separator(columns, body)
         records = _records(file, separator)
-        header = next(records, [])
+        header: list[str] = next(filter(None, records), [])
         places = header_places(columns, header)
 
         # Only where each part starts is kept, since cells take many times their text's memory.
         starts = [file.tell()]
         count = 0
-        for record in records:
+        for record in _rows(records, len(header)):
             if len(record) != len(header):
                 raise wrong_width("The row", len(record), header).at(count)
             count += 1
@@ -45,7 +45,7 @@ def split_csv(
             if count % part_rows == 0:
                 starts.append(file.tell())
 
-    read = partial(_read_part, columns, places, separator)
+    read = partial(_read_part, columns, places, len(header), separator)
     spans = zip(range(0, count, part_rows), starts, [*starts[1:], len(body)], strict=False)
     return [
         Part(row, partial(read, memoryview(body)[start:stop])) for row, start, stop in spans
@@ -53,17 +53,19 @@ def split_csv(
 
 
 def _read_part(
-    columns: Sequence[Column], places: dict[str, int], separator: str, text: memoryview
+    columns: Sequence[Column], places: dict[str, int], width: int, separator: str, text: memoryview
 ) -> ColumnCells:
-    records = list(_records(io.BytesIO(text), separator))
-    by_place = list(zip(*records, strict=True))
+    rows = _rows(_records(io.BytesIO(text), separator), width)
+    # Ignored columns are dropped row by row, since there may be any number of them.
+    kept = [[row[place] for place in places.values()] for row in rows]
+    by_name = dict(zip(places, zip(*kept, strict=True), strict=True))
     cells = [
-        _column_cells(column, by_place[places[column.name]])
+        _column_cells(column, by_name[column.name])
         if column.name in places
-        else FactorizedCells.blank(len(records))
+        else FactorizedCells.blank(len(kept))
         for column in columns
     ]
-    return ColumnCells(cells, len(records))
+    return ColumnCells(cells, len(kept))
 
 
 def _column_cells(column: Column, texts: Sequence[str]) -> FactorizedCells:
@@ -74,9 +76,10 @@ def _column_cells(column: Column, texts: Sequence[str]) -> FactorizedCells:
     return FactorizedCells([text or None for text in distinct], positions)
 
 
-def _separator(columns: Sequence[Column], first_line: str) -> str:
+def _separator(columns: Sequence[Column], body: bytes) -> str:
     """Returns the separator that cuts the header into most of the model's columns."""
     names = {column.name for column in columns}
+    first_line = io.BytesIO(body.lstrip(b"\r\n")).readline(MAX_ROW_BYTES).decode(errors="replace")
 
     def count_names(separator: str) -> int:
         return sum(tidy(cell).strip('"') in names for cell in first_line.split(separator))
@@ -85,17 +88,25 @@ def _separator(columns: Sequence[Column], first_line: str) -> str:
 
 
 def _records(file: io.BytesIO, separator: str) -> Iterator[list[str]]:
-    """Yields the records that are not empty lines, reading no further than each."""
-    return filter(
-        None, csv.reader(_lines(file), delimiter=separator, skipinitialspace=True, strict=True)
-    )
+    """Yields each record, reading no further than its end. An empty line has no cells."""
+    record_start = file.tell()
+
+    def lines() -> Iterator[str]:
+        for line in file:
+            if file.tell() - record_start > MAX_ROW_BYTES:  # quotes let a row span many lines
+                raise LimitError(f"A row is larger than {MAX_ROW_BYTES >> 20} MB.")
+            yield line.decode()
+
+    for record in csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True):
+        yield record
+        record_start = file.tell()
 
 
-def _lines(file: io.BytesIO) -> Iterator[str]:
-    for line in file:
-        if len(line) > MAX_ROW_BYTES:
-            raise LimitError(f"A line is longer than {MAX_ROW_BYTES >> 20} MB.")
-        yield line.decode()
+def _rows(records: Iterator[list[str]], width: int) -> Iterator[list[str]]:
+    """Skips empty lines, except in a table of one column, where they are its blanks."""
+    if width == 1:
+        return (record or [""] for record in records)
+    return filter(None, records)
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from whytree.serving.limits import MAX_ROW_BYTES
 
 _Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 _MOST_TYPED_FIELDS = 20_000
+_CELLS_AT_ONCE = 100_000
 
 _decode_row = Decoder(dict[str, Any] | list[Any], float_hook=float).decode
 
@@ -52,7 +53,7 @@ class JsonRows:
 
     def read(self, rows: Sequence[Raw], first_row: int) -> RowCells:
         """Reads some rows. An error names the row and the column of a wrong value."""
-        typed = self.read_typed(msgspec.json.encode({"instances": rows}))
+        typed = self._read_typed_in_runs(rows)
         if typed is not None:
             return typed
         cells: list[Any] = []
@@ -66,6 +67,18 @@ class JsonRows:
                 raise error.at(number) from None
             except UNREADABLE as error:
                 raise malformed(error, f"See row {first_row + number}.") from None
+        return RowCells(cells)
+
+    def _read_typed_in_runs(self, rows: Sequence[Raw]) -> RowCells | None:
+        """Reads a few rows at a time, since a list's ignored cells are decoded too."""
+        run_rows = 1 + _CELLS_AT_ONCE // len(self._header or self._columns)
+        cells: list[Any] = []
+        for start in range(0, len(rows), run_rows):
+            body = msgspec.json.encode({"instances": rows[start : start + run_rows]})
+            run = self.read_typed(body)
+            if run is None:
+                return None
+            cells += run.cells
         return RowCells(cells)
 
     def _as_record(self, row: Any) -> dict[str, Any]:
