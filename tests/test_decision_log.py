@@ -1,10 +1,12 @@
 """The decision log, `audit`, and `evaluate` on real traffic."""
 
 import json
+import math
 import re
 import resource
 import shutil
 import signal
+import struct
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -251,3 +253,30 @@ def test_nothing_is_decided_unrecorded_while_the_disk_is_full(service, tmp_path)
     assert set(statuses.values()) == {200, 503}
     assert sorted(entry["id"] for entry in logged(tmp_path)) == sorted(answered(statuses))
     assert all(path.read_bytes().endswith(b"\n") for path in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("rows", [1, 30])
+def test_an_infinity_is_not_logged_as_a_blank(service, capfd, rows):
+    sent = [row(1) | {"x": "1e999", "c": "-1e999"}] * rows
+    tensors = [
+        {"name": name, "shape": [rows], "datatype": "BYTES", "data": [cell] * rows}
+        for name, cell in sent[0].items()
+        if name not in "xc"
+    ]
+    parameters = {"binary_data_size": 8 * rows}
+    tensors += [
+        {"name": name, "shape": [rows], "datatype": "FP64", "parameters": parameters}
+        for name in "xc"
+    ]
+    head = json.dumps({"inputs": tensors}).encode()
+    as_tensors = service.post(
+        "/v2/models/m/infer",
+        content=head + struct.pack("<d", math.inf) * rows + struct.pack("<d", -math.inf) * rows,
+        headers={"inference-header-content-length": str(len(head))},
+    )
+    bare = re.sub(r'"(-?1e999)"', r"\1", json.dumps({"instances": sent}))
+    explained = service.post("/models/m/explain", content=bare)
+    for response in (as_tensors, explained):
+        entry = entry_of(service, response)
+        assert None not in entry["instances"][0].values()
+        assert audited(capfd, service, entry["id"])[0] == [explained.json()]

@@ -14,6 +14,8 @@ from open_inference.grpc.service import GRPCInferenceServiceStub
 
 from tests.grpc_client import infer_request, rules_in
 from tests.support import DEMO_TABLE, ROOT, free_port, logged, serving, wait_until, whytree
+from whytree.errors import LimitError
+from whytree.grpc.messages import parse_request
 
 ROWS = json.loads(pd.read_csv(DEMO_TABLE).to_json(orient="records"))
 KEY = [("authorization", "Bearer sesame")]
@@ -178,3 +180,9 @@ def test_several_workers_finish_their_calls_when_stopped(tmp_path):
     assert {code for _, code in results} <= {"UNAVAILABLE", "CANCELLED"}
     # Every call that was begun was answered.
     assert {id for ids, _ in results for id in ids} == {entry["id"] for entry in logged(tmp_path)}
+
+
+@pytest.mark.parametrize("field", [b"\x2a\x00", b"\x32\x00"], ids=["inputs", "outputs"])
+def test_a_message_of_countless_empty_tensors_is_refused(field):
+    with pytest.raises(LimitError, match="100,000 inputs and outputs"):
+        parse_request(field * 100_001)

@@ -1,5 +1,6 @@
 """The two layouts in which a door hands rows to the model: by row, or by column."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -95,6 +96,11 @@ def number_cells(column: Column, numbers: np.ndarray) -> Floats | FactorizedCell
     if is_plain and not np.isinf(numbers).any():
         return numbers
     return FactorizedCells.of_array(numbers)
+
+
+def spell_infinity(cell: Cell) -> Cell:
+    """Returns a cell as JSON can hold it: an infinity as its text, since null would be a blank."""
+    return as_text(cell) if type(cell) is float and math.isinf(cell) else cell
 
 
 def factorize(values: Sequence[Any]) -> tuple[list[Any], Indexes]:

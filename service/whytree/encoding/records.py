@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whytree.encoding.cells import RowCells
+from whytree.encoding.cells import RowCells, spell_infinity
 from whytree.errors import InputError, quoted
 from whytree.model.columns import Column, NumberColumn
 from whytree.model.values import Cell, fold, tidy
@@ -44,7 +44,7 @@ def read_record(columns: Sequence[Column], record: Mapping[Any, Any]) -> list[Ce
             cell = tidied.get(column.name)
         if type(cell) not in _CELL_TYPES:
             cell = as_cell(column.name, cell)
-        cells.append(column.read(cell) if type(column) is NumberColumn else cell)
+        cells.append(column.read(cell) if type(column) is NumberColumn else spell_infinity(cell))
     return cells
 
 

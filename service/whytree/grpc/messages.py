@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 from open_inference.grpc.protocol import ModelInferRequest, ModelInferResponse
 
 from whytree.encoding.floats import as_written
-from whytree.errors import MalformedError, quoted
+from whytree.errors import LimitError, MalformedError, quoted
 from whytree.results.predictions import Predictions
 from whytree.serving.call import Call
 from whytree.serving.served_model import ServedModel
@@ -27,6 +27,7 @@ _CONTENTS = {
     "FP64": "fp64_contents",
     "BYTES": "bytes_contents",
 }
+_MOST_TENSORS = 100_000  # an empty one is two bytes to send, and hundreds to hold
 _MOST_DIMENSIONS = 3  # one more than any input may have
 
 
@@ -36,6 +37,8 @@ def parse_request(message: bytes) -> ModelInferRequest:
         request: ModelInferRequest = ModelInferRequest.FromString(message)
     except DecodeError:
         raise MalformedError("The message is not a ModelInferRequest.") from None
+    if len(request.inputs) + len(request.outputs) > _MOST_TENSORS:
+        raise LimitError(f"A request may have at most {_MOST_TENSORS:,} inputs and outputs.")
     return request
 
 

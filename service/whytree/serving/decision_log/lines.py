@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
-from whytree.encoding.cells import Cells, FactorizedCells, RowCells
+from whytree.encoding.cells import Cells, FactorizedCells, RowCells, spell_infinity
 from whytree.inference.model import Model
+from whytree.model.columns import Floats
 from whytree.results.predictions import Predictions
 from whytree.serving.call import Call, FewRows
 from whytree.serving.decision_log.entries import Decision, Entry, ExplainRequest
@@ -87,11 +88,15 @@ class LineWriter:
                 yield cells.cells[start : start + rows * width]
             return
         for start in range(0, cells.row_count, rows):
-            columns = [
-                column.cells() if isinstance(column, FactorizedCells) else column.tolist()
-                for column in cells.part(start, start + rows).columns
-            ]
+            columns = map(_column_cells, cells.part(start, start + rows).columns)
             yield [cell for row in zip(*columns, strict=True) for cell in row]
+
+
+def _column_cells(column: Floats | FactorizedCells) -> list[Any]:
+    """Returns each row's cell. An array has no infinity."""
+    if not isinstance(column, FactorizedCells):
+        return list(column.tolist())
+    return FactorizedCells(list(map(spell_infinity, column.distinct)), column.positions).cells()
 
 
 def _list_items(runs: Iterable[list[Any]]) -> Iterator[bytes]:
