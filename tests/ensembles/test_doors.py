@@ -85,7 +85,7 @@ def test_without_the_extra_it_predicts_and_says_what_to_install(ensembles, tmp_p
     for answer in (explained, page):
         assert answer.status_code == 501
         assert "whytree[ensembles]" in answer.text
-    assert '<select name="model">' in page.text
+    assert '<select name="whytree:model"' in page.text
 
 
 def test_the_page_draws_the_contributions(server, ensembles):

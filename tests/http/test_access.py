@@ -35,12 +35,13 @@ def statuses(server, applicant, **headers):
         for name, value in applicant.items()
     ]
     bodies = {"POST": {"instances": [applicant], "inputs": inputs}}
+    forms = {("POST", "/"): applicant}
     return {
         (method, path): server.request(
-            method, path, json=bodies.get(method), headers=headers
+            method, path, data=forms.get((method, path)), json=bodies.get(method), headers=headers
         ).status_code
         for method, path in every_route()
-        if path != "/sign-in"
+        if path not in ("/sign-in", "/sign-out")
     }
 
 

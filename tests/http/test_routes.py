@@ -194,7 +194,7 @@ def test_a_number_is_a_number_through_every_door_of_a_decimal_comma_model(tmp_pa
         assert server.post("/v2/models/m/infer", json={"inputs": [tensor]}).json()["outputs"][0][
             "data"
         ] == ["light"]
-        assert "<h1>light</h1>" in server.post("/", data={"x": "1.125"}).text
+        assert "<h1>light</h1>" in server.post("/", data={"x": "1,125"}).text
 
 
 @pytest.mark.parametrize(

@@ -159,6 +159,8 @@ class Wording:
         values = [self.value(column, column.codes[category]) for category in named]
         text = self.say("comma").join(self.say("quoted", value=value) for value in values)
         others = len(categories) - len(named)
+        if others == 1:
+            return self.say("and_one_other", values=text)
         if others:
             return self.say("and_others", values=text, count=others)
         return text

@@ -16,6 +16,7 @@ from whytree.serving.key import Key, key_needed
 COOKIE = "whytree"
 COOKIE_SECONDS = 12 * 3600
 SIGN_IN = "/sign-in"
+SIGN_OUT = "/sign-out"
 PROBES = ("/v2/health/live", "/v2/health/ready")
 _TOKEN = re.compile(rf"(?:^|;)\s*{COOKIE}=([0-9]{{1,12}})\.([0-9a-f]{{64}})".encode())
 
@@ -67,7 +68,7 @@ class Guard:
     def check(self, path: str, headers: dict[bytes, bytes]) -> None:
         if self._hosts and b"host" in headers:  # a browser always sends one
             self._hosts.check(headers[b"host"])
-        if not self._key or path == SIGN_IN:
+        if not self._key or path in (SIGN_IN, SIGN_OUT):
             return
         is_bearer = self._key.is_bearer(headers.get(b"authorization", b""))
         if not is_bearer and not _has_token(self._key, headers.get(b"cookie", b"")):

@@ -11,11 +11,12 @@ from litestar import Litestar, Response, get, post
 from litestar.config.cors import CORSConfig
 from litestar.types import ASGIApp
 
-from whytree.errors import NotFoundError, UnauthorizedError
+from whytree.errors import NotFoundError
 from whytree.http.access import Guard
 from whytree.http.json_api.catalog import catalog_routes
 from whytree.http.json_api.v1 import v1_routes
-from whytree.http.pages.routes import page_routes, sign_in_page
+from whytree.http.pages.failures import failure_page, wants_page
+from whytree.http.pages.routes import page_routes
 from whytree.http.root_path import without_prefix
 from whytree.http.rows_endpoint import ROWS_PATHS, RowsEndpoint, find_route
 from whytree.http.transport.answer import REQUEST_ID
@@ -123,10 +124,6 @@ def _cors_config(origins: list[str]) -> CORSConfig | None:
 
 
 def _answer_failure(service: Service, request: AnyRequest, error: Exception) -> Response[Any]:
-    """Returns the JSON error, or the sign-in page to a browser that has no key."""
+    """Returns the JSON error, or a page to a person's browser."""
     response = refusal(error, request.scope, service.metrics)
-    is_page = request.scope["path"] in ("/", "/docs")
-    is_browser = "text/html" in request.headers.get("accept", "")
-    if isinstance(error, UnauthorizedError) and is_page and is_browser:
-        return sign_in_page(service.settings)
-    return response
+    return failure_page(service, request, error, response) if wants_page(request) else response

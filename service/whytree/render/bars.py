@@ -14,7 +14,7 @@ _LONGEST_LABEL = 32  # characters
 
 # In pixels.
 _LABELS_WIDTH = 230
-_BARS_WIDTH = 420
+_BARS_WIDTH = 410
 _FIGURES_WIDTH = 90
 _ROW_HEIGHT = 26
 _BAR_HEIGHT = 16
@@ -27,7 +27,8 @@ _STYLE = (
     ".bars text{unicode-bidi:plaintext;text-anchor:end}"
     ".bars .heading{text-anchor:start;fill:#596475}"
     ".bars .up rect{fill:#c2417a}"
-    ".bars .down rect{fill:#2f6fdb}"
+    ".bars .down rect{fill:#6b7686}"
+    ".bars .share rect{fill:#2f6fdb}"
     ".bars .level{font-weight:600}"
     ".bars path{stroke:#b4bdca}"
 )
@@ -57,7 +58,7 @@ def importance_svg(description: ModelDescription, language: Language) -> str:
     """Draws the most important columns."""
     ranked = sorted(description.importance.items(), key=lambda entry: -entry[1])
     bars = [
-        _Bar(description.by_name[name].title, 0, importance, f"{importance:.3f}", "down")
+        _Bar(description.by_name[name].title, 0, importance, f"{importance:.3f}", "share")
         for name, importance in ranked[:MOST_COLUMNS]
     ]
     return _draw(language.say("importance"), bars, joined=False)
@@ -91,11 +92,13 @@ def _draw(heading: str, bars: list[_Bar], joined: bool) -> str:
     levels = [level for bar in bars for level in (bar.start, bar.end)]
     lowest = min(levels, default=0)
     span = max(levels, default=0) - lowest or 1
-    width = _LABELS_WIDTH + _BARS_WIDTH + _FIGURES_WIDTH
+    # The figures come before the bars, so that a narrow screen shows them without scrolling.
+    bars_start = _LABELS_WIDTH + _FIGURES_WIDTH
+    width = bars_start + _BARS_WIDTH + _GAP
     height = _ROW_HEIGHT * (len(bars) + 1) + _GAP
 
     def place(level: float) -> float:
-        return round(_LABELS_WIDTH + _BARS_WIDTH * (level - lowest) / span, 1)
+        return round(bars_start + _BARS_WIDTH * (level - lowest) / span, 1)
 
     parts = [
         '<svg xmlns="http://www.w3.org/2000/svg" class="bars" direction="ltr" '
@@ -113,7 +116,7 @@ def _draw(heading: str, bars: list[_Bar], joined: bool) -> str:
             f'<g class="{bar.css_class}"><title>{_text(bar.label)}</title>',
             f'<text x="{_LABELS_WIDTH - _GAP}" y="{top + _BASELINE}">{_text(label)}</text>',
             f'<rect x="{left}" y="{top}" width="{length}" height="{_BAR_HEIGHT}"/>',
-            f'<text x="{width - _GAP}" y="{top + _BASELINE}">{bar.figure}</text></g>',
+            f'<text x="{bars_start - _GAP}" y="{top + _BASELINE}">{bar.figure}</text></g>',
         ]
         if joined and number > 1:
             parts.append(f'<path d="M{place(bar.start)} {top}v{_BAR_HEIGHT - _ROW_HEIGHT}"/>')

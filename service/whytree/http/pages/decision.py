@@ -1,17 +1,18 @@
-"""What the page shows for one filled-in form."""
+"""A decision, in the words and pictures of the page."""
 
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from whytree.encoding.cells import RowCells
 from whytree.encoding.records import read_record
-from whytree.explain.reasons import ValueState
-from whytree.explain.values import spell
+from whytree.explain.changes import named_class, named_range, varied_columns
+from whytree.explain.summary import percentages
 from whytree.explain.wording import Wording
+from whytree.http.pages.form import Form, field_texts
 from whytree.inference.predictor import ExplainOptions
-from whytree.model.columns import Column, NumberColumn, TextColumn
-from whytree.model.description import ModelDescription
-from whytree.model.values import Cell, as_text, read_number
+from whytree.model.columns import NumberColumn
+from whytree.model.description import Target
 from whytree.render.rules.picture import PALETTE
 from whytree.results.predictions import Predictions
 from whytree.results.types import Change, Explanation
@@ -20,33 +21,7 @@ from whytree.serving.served_model import ServedModel
 
 SHOWN_CLASSES = 5
 OTHER_OUTCOMES = 3  # that changes are looked for
-# The form's other fields are named as the columns are.
-VARY_FIELD = "whytree:vary"
-TOWARDS_FIELD = "whytree:towards"
-
-
-@dataclass(frozen=True)
-class Form:
-    """The form's fields, as typed."""
-
-    values: dict[str, str]
-    vary: list[str]
-    towards: str = ""
-    is_example: bool = False
-
-    @classmethod
-    def example(cls, description: ModelDescription) -> "Form":
-        """Returns the form that a visitor first sees."""
-        values = {name: as_text(cell) for name, cell in description.example().items()}
-        vary = [column.name for column in description.columns if column.change]
-        return cls(values, vary, is_example=True)
-
-    @classmethod
-    def posted(cls, description: ModelDescription, fields: dict[str, list[str]]) -> "Form":
-        """Returns the form that a browser sent."""
-        values = {name: fields.get(name, [""])[0] for name in description.by_name}
-        towards = fields.get(TOWARDS_FIELD, [""])[0].strip()
-        return cls(values, fields.get(VARY_FIELD, []), towards)
+_REST_COLOUR = "#b4bdca"
 
 
 class Chance(NamedTuple):
@@ -54,61 +29,120 @@ class Chance(NamedTuple):
 
     label: str
     probability: float
+    percentage: str
     colour: str
+
+
+class Proposal(NamedTuple):
+    """A change that one click applies."""
+
+    text: str
+    new_texts: str  # JSON, by column
+    to_type: dict[str, str]  # by title, where the sentence's number would be misread if typed
 
 
 @dataclass(frozen=True)
 class Decision:
-    """A decision, in the words and pictures of the page."""
+    """All that the page says of one form."""
 
     explanation: Explanation
     outcome: str
+    likely_range: str
     chances: list[Chance]
-    changes: list[Change] | None  # None where none were looked for
-    details: list[tuple[str, str]]  # each column's title and value, for printing
+    cut_off: str
+    proposals: list[Proposal]
+    no_proposal: str  # what to say where some were looked for, and none found
     picture: str
 
 
-def decide(served: ServedModel, form: Form, language_code: str, call: Call) -> Decision:
-    """Returns the decision for a form. Raises InputError for a field that cannot be read."""
+def decide(served: ServedModel, form: Form, language_code: str, call: Call | None) -> Decision:
+    """Returns the decision for a form. Without a call it is neither counted nor logged."""
     description = served.description
-    explainer = served.model.explainer(language_code)
+    target = description.target
     wording = Wording(description, served.model.languages.choose(language_code))
-    record = {
-        column.name: _cell(column, form.values[column.name]) for column in description.columns
-    }
-    cells = read_record(description.columns, record)
-    if form.is_example:  # it is nobody's decision, so it is not observed
-        predictions = served.model.predict(RowCells(cells))
-    else:
+    explainer = served.model.explainer(language_code)
+    # A wrong option is refused before anything is logged.
+    varied_columns(description, form.vary)
+    if form.towards and target.classes:
+        named_class(target, form.towards)
+
+    cells = read_record(description.columns, form.values)
+    if call:
         call.options = RequestOptions(explain=True, language=language_code)
         predictions = served.predict([FewRows(cells, call)])
+    else:
+        predictions = served.model.predict(RowCells(cells))
     (explanation,) = explainer.explain(predictions)
 
-    target = description.target
     values = predictions.values[0].tolist()
     outcome = int(predictions.outcomes[0])
-    likeliest_first = sorted(range(len(target.classes)), key=lambda other: -values[other])
-    chances = [
-        Chance(target.display(other), values[other], PALETTE[other % len(PALETTE)])
-        for other in likeliest_first[:SHOWN_CLASSES]
-    ]
-    others = [target.keys[other] for other in likeliest_first if other != outcome]
-    goals = [form.towards] if form.towards else others[:OTHER_OUTCOMES]
+    goals = _goals(target, values, outcome, form.towards) if form.vary else []
+    changes = _changes(served, predictions, language_code, goals, form.vary)
     return Decision(
         explanation=explanation,
         outcome=wording.answer(values, outcome),
-        chances=chances,
-        changes=_changes(served, predictions, language_code, goals, form.vary),
-        details=_details(predictions, wording, form),
+        likely_range=_likely_range(wording, explanation, values[0]),
+        chances=_chances(wording, values, outcome),
+        cut_off=_cut_off(wording, values),
+        proposals=[_proposal(wording, change) for change in changes],
+        no_proposal=_no_proposal(wording, goals) if goals and not changes else "",
         picture=explainer.picture(explanation),
     )
 
 
-def _cell(column: Column, text: str) -> Cell:
-    """Returns a field's value. A browser sends a decimal point, whatever the table had."""
-    number = read_number(text) if isinstance(column, NumberColumn) else None
-    return text if number is None else number
+def _likely_range(wording: Wording, explanation: Explanation, estimate: float) -> str:
+    """Writes an estimate's range, if it has one that fits it."""
+    if not explanation.range or not explanation.range[0] <= estimate <= explanation.range[1]:
+        return ""
+    low, high = map(wording.estimate, explanation.range)
+    is_forecast = wording.description.target.coverage is not None
+    return wording.say("likely_range" if is_forecast else "past_range", low=low, high=high)
+
+
+def _ranked(target: Target, values: list[float], first: int) -> list[int]:
+    """Returns the classes' positions: one first, and then the likeliest."""
+    return sorted(range(len(target.classes)), key=lambda each: (each != first, -values[each]))
+
+
+def _chances(wording: Wording, values: list[float], outcome: int) -> list[Chance]:
+    """Returns the bar's slices. A cut-off's class is first, so that the mark measures it."""
+    target = wording.description.target
+    limits = [] if target.cut_off is None else [target.cut_off]
+    ranked = _ranked(target, values, target.class_explained(outcome) if limits else outcome)
+    chances: list[Chance] = []
+    for each in ranked[:SHOWN_CLASSES]:
+        # The decimals that tell one class from the cut-off must be kept for the other too.
+        rivals = [limit if each == target.positive else 1 - limit for limit in limits]
+        percentage = percentages(values[each], *rivals)[0]
+        if values[each] or not chances:
+            colour = PALETTE[each % len(PALETTE)]
+            chances.append(Chance(target.display(each), values[each], percentage, colour))
+    rest = sum(values[each] for each in ranked[SHOWN_CLASSES:])
+    if rest:
+        chances.append(Chance(wording.say("the_rest"), rest, percentages(rest)[0], _REST_COLOUR))
+    return chances
+
+
+def _cut_off(wording: Wording, values: list[float]) -> str:
+    """Writes the probability from which the positive class is predicted, if there is one."""
+    target = wording.description.target
+    if target.cut_off is None or target.positive is None:
+        return ""
+    _, limit = percentages(values[target.positive], target.cut_off)
+    outcome = wording.isolate(target.display(target.positive))
+    return wording.say("cut_off", outcome=outcome, limit=wording.isolate(limit))
+
+
+def _goals(target: Target, values: list[float], outcome: int, towards: str) -> list[str]:
+    """Returns the outcomes to find changes for: the wanted one, or else the next likeliest."""
+    if not towards:
+        others = _ranked(target, values, outcome)[1:]
+        return [target.keys[other] for other in others[:OTHER_OUTCOMES]]
+    if target.classes:
+        wanted = named_class(target, towards)
+        return [] if wanted == outcome else [target.keys[wanted]]
+    low, high = named_range(towards)
+    return [] if low <= values[0] <= high else [towards]
 
 
 def _changes(
@@ -117,10 +151,8 @@ def _changes(
     language_code: str,
     goals: list[str],
     vary: list[str],
-) -> list[Change] | None:
+) -> list[Change]:
     """Returns the changes that lead to each of the goals."""
-    if not goals or not vary:
-        return None
     changes = []
     for goal in goals:
         explainer = served.model.explainer(language_code, ExplainOptions(goal, tuple(vary)))
@@ -129,15 +161,21 @@ def _changes(
     return changes
 
 
-def _details(predictions: Predictions, wording: Wording, form: Form) -> list[tuple[str, str]]:
-    """Returns each column's title, with its value as the model read it or else as it was typed."""
-    row = predictions.rows.matrix[0].tolist()
-    unseen = predictions.rows.unseen.get(0, {})
-    details = []
-    for feature, column in enumerate(wording.description.columns):
-        is_known = spell(wording, column, row[feature], unseen).state == ValueState.KNOWN
-        if is_known and not isinstance(column, TextColumn):
-            details.append((column.title, wording.value(column, row[feature])))
-        else:
-            details.append((column.title, form.values[column.name]))
-    return details
+def _proposal(wording: Wording, change: Change) -> Proposal:
+    texts = field_texts(wording.description, change.set)
+    columns = [wording.description.by_name[name] for name in texts]
+    to_type = {
+        column.title: texts[column.name]
+        for column in columns
+        if isinstance(column, NumberColumn) and column.mark == ","
+    }
+    return Proposal(change.text, json.dumps(texts), to_type)
+
+
+def _no_proposal(wording: Wording, goals: list[str]) -> str:
+    """Writes that no change was found. Only a tree's search of every class shows that none is."""
+    target = wording.description.target
+    if wording.description.has_rules and len(goals) == len(target.classes) - 1:
+        return wording.say("no_changes")
+    outcomes = [wording.isolate(target.names.get(goal, goal)) for goal in goals]
+    return wording.say("none_found", outcomes=wording.say("comma").join(outcomes))

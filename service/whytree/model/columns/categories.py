@@ -41,8 +41,19 @@ class CategoryColumn(BaseColumn, frozen=True, kw_only=True, tag="category"):
         uses = Counter(spellings)
         return {spelling: code for code, spelling in enumerate(spellings) if uses[spelling] == 1}
 
+    @cached_property
+    def _label_codes(self) -> dict[str, float]:
+        """The code of each label's loose spelling, unless another label or a category has it."""
+        labels = {
+            code: loose_spelling(self.names[category])
+            for code, category in enumerate(self.categories)
+            if category in self.names
+        }
+        uses = Counter([*labels.values(), *map(loose_spelling, self.categories)])
+        return {label: code for code, label in labels.items() if uses[label] == 1}
+
     def read(self, value: Cell) -> float:
-        """Returns a cell's code: NaN for a blank, and UNSEEN for an unknown category."""
+        """Returns the code of a category or its label: NaN for a blank, and UNSEEN for others."""
         text = as_text(value)
         code = self.codes.get(text)
         if code is None:
@@ -50,7 +61,9 @@ class CategoryColumn(BaseColumn, frozen=True, kw_only=True, tag="category"):
         if code is None and self.is_blank(text):
             code = math.nan
         if code is None:
-            code = self._loose_codes.get(loose_spelling(text), UNSEEN)
+            code = self._loose_codes.get(loose_spelling(text))
+        if code is None:
+            code = self._label_codes.get(loose_spelling(text), UNSEEN) if self.names else UNSEEN
         return code
 
     def is_blank(self, text: str) -> bool:
