@@ -69,14 +69,14 @@ def test_the_report_points_out_ids_leaks_and_memorising(tmp_path):
         )
     )
     assert ("memorised" in leaky, "memorised" in memorised) == (False, True)
-    assert not re.search(r"(src|href)=\"(?!data:)", leaky)
+    assert not re.search(r"(src|href)=\"(?!data:|#)", leaky)
 
 
 def test_study(tmp_path):
     result = whytree("study", DATA / "vegetation.csv", "--target", "vegetation", cwd=tmp_path)
     assert re.search(r"elevation <= 4175\s+0.8631", result.stdout)
     page = (tmp_path / "vegetation-study.html").read_text("utf-8")
-    assert (page.count("<h2>"), page.count("<svg")) == (7, 3)
+    assert (page.count("<h2>"), page.count('class="plot"')) == (7, 3)
 
 
 @pytest.mark.parametrize(

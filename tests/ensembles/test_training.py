@@ -70,7 +70,7 @@ def test_a_version_is_trained_scored_and_evaluated(algorithm, tmp_path, capsys):
     assert {name for _, name in description.named_categories()} <= {"fixed", "temp", "own"}
     report = path.with_name("report.html").read_text()
     assert "Mean absolute contribution" in report
-    assert "Results by <bdi>sex" in report
+    assert "Results by sex" in report
     assert "secret" not in report
 
     app(["evaluate", str(path), str(table), "--json"], result_action="return_value")

@@ -152,7 +152,7 @@ def test_a_group_is_not_learned_from_or_split(trained):
     assert "person" not in model.description.by_name
     assert model.description.scores["held_out"]["accuracy"] < 0.8
     study = Study(dataset(visits, group="person"), Options(target="y", algorithm="cart"))
-    assert study._cross_validate(prune="none").cross_validated_score < 0.8
+    assert study._trials.run(prune="none").score("accuracy") < 0.8
 
 
 def test_rows_of_no_weight_are_left_out():

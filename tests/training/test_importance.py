@@ -1,12 +1,11 @@
 """The report's permutation importance is scikit-learn's."""
 
-import re
-
 import numpy as np
 import pytest
 from sklearn import inspection
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from tests.reports import tables
 from tests.support import train
 from whytree_training.evaluation.permutation import permutation_importance
 from whytree_training.evaluation.report import training_report
@@ -22,9 +21,8 @@ def test_permutation_importance_is_scikit_learns(task):
     peer = (DecisionTreeRegressor if task == "regression" else DecisionTreeClassifier)().fit(x, y)
     expected = inspection.permutation_importance(peer, x, y, random_state=0).importances_mean
 
-    found = permutation_importance(trained, trained.held_out)
+    model = trained.model
+    found = permutation_importance(model, model.description, trained.held_out.data, "").losses
     assert [found.get(name, 0) for name in "abcd"] == pytest.approx(expected, rel=0.1, abs=0.01)
-    report = training_report(trained, []).decode()
-    for name in "acd":
-        cells = re.search(rf"<td><bdi>{name}</bdi>.*?</tr>", report, re.S)[0]
-        assert re.findall(r"<td>([-\d.]+) ", cells)[1] == f"{found[name]:.3f}"
+    lines = tables(training_report(trained, []))["Importance of each column"][1:]
+    assert {name: loss for name, _, loss in lines} == {name: f"{found[name]:.3f}" for name in "acd"}

@@ -52,8 +52,8 @@ def test_a_study_scores_every_learner_by_the_metric(tmp_path):
     (tmp_path / "t.csv").write_text(as_csv(RARE))
     (tmp_path / "c.toml").write_text(COSTS)
     options = Options(target="y", metric="f1", config=tmp_path / "c.toml")
-    sections = Study(load(tmp_path / "t.csv", options), options).sections()
-    learners = next(section for section in sections if section.title == "The learners")
+    experiments = dict(Study(load(tmp_path / "t.csv", options), options).experiments())
+    learners = experiments["Comparing the learners"]()
     assert learners.headings[1] == "Training f1"
     # Each finds 6, with 12 false alarms.
     assert [row[2] for row in learners.rows] == pytest.approx([0.5] * 4)

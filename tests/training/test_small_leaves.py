@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import DATA, ask, predictions, rules, train
 from whytree_training.evaluation.report import training_report
+from whytree_training.evaluation.results import results
 
 AUTO = [
     {},
@@ -120,9 +121,11 @@ def test_a_range_of_few_rows_is_not_the_lowest_and_highest_target(size):
 
 
 def test_the_report_plots_no_row_of_a_small_leaf():
-    records = [{"x": 0, "y": 90_000}, {"x": 0, "y": 70_000}] + [{"x": 5, "y": 30_000}] * 9
-    report = training_report(train(records, algorithm="auto", task="regression"), []).decode()
-    assert report.count("<circle") == 9
+    records = [{"x": 0, "y": 90_000}, {"x": 0, "y": 70_000}] + [{"x": 5, "y": 30_000}] * 12
+    trained = train(records, algorithm="auto", task="regression")
+    (panel,) = results(trained.model.description, trained.training.answers, False).plots
+    assert panel.plot.series[0].ys.tolist() == [30_000]
+    assert b"leave out 2 of the rows" in training_report(trained, [])
 
 
 def test_tiny_tables_still_get_useful_trees():

@@ -68,9 +68,7 @@ class _Nodes:
     ) -> None:
         tree = description.tree
         self._tree = tree
-        self._captions = SingleTreeCaptions(
-            description, language, exact_estimates=False, with_impurity=False
-        )
+        self._captions = SingleTreeCaptions(description, language, with_impurity=False)
         self._leaf_counts = leaf_counts(tree)
         self._lit = set()
         if lit_rule is not None:

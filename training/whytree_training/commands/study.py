@@ -5,7 +5,7 @@ from pathlib import Path
 from whytree.errors import WhytreeError
 from whytree.render.rules.notation import printable
 from whytree.templates import render
-from whytree_training.commands.console import notify
+from whytree_training.commands.console import console, notify
 from whytree_training.commands.output import print_table, write_page
 from whytree_training.dataset.dataset import load
 from whytree_training.dataset.separate_test import read_test
@@ -22,7 +22,8 @@ def run(table: Path, options: Options, name: str, output: Path) -> None:
             f"A study compares single trees, so --algorithm {options.algorithm} does not apply. "
             "Leave it out."
         )
-    data = load(table, options)
+    with console.status("Reading the table"):
+        data = load(table, options)
     row_count = len(data.y)
     if row_count < FEWEST_ROWS:
         raise WhytreeError(f"{table} has {row_count} rows; a study needs at least {FEWEST_ROWS}.")
@@ -33,7 +34,10 @@ def run(table: Path, options: Options, name: str, output: Path) -> None:
     notify(*notices)
 
     sections = []
-    for section in Study(data, options, test).sections():
+    experiments = Study(data, options, test).experiments()
+    for number, (activity, experiment) in enumerate(experiments, start=1):
+        with console.status(f"{activity} ({number} of {len(experiments)})"):
+            section = experiment()
         print_table(section.title, section.note, section.headings, section.cells())
         sections.append(section)
 

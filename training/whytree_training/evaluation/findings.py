@@ -8,6 +8,7 @@ from whytree.model.columns import Floats, NumberColumn
 from whytree.model.description import TreeDescription
 from whytree_training.dataset.listing import listed
 from whytree_training.evaluation.leaks import gives_target_away
+from whytree_training.evaluation.sampling import SAMPLE_ROWS
 from whytree_training.learners.cutoff import MIN_RECALL
 from whytree_training.publish.trained import Trained
 
@@ -111,7 +112,8 @@ def _looks_like_row_id(column: NumberColumn, values: Floats) -> bool:
     """Returns whether these are distinct whole numbers, and named, dense or rising as ids are."""
     if column.decimals or len(values) < FEWEST_ROWS_FOR_ID:
         return False
-    if len(np.unique(values)) < len(values):
+    first = values[:SAMPLE_ROWS]  # a repeat among these saves sorting them all
+    if len(np.unique(first)) < len(first) or len(np.unique(values)) < len(values):
         return False
     named_like_id = ID_LIKE_NAME.search(column.name) is not None
     dense = column.high - column.low < ID_RANGE_PER_ROW * len(values)

@@ -1,19 +1,29 @@
 """Measures each column's importance by shuffling its values."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from whytree.encoding.encoder import EncodedRows
+from whytree.inference.model import Model
 from whytree.model.columns import Floats
-from whytree.model.description import Target
-from whytree_training.evaluation.sampling import sample_rows
+from whytree.model.description import ModelDescription, Target
+from whytree_training.dataset.dataset import Dataset
+from whytree_training.evaluation.sampling import rows_used, sample_of
 from whytree_training.publish.scoring import answers_for, decisions
-from whytree_training.publish.trained import ScoredRows, Trained
 from whytree_training.scores.metrics import CLASSIFICATION_METRICS, REGRESSION_METRICS
 
-SHUFFLED_ROWS = 5_000
-SHUFFLES = 5
-SECONDS = 10.0  # of estimated work; a large ensemble gets fewer rows
-FEWEST_SHUFFLED_ROWS = 200
+SHUFFLED_ROWS = (300, 5_000)  # the fewest and the most
+MOST_SHUFFLES = 5
+SECONDS = 0.25  # of estimated work; a large model gets fewer shuffles, and then fewer rows
+CELL_SECONDS = 5e-9
+
+
+class Permutation(NamedTuple):
+    """The score that is lost by shuffling each column, and in words the rows that it is on."""
+
+    losses: dict[str, float]
+    rows: str
 
 
 def permutation_metric(target: Target) -> str:
@@ -24,17 +34,17 @@ def permutation_metric(target: Target) -> str:
     return "accuracy" if target.threshold in (None, 0.5) else "auc"
 
 
-def permutation_importance(trained: Trained, scored: ScoredRows) -> dict[str, float]:
-    """Returns the score that is lost by shuffling each column that the model uses."""
-    model = trained.model
-    description = model.description
+def permutation_importance(
+    model: Model, description: ModelDescription, scored: Dataset, kind: str
+) -> Permutation:
+    """Shuffles each column that the model uses. `kind` says which rows are scored."""
     metrics = CLASSIFICATION_METRICS | REGRESSION_METRICS
     measure = metrics[permutation_metric(description.target)]
     used_columns = [name for name, share in description.importance.items() if share]
-    row_seconds = model.predictor.row_seconds * SHUFFLES * len(used_columns)
-    affordable_rows = round(SECONDS / max(row_seconds, SECONDS / SHUFFLED_ROWS))
-    row_count = max(affordable_rows, FEWEST_SHUFFLED_ROWS)
-    data = scored.data.take(sample_rows(len(scored.data.y), row_count))
+    row_seconds = model.predictor.row_seconds + CELL_SECONDS * len(description.features)
+    affordable_rows = SECONDS / (row_seconds * max(len(used_columns), 1))
+    data = sample_of(scored, int(np.clip(affordable_rows, *SHUFFLED_ROWS)))
+    shuffles = int(np.clip(affordable_rows / len(data.y), 1, MOST_SHUFFLES))
     x = model.encoder.encode_columns(data.cells, len(data.y)).matrix
 
     def score(matrix: Floats) -> float:
@@ -50,9 +60,9 @@ def permutation_importance(trained: Trained, scored: ScoredRows) -> dict[str, fl
         features = [index for (column, _), index in description.features.items() if column == name]
         original = x[:, features]
         scores = []
-        for _ in range(SHUFFLES):
+        for _ in range(shuffles):
             x[:, features] = random.permutation(original)
             scores.append(score(x))
         x[:, features] = original
         losses[name] = unshuffled_score - float(np.mean(scores))
-    return losses
+    return Permutation(losses, rows_used(len(data.y), len(scored.y), kind))

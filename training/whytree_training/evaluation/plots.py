@@ -3,88 +3,145 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
 
 from whytree.model.columns import Floats
-from whytree.render.rules.picture import PALETTE
 
 # The picture's size, and the edges of the plotting area inside it, in pixels.
-WIDTH = 480
+WIDTH = 380
 HEIGHT = 280
-LEFT = 64
-RIGHT = 456
-TOP = 28
+LEFT = 62
+RIGHT = 350
+TOP = 30
 BOTTOM = 236
 
-LEGEND_Y = 14
-LEGEND_SPACING = 130
+Y_TITLE_Y = 14
 TICK_LABEL_Y = BOTTOM + 18
-AXIS_TITLE_Y = HEIGHT - 6
-LINE_MARGIN = 15  # between a line's ends and the sides of the plotting area
+X_TITLE_Y = HEIGHT - 6
 
+COLOURS = ("#1d4ed8", "#c2570c", "#0f8b8d", "#c2417a")
+DASHES = ("none", "6 3", "2 3", "9 3 2 3")  # tell the lines apart without colour
 TEXT_COLOUR = "#596475"
 GRID_COLOUR = "#e6eaf0"
 DIAGONAL_COLOUR = "#8f9aab"
 
-TICK_INTERVALS = 5  # roughly
-MOST_SCATTER_POINTS = 1_500
+TICK_INTERVALS = 5  # at most, before the ends are rounded outward
+LONGEST_TICK = 7  # characters that fit between two ticks
+_PREFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
+
+
+class Axis(NamedTuple):
+    """A linear scale from its first tick to its last."""
+
+    title: str
+    ticks: Floats
+    labels: Sequence[str]
+
+    def place(self, values: Floats, start: float, end: float) -> Floats:
+        """Returns the values' pixels, where the axis runs from the pixel `start` to `end`."""
+        span = (self.ticks[-1] - self.ticks[0]) or 1
+        return np.asarray(start + (end - start) * (values - self.ticks[0]) / span)
 
 
 @dataclass(frozen=True)
-class _Axis:
-    """A linear scale that puts its first tick at the pixel `start` and its last at `end`."""
+class Series:
+    """Points to plot. One whose y is NaN is skipped."""
 
-    ticks: Floats
-    start: float
-    end: float
-
-    def pixel(self, value: float) -> float:
-        """Returns a value's position along the axis."""
-        span = (self.ticks[-1] - self.ticks[0]) or 1
-        return float(self.start + (self.end - self.start) * (value - self.ticks[0]) / span)
+    name: str
+    xs: Floats
+    ys: Floats
+    has_line: bool = True
+    has_dots: bool = True
+    spreads: Floats | None = None  # a bar reaches this far above and below each point
 
 
-def line_plot(labels: Sequence[object], series: dict[str, list[float]], x_title: str) -> Markup:
-    """Returns a plot with a line for each series, over evenly spaced labels. NaN is skipped."""
-    xs = np.linspace(LEFT + LINE_MARGIN, RIGHT - LINE_MARGIN, len(labels))
-    all_values = np.concatenate(list(series.values()))
-    known = all_values[~np.isnan(all_values)]
-    if not len(known):
-        return Markup()
-    y_axis = _Axis(_round_ticks(known), BOTTOM, TOP)
-    elements = _grid(y_axis)
-    elements += [_text(x, TICK_LABEL_Y, label) for x, label in zip(xs, labels, strict=True)]
-    for index, (name, values) in enumerate(series.items()):
-        colour = PALETTE[index]
-        pairs = zip(xs, values, strict=True)
-        points = [(x, y_axis.pixel(value)) for x, value in pairs if not np.isnan(value)]
-        elements += _line_with_dots(points, colour)
-        legend_x = LEFT + LEGEND_SPACING * index
-        elements.append(_text(legend_x, LEGEND_Y, f"● {name}", "start", colour))
-    return _svg(elements, x_title)
+@dataclass(frozen=True)
+class Plot:
+    """Up to four series on two axes."""
+
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    has_diagonal: bool = False
+
+    def svg(self) -> Markup:
+        """Returns the picture."""
+        elements = self._frame()
+        for position, series in enumerate(self.series):
+            elements += self._marks(series, position)
+        label = escape(f"Plot of {self.y.title} against {self.x.title}")
+        attributes = f'class="plot" role="img" aria-label="{label}" viewBox="0 0 {WIDTH} {HEIGHT}"'
+        return Markup(f"<svg {attributes}>{''.join(elements)}</svg>")
+
+    def legend(self) -> list[tuple[str, Markup]]:
+        """Returns each named series' name, and a small picture of its mark."""
+        entries = []
+        for position, series in enumerate(self.series):
+            mark = _line([(0, 6), (26, 6)], position) if series.has_line else _dot(13, 6, position)
+            if series.name:
+                key = Markup(f'<svg width="26" height="12" aria-hidden="true">{mark}</svg>')
+                entries.append((series.name, key))
+        return entries
+
+    def _frame(self) -> list[str]:
+        """Returns the grid, the ticks' labels and the axes' titles."""
+        elements = []
+        for y, label in zip(self.y.place(self.y.ticks, BOTTOM, TOP), self.y.labels, strict=True):
+            elements.append(f'<path d="M{LEFT} {y:.1f}H{RIGHT}" stroke="{GRID_COLOUR}"/>')
+            elements.append(_text(LEFT - 6, y + 4, label, "end"))
+        xs = self.x.place(self.x.ticks, LEFT, RIGHT)
+        step = 2 if len(xs) > 3 and max(map(len, self.x.labels)) > LONGEST_TICK else 1
+        for x, label in zip(xs[::step], self.x.labels[::step], strict=True):
+            elements.append(_text(x, TICK_LABEL_Y, label))
+        if self.has_diagonal:
+            elements.append(
+                f'<path d="M{LEFT} {BOTTOM}L{RIGHT} {TOP}" stroke="{DIAGONAL_COLOUR}"/>'
+            )
+        elements.append(_text(0, Y_TITLE_Y, self.y.title, "start"))
+        elements.append(_text((LEFT + RIGHT) / 2, X_TITLE_Y, self.x.title))
+        return elements
+
+    def _marks(self, series: Series, position: int) -> list[str]:
+        """Returns a series' line, bars and dots."""
+        is_known = ~np.isnan(series.ys)
+        xs = self.x.place(series.xs[is_known], LEFT, RIGHT)
+        ys = self.y.place(series.ys[is_known], BOTTOM, TOP)
+        points = list(zip(xs, ys, strict=True))
+        marks = [_line(points, position)] if series.has_line else []
+        if series.spreads is not None:
+            tops = self.y.place((series.ys + series.spreads)[is_known], BOTTOM, TOP)
+            for (x, y), top in zip(points, tops, strict=True):
+                path = f"M{x:.1f} {top:.1f}V{2 * y - top:.1f}"
+                marks.append(f'<path d="{path}" stroke="{COLOURS[position]}" opacity=".5"/>')
+        if series.has_dots:
+            marks += [_dot(x, y, position) for x, y in points]
+        return marks
 
 
-def predicted_against_actual(actual: Floats, predicted: Floats) -> Markup:
-    """Returns a scatter plot of predictions against targets, with the diagonal of no error."""
-    ticks = _round_ticks(np.concatenate([actual, predicted]))
-    x_axis = _Axis(ticks, LEFT, RIGHT)
-    y_axis = _Axis(ticks, BOTTOM, TOP)
-    elements = _grid(y_axis)
-    elements += [_text(x_axis.pixel(tick), TICK_LABEL_Y, f"{tick:.6g}") for tick in ticks]
-    elements.append(f'<path d="M{LEFT} {BOTTOM}L{RIGHT} {TOP}" stroke="{DIAGONAL_COLOUR}"/>')
-    elements.append(_text(LEFT, LEGEND_Y, "predicted", "end"))
-    for row in range(min(len(actual), MOST_SCATTER_POINTS)):
-        x = x_axis.pixel(actual[row])
-        y = y_axis.pixel(predicted[row])
-        elements.append(
-            f'<circle cx="{x:.0f}" cy="{y:.0f}" r="2.5" fill="{PALETTE[1]}" opacity=".4"/>'
-        )
-    return _svg(elements, "actual")
+def number_axis(title: str, values: Floats) -> Axis:
+    """Returns an axis of round numbers that spans the values."""
+    ticks = round_ticks(values[~np.isnan(values)])
+    largest = np.abs(ticks).max()
+    size, prefix = next((unit for unit in _PREFIXES if largest >= 10 * unit[0]), (1, ""))
+    labels = [f"{tick / size:.6g}{prefix}" if tick else "0" for tick in ticks]
+    return Axis(title, ticks, labels)
 
 
-def _round_ticks(values: Floats) -> Floats:
+def share_axis(title: str, most: float = 1, least: float = 0) -> Axis:
+    """Returns an axis of percentages."""
+    ticks = round_ticks(np.array([least, most]).clip(0, 1))
+    return Axis(title, ticks, [f"{100 * tick:.4g}%" for tick in ticks])
+
+
+def labelled_axis(title: str, labels: Sequence[object]) -> Axis:
+    """Returns an axis with evenly spaced labels, at 0, 1, 2 and so on."""
+    return Axis(title, np.arange(len(labels), dtype=float), [str(label) for label in labels])
+
+
+def round_ticks(values: Floats) -> Floats:
     """Returns evenly spaced round numbers that span the values."""
     span = float(np.ptp(values)) or abs(float(values[0])) or 1
     rough_step = span / TICK_INTERVALS
@@ -96,37 +153,19 @@ def _round_ticks(values: Floats) -> Floats:
     return np.asarray(step * (first + np.arange(intervals + 1)))
 
 
-def _grid(y_axis: _Axis) -> list[str]:
-    """Returns a horizontal line and a label for each tick."""
-    lines = []
-    labels = []
-    for tick in y_axis.ticks:
-        y = y_axis.pixel(tick)
-        lines.append(f'<path d="M{LEFT} {y:.1f}H{RIGHT}" stroke="{GRID_COLOUR}"/>')
-        labels.append(_text(LEFT - 6, y + 4, f"{tick:.6g}", "end"))
-    return lines + labels
-
-
-def _line_with_dots(points: Sequence[tuple[float, float]], colour: str) -> list[str]:
-    """Returns a line through the points, and a dot on each."""
+def _line(points: Sequence[tuple[float, float]], position: int) -> str:
+    """Returns a line through the points, in the style of the series at this position."""
     path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-    line = f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>'
-    dots = [f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3" fill="{colour}"/>' for x, y in points]
-    return [line, *dots]
+    style = f'stroke="{COLOURS[position]}" stroke-dasharray="{DASHES[position]}"'
+    return f'<polyline points="{path}" fill="none" stroke-width="2" {style}/>'
 
 
-def _text(
-    x: float, y: float, text: object, anchor: str = "middle", colour: str = TEXT_COLOUR
-) -> str:
+def _dot(x: float, y: float, position: int) -> str:
+    """Returns a dot in the colour of the series at this position."""
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.5" fill="{COLOURS[position]}"/>'
+
+
+def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:
     """Returns a text element, with its content escaped."""
-    attributes = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{colour}"'
-    return f"<text {attributes}>{escape(str(text))}</text>"
-
-
-def _svg(elements: list[str], x_title: str) -> Markup:
-    """Returns the whole picture: the elements, and a title under the x axis."""
-    title = _text((LEFT + RIGHT) / 2, AXIS_TITLE_Y, x_title)
-    body = "".join([*elements, title])
-    return Markup(
-        f'<svg class="plot" role="img" width="{WIDTH}" viewBox="0 0 {WIDTH} {HEIGHT}">{body}</svg>'
-    )
+    attributes = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{TEXT_COLOUR}"'
+    return f"<text {attributes}>{escape(text)}</text>"

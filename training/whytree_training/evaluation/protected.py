@@ -3,20 +3,39 @@
 import numpy as np
 
 from whytree.encoding.cells import FactorizedCells
+from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW
-from whytree_training.publish.trained import ScoredRows
-from whytree_training.scores import Answers, GroupResults, results_by_group
+from whytree_training.evaluation.panels import Panel, named
+from whytree_training.scores import RESULT_TITLES, Answers, GroupResults, results_by_group
 
 MOST_GROUPS = 20
 SMALL_GROUPS = "(smaller groups)"
 
 
-def protected_results(scored: ScoredRows) -> dict[str, GroupResults]:
-    """Returns the results of each protected column's groups, by the column's name."""
-    return {name: _results(scored.answers, cells) for name, cells in scored.data.protected.items()}
+def protected_panels(data: Dataset, answers: Answers, kind: str) -> list[Panel]:
+    """Returns a table for each protected column. `kind` says which rows were scored."""
+    note = (
+        f"On the {kind} rows. The model does not read this protected column, "
+        "but other columns may stand in for it."
+    )
+    panels = []
+    for column, cells in data.protected.items():
+        headings, *lines = group_table(answers, cells)
+        panels.append(Panel(f"Results by {named(column)}", note, ["Group", *headings[1:]], lines))
+    return panels
 
 
-def format_result(name: str, value: float | None) -> str:
+def group_table(answers: Answers, groups: FactorizedCells) -> list[list[str]]:
+    """Returns a line of headings, and a line of results for each group."""
+    results = _results(answers, groups)
+    names = [name for name in RESULT_TITLES if any(name in found for found in results.values())]
+    lines = [["", *(RESULT_TITLES[name] for name in names)]]
+    for group, found in results.items():
+        lines.append([group, *(_format_result(name, found.get(name)) for name in names)])
+    return lines
+
+
+def _format_result(name: str, value: float | None) -> str:
     """Returns one of a group's results as people read it."""
     if value is None:
         return "-"

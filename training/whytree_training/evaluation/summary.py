@@ -2,11 +2,10 @@
 
 from whytree.model.description import ModelDescription, Target
 from whytree.model.ensemble import AnyDescription, EnsembleDescription
-from whytree_training.evaluation.protected import format_result, protected_results
+from whytree_training.evaluation.protected import group_table
 from whytree_training.options import Options
 from whytree_training.publish.ensemble_facts import SAMPLE_PART, SampleFacts
 from whytree_training.publish.trained import LatestRows, Trained
-from whytree_training.scores import RESULT_TITLES, GroupResults
 
 RANKING_METRICS = ("auc", "average-precision", "log-loss")
 CLASS_METRICS = ("precision", "recall")
@@ -30,9 +29,9 @@ def score_lines(trained: Trained) -> list[str]:
         lines.append(f"{latest_title(trained.latest)}: {_main_scores(description, 'latest')}")
         lines += _interval_lines(description, "latest")
         lines.append(f"  {latest_note(trained.latest, trained.options)}")
-    for column, results in protected_results(scored).items():
+    for column, groups in scored.data.protected.items():
         lines.append(f"Results by {column}, on the {title.lower()} rows:")
-        lines += _group_lines(results)
+        lines += _aligned(group_table(scored.answers, groups))
     return lines
 
 
@@ -96,9 +95,13 @@ def positive_notes(target: Target) -> list[str]:
     positive = f"The positive class is {target.keys[target.positive]}"
     if target.threshold is None:
         return [f"{positive}, predicted where it is the likelier."]
-    rounded = f"{target.threshold:.4g}"
-    cutoff = rounded if float(rounded) == target.threshold else f"about {rounded}"
-    return [f"{positive}, predicted at a probability of {cutoff} or more."]
+    return [f"{positive}, predicted at a probability of {cutoff_text(target.threshold)} or more."]
+
+
+def cutoff_text(threshold: float) -> str:
+    """Writes a cut-off in a few digits, and says so if it has more."""
+    rounded = f"{threshold:.4g}"
+    return rounded if float(rounded) == threshold else f"about {rounded}"
 
 
 def _main_scores(description: ModelDescription, part: str) -> str:
@@ -116,20 +119,6 @@ def _interval_lines(description: ModelDescription, part: str) -> list[str]:
         span = " to ".join(f"{end:.3g}" for end in intervals.get(metric, ()))
         rows.append([metric, f"{score:.4g}", span])
     return _aligned(rows)
-
-
-def _group_lines(results: GroupResults) -> list[str]:
-    """Returns a table with a line for each group."""
-    names = result_names(results)
-    rows = [["", *(RESULT_TITLES[name] for name in names)]]
-    for group, found in results.items():
-        rows.append([group, *(format_result(name, found.get(name)) for name in names)])
-    return _aligned(rows)
-
-
-def result_names(results: GroupResults) -> list[str]:
-    """Returns the names of the results that any group has."""
-    return [name for name in RESULT_TITLES if any(name in found for found in results.values())]
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from scipy.sparse import csr_matrix
 from sklearn.preprocessing import FunctionTransformer
 
+from whytree.encoding.cells import FactorizedCells
 from whytree.errors import WhytreeError
 from whytree.inference.model import Model
 from whytree.model.columns import Column, Floats
@@ -16,7 +17,9 @@ from whytree.model.description import Provenance, Target
 from whytree.model.tree_builder import NodeArrays
 from whytree_training.dataset.config import Config, configure_target, read_config
 from whytree_training.dataset.kinds import Cells
+from whytree_training.dataset.side_columns import read_protected
 from whytree_training.dataset.target import with_positive
+from whytree_training.files.frames import table_from_frame
 from whytree_training.importers import settings
 from whytree_training.importers.boosters import xgboost
 from whytree_training.importers.sample_columns import (
@@ -29,7 +32,7 @@ from whytree_training.importers.scikit_learn.boundaries import BoundaryRows, bou
 from whytree_training.importers.scikit_learn.columns import UsedColumn, describe_used_columns
 from whytree_training.importers.scikit_learn.parts import CutOff, Parts
 from whytree_training.importers.scikit_learn.probe import FeatureProbe
-from whytree_training.importers.scikit_learn.sample import Sample
+from whytree_training.importers.scikit_learn.sample import ABSENT, Sample, is_blank
 from whytree_training.importers.scikit_learn.splits import RestatedTree, restate_trees
 from whytree_training.importers.scikit_learn.steps import ColumnTracer, Origin
 from whytree_training.importers.source_ensemble import SourceEnsemble, unreal_rates_notice
@@ -54,6 +57,7 @@ class Prepared:
     config: Config
     provenance: Provenance
     notices: list[str]
+    protected: dict[str, FactorizedCells]  # each row's group, by column
 
     @property
     def cells(self) -> list[Cells]:
@@ -71,7 +75,8 @@ class Prepared:
 
     def facts(self, file: bytes, model: Model) -> SampleFacts:
         """Returns the checked model with what the sample tells of it."""
-        return with_sample_facts(file, model, self.cells, self.y, self.objective.costs)
+        costs = self.objective.costs
+        return with_sample_facts(file, model, self.cells, self.y, costs, self.protected)
 
 
 def prepare(
@@ -118,6 +123,7 @@ def prepare(
     if source.class_count:
         notices += [unreal_rates_notice(sampler) for sampler in parts.samplers]
     return Prepared(
+        protected=_protected_groups(whole, config, options),
         probe=probe,
         origins=origins,
         used_columns=used_columns,
@@ -163,3 +169,17 @@ def _with_own_cut_off(target: Target, cut_off: CutOff, options: Options) -> Targ
             "Leave out `positive`, or give a `threshold` with it."
         )
     return replace(target, positive=cut_off.positive)
+
+
+def _protected_groups(
+    sample: Sample, config: Config, options: Options
+) -> dict[str, FactorizedCells]:
+    """Returns each row's group, for each protected column that the sample has."""
+    groups = {}
+    for name in settings.protected_columns(config):
+        if name in sample.names:
+            values = sample.columns[sample.names.index(name)].tolist()
+            cells = [None if value is ABSENT or is_blank(value) else value for value in values]
+            table = table_from_frame([{"group": cell} for cell in cells])
+            groups[name] = read_protected(table, "group", ".", options, categorical=False)
+    return groups

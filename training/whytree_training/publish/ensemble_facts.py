@@ -33,6 +33,7 @@ class SampleFacts(NamedTuple):
     file: bytes
     description: AnyDescription
     answers: Answers | None
+    sample: tuple[Model, Dataset] | None = None  # for the report; `y` is NaN without a target
 
 
 def with_sample_facts(
@@ -41,6 +42,7 @@ def with_sample_facts(
     cells: Sequence[Cells],
     y: Floats | None = None,
     costs: Floats | None = None,
+    protected: dict[str, FactorizedCells] | None = None,
 ) -> SampleFacts:
     """Returns a checked model of either kind, with what its sample tells of it.
 
@@ -50,24 +52,27 @@ def with_sample_facts(
         cells: The sample's cells for each of the model's columns.
         y: Each row's number, or position among the classes; NaN for a blank. It gives the scores.
         costs: The config's costs of mistakes, if it has any, for the score "cost".
+        protected: For each protected column that the sample has, each row's group.
     """
     description = with_row_facts(model, cells)
+    sample = Dataset(
+        columns=list(description.columns),
+        cells=list(cells),
+        target=description.target,
+        y=np.full(_count_rows(cells), np.nan) if y is None else y,
+        costs=costs,
+        language=description.language,
+        notices=[],
+        kept=frozenset(),
+        originals=[],
+        protected=protected or {},
+    )
     answers = None
-    if y is not None and not np.isnan(y).all():
-        sample = Dataset(
-            columns=list(description.columns),
-            cells=list(cells),
-            target=description.target,
-            y=y,
-            costs=costs,
-            language=description.language,
-            notices=[],
-            kept=frozenset(),
-            originals=[],
-        )
-        answers = model_answers(model, sample.take(np.flatnonzero(~np.isnan(y))))
+    rows_with_target = np.flatnonzero(~np.isnan(sample.y))
+    if len(rows_with_target):
+        answers = model_answers(model, sample.take(rows_with_target))
         description = with_scores(description, {SAMPLE_PART: answers})
-    return SampleFacts(with_description(file, description), description, answers)
+    return SampleFacts(with_description(file, description), description, answers, (model, sample))
 
 
 def with_row_facts(
@@ -121,8 +126,11 @@ def _sampled(
     cells: Sequence[Cells], weights: Floats | None, at_most: int
 ) -> tuple[ColumnCells, Floats | None]:
     """Returns some of the rows and their weights: the same rows on every run."""
-    first = cells[0]
-    row_count = len(first.positions if isinstance(first, FactorizedCells) else first)
-    rows = np.random.default_rng(0).permutation(row_count)[:at_most]
+    rows = np.random.default_rng(0).permutation(_count_rows(cells))[:at_most]
     sample = ColumnCells([take(column, rows) for column in cells], len(rows))
     return sample, None if weights is None else weights[rows]
+
+
+def _count_rows(cells: Sequence[Cells]) -> int:
+    first = cells[0]
+    return len(first.positions if isinstance(first, FactorizedCells) else first)

@@ -46,13 +46,11 @@ class SingleTreeCaptions(Captions):
         description: TreeDescription,
         language: Language,
         *,
-        exact_estimates: bool = True,
         with_impurity: bool = True,
     ) -> None:
         super().__init__(description, description.tree, language)
         self._is_classifier = bool(description.target.classes)
         self._wording = Wording(description, language)
-        self._exact_estimates = exact_estimates
         self._with_impurity = with_impurity
 
     def outcome(self, number: int) -> str:
@@ -60,8 +58,6 @@ class SingleTreeCaptions(Captions):
         node = self.tree.nodes[number]
         if self._is_classifier:
             return f"{printable(self._wording.outcome(node))} · {node.value[node.outcome]:.0%}"
-        if self._exact_estimates and not node.branches:
-            return repr(node.value[0])
         return f"≈ {printable(self._wording.outcome(node))}"
 
     def notes(self, number: int) -> list[str]:

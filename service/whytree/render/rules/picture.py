@@ -60,12 +60,7 @@ def stream_svg(
     if leaf is not None:
         lit = {ROOT} | {branch.child for _, branch in tree.path(leaf)}
 
-    captions = SingleTreeCaptions(
-        description,
-        language,
-        exact_estimates=most_leaves is None,
-        with_impurity=leaf is None,
-    )
+    captions = SingleTreeCaptions(description, language, with_impurity=leaf is None)
     return svg_pieces(captions, description.name, lit, most_leaves)
 
 
