@@ -42,7 +42,7 @@ def test_markup_stays_text_in_svg_and_the_report(marked):
     texts = " ".join(ElementTree.fromstring(rules(marked.model, "svg")).itertext())
     assert all(text in texts for text in (NAME, CATEGORY, LABEL))
     report = training_report(marked, [NAME]).decode().partition("</header>")[2]
-    assert not any(tag in report for tag in ("<b>", "<i>", "<u>", "<s>"))
+    assert not any(text in report for text in (NAME, CATEGORY, LABEL, "<i>", "<u>", "<s>"))
 
 
 def test_quotes_stay_text_in_sql(marked):

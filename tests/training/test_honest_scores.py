@@ -18,9 +18,9 @@ from whytree.errors import WhytreeError
 from whytree_training import train
 from whytree_training.dataset.dataset import build_dataset
 from whytree_training.dataset.splitting import folds, held_out_share
-from whytree_training.evaluation.baselines import linear_answers
+from whytree_training.evaluation.baselines import LINEAR, trained_baselines
 from whytree_training.evaluation.leaks import gives_target_away
-from whytree_training.evaluation.protected import protected_results
+from whytree_training.evaluation.protected import group_results
 from whytree_training.evaluation.study import Study
 from whytree_training.files.frames import table_from_frame
 from whytree_training.options import Options
@@ -165,7 +165,7 @@ def test_the_linear_baseline_has_the_same_weights_and_cut_off():
     result = support.train(frame.to_dicts(), weight="w", threshold=0.2, **SMALL_TREE)
     x = ((frame["debt"] - frame["debt"].mean()) / frame["debt"].std(ddof=0)).to_numpy()[:, None]
     peer = LogisticRegression().fit(x, frame["y"], frame["w"] / frame["w"].mean())
-    answers = linear_answers(result, result.training)
+    answers = trained_baselines(result).others[LINEAR]
     assert answers.probabilities == pytest.approx(peer.predict_proba(x), abs=1e-3)
     assert ((answers.predicted == 0) == (answers.probabilities[:, 0] >= 0.2)).all()
 
@@ -178,7 +178,10 @@ def test_protected_columns_are_compared_and_not_learned_from():
     assert list(result.model.description.by_name) == ["debt", "income", "w"]
     frame = frame.with_columns(given=result.model.predict(frame.drop("age", "sex")).labels == "bad")
 
-    results = protected_results(result.training)
+    results = {
+        name: group_results(result.training.answers, cells)
+        for name, cells in result.training.data.protected.items()
+    }
     assert list(results["sex"]) == ["female", "male", "(smaller groups)"]
     assert results["sex"]["(smaller groups)"] == {"rows": 1}
     good_women = frame.filter(sex="female", y="good")

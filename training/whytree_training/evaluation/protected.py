@@ -27,7 +27,7 @@ def protected_panels(data: Dataset, answers: Answers, kind: str) -> list[Panel]:
 
 def group_table(answers: Answers, groups: FactorizedCells) -> list[list[str]]:
     """Returns a line of headings, and a line of results for each group."""
-    results = _results(answers, groups)
+    results = group_results(answers, groups)
     names = [name for name in RESULT_TITLES if any(name in found for found in results.values())]
     lines = [["", *(RESULT_TITLES[name] for name in names)]]
     for group, found in results.items():
@@ -44,7 +44,7 @@ def _format_result(name: str, value: float | None) -> str:
     return f"{value:.1%}" if name.endswith("rate") or name == "accuracy" else f"{value:,.4g}"
 
 
-def _results(answers: Answers, groups: FactorizedCells) -> GroupResults:
+def group_results(answers: Answers, groups: FactorizedCells) -> GroupResults:
     """Returns each group's results, with the small ones as one, since they could name a person."""
     row_counts = np.bincount(groups.positions, minlength=len(groups.distinct))
     largest = np.argsort(-row_counts, kind="stable")[:MOST_GROUPS]
