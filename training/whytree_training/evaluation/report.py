@@ -81,7 +81,8 @@ def imported_report(facts: SampleFacts, notices: list[str]) -> bytes:
     answers = facts.answers
     scored = data.take(np.flatnonzero(~np.isnan(data.y)))
     # Only a constant is compared: no other model could be held to the same terms.
-    constant = constant_answers(scored, Objective.of(scored, None), scored)
+    rule = replace(Objective.of(scored, None), threshold=description.target.threshold)
+    constant = constant_answers(scored, rule, scored)
     baselines = Baselines(answers, {CONSTANT: constant}, [])
     scores = headline(description, SAMPLE_PART, len(answers.y), baselines)
     return _render(
