@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from whytree.encoding.bulk import read_cells
 from whytree.errors import InputError
 from whytree.model.columns import Column, Floats, Indexes, NumberColumn, TextColumn
 from whytree.model.values import Cell, as_text
@@ -49,14 +50,11 @@ class FactorizedCells(Struct):
     def read(self, column: Column) -> Floats:
         """Returns each row's encoded value. A cell that the column refuses names its first row."""
         assert not isinstance(column, TextColumn)
-        values = np.empty(len(self.distinct))
-        for position, cell in enumerate(self.distinct):
-            try:
-                values[position] = column.read(cell)
-            except InputError as error:
-                first_row = int(np.argmax(self.positions == position))
-                raise error.at(first_row) from None
-        return values[self.positions]
+        try:
+            values = read_cells(column, self.distinct)
+        except InputError as error:
+            raise error.at(int(np.argmax(self.positions == error.row))) from None
+        return np.array(values, float)[self.positions]
 
 
 class RowCells(Struct, gc=False):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from whytree.encoding.bulk import read_cells
 from whytree.encoding.cells import Cells, FactorizedCells, RowCells
 from whytree.errors import InputError, quoted
 from whytree.model.columns import (
@@ -22,6 +23,9 @@ from whytree.model.description import ModelDescription
 from whytree.model.values import Cell, as_text
 
 Unseen = dict[int, dict[str, str]]  # categories never seen in training, by row and then by column
+
+_MOST_NEW_SPELLINGS = 1_000
+_LONGEST_SPELLING = 100
 
 
 class EncodedRows(Struct, gc=False):
@@ -123,7 +127,7 @@ class Encoder:
                     if code == UNSEEN:
                         unseen.setdefault(row, {})[name] = as_text(given[row])
         for place, column in self._dates:
-            cells[place::stride] = FactorizedCells.of(cells[place::stride]).read(column).tolist()
+            cells[place::stride] = _read_dates(column, cells[place::stride])
         if not self._texts and not self._parts:
             return EncodedRows(_as_floats(cells).reshape(-1, stride), unseen)
 
@@ -177,6 +181,13 @@ class Encoder:
         matrix[rows, self._first_term[place] + terms] = weights
 
 
+def _read_dates(column: DateColumn, cells: list[Cell]) -> list[Any]:
+    """Returns the dates' values. Days repeat, so each is read once; times seldom do."""
+    if column.timed or len(cells) == 1:
+        return read_cells(column, cells)
+    return list(FactorizedCells.of(cells).read(column).tolist())
+
+
 def _as_floats(cells: list[Any]) -> Floats:
     """Returns the floats as an array, with NaN for None."""
     try:
@@ -187,12 +198,18 @@ def _as_floats(cells: list[Any]) -> Floats:
 
 
 class _CategoryCodes(dict[Cell, float]):
-    """A column's codes by spelling. A new spelling is not kept, so requests cannot fill it."""
+    """A column's codes by spelling. Only so many new spellings are kept, however many are sent."""
 
     def __init__(self, column: CategoryColumn) -> None:
         super().__init__(column.codes.items())
         self[None] = np.nan
         self._read = column.read
+        self._most = len(self) + _MOST_NEW_SPELLINGS
 
     def __missing__(self, cell: Cell) -> float:
-        return self._read(cell)
+        code = self._read(cell)
+        # As keys, 1 and True would be one. An unseen value may be a person's, and is not kept.
+        is_spelling = type(cell) is str and len(cell) <= _LONGEST_SPELLING and code != UNSEEN
+        if is_spelling and len(self) < self._most:
+            self[cell] = code
+        return code

@@ -12,7 +12,7 @@ from whytree.http.json_api.v1 import answer_v1
 from whytree.http.query import read_query
 from whytree.http.transport.answer import JSON, REQUEST_ID
 from whytree.http.transport.body import Uploads
-from whytree.http.transport.connection import IN_FLIGHT
+from whytree.http.transport.connection import IN_FLIGHT, SEND_AT_ONCE
 from whytree.http.transport.failures import refusal
 from whytree.http.transport.request import RowsRequest
 from whytree.http.transport.responses import Stream, send_whole
@@ -72,6 +72,7 @@ class RowsEndpoint:
         self._resources = service.resources
         self._uploads = uploads
         self._guard = guard
+        self._may_bypass_asgi = not service.settings.cors_origins  # which adds headers there
 
     async def answer(self, route: Route, scope: Any, receive: Any, send: Any) -> None:
         """Answers one request, or refuses it."""
@@ -94,16 +95,17 @@ class RowsEndpoint:
             served = served or await self._registry.find(route.model, version)
 
             body = await self._uploads.read(headers, receive, reservation)
-            is_alone = len(scope.get("state", {}).get(IN_FLIGHT, ())) == 1
+            state = scope.get("state")
+            is_alone = bool(state) and len(state[IN_FLIGHT]) == 1
             request = RowsRequest(
                 served, call, headers, body, is_alone, self._resources, reservation
             )
             answer = await route.door(request)
             del body, request  # the reservation no longer covers them
-            if isinstance(answer, bytes):
-                await send_whole(send, [JSON, (REQUEST_ID, call.id)], answer)
-            else:
+            if not isinstance(answer, bytes):
                 await answer.send(scope, receive, send, [(REQUEST_ID, call.id)])
+            elif not (self._may_bypass_asgi and state and state[SEND_AT_ONCE](call.id, answer)):
+                await send_whole(send, [JSON, (REQUEST_ID, call.id)], answer)
         except Exception as error:
             status = await self._refuse(
                 error, served, call, scope, send if answer is None else None

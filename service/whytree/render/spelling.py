@@ -16,7 +16,7 @@ from whytree.model.values import INFINITE
 
 Escape = Callable[[str], bytes]
 
-_BLANK = -np.inf  # stands for NaN, which cannot be looked up
+_BLANK = -(2**53)  # stands for NaN, which cannot be looked up
 _KEPT_SPELLINGS = 20_000  # for each column; dates have no end
 
 
@@ -89,7 +89,7 @@ class BatchSpeller:
     def _spell_names(self, values: Floats, rows: EncodedRows) -> list[list[bytes]]:
         """Spells categories and dates by looking them up."""
         columns = []
-        by_feature = np.fmax(values, _BLANK).T.tolist()
+        by_feature = np.fmax(values, _BLANK).T.astype(np.int64).tolist()  # quicker to look up
         for (exact_of, shown_of), codes in zip(self._look_ups, by_feature, strict=True):
             columns.append(list(map(exact_of, codes)))
             columns.append(list(map(shown_of, codes)))
@@ -101,25 +101,25 @@ class BatchSpeller:
                     columns[2 * place + 1][row] = self._escape(value.shown)
         return columns
 
-    def _make_look_ups(self, feature: int) -> tuple[Callable[[float], bytes], ...]:
+    def _make_look_ups(self, feature: int) -> tuple[Callable[[int], bytes], ...]:
         """Returns the functions that give a named feature's two cells."""
         spell = self._explainer.spell
         exact = _Spellings(lambda code: encode(spell(feature, code, {}).exact))
         shown = _Spellings(lambda code: self._escape(spell(feature, code, {}).shown))
         if isinstance(self._explainer.feature_columns[feature], CategoryColumn):
-            exact[UNSEEN] = shown[UNSEEN] = b""  # replaced by the row's own text
+            exact[int(UNSEEN)] = shown[int(UNSEEN)] = b""  # replaced by the row's own text
         return exact.__getitem__, shown.__getitem__
 
 
-class _Spellings(dict[float, bytes]):
+class _Spellings(dict[int, bytes]):
     """Remembers how one column's values are written, up to a bound."""
 
     def __init__(self, spell: Callable[[float], bytes]) -> None:
         self._spell = spell
         self[_BLANK] = b"null"
 
-    def __missing__(self, code: float) -> bytes:
-        spelling = self._spell(code)
+    def __missing__(self, code: int) -> bytes:
+        spelling = self._spell(float(code))
         if len(self) < _KEPT_SPELLINGS:
             self[code] = spelling
         return spelling

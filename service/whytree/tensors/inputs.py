@@ -151,4 +151,8 @@ def _as_list(elements: Elements) -> list[Cell]:
 def _as_column(column: Column, elements: Elements) -> Floats | FactorizedCells:
     if isinstance(elements, np.ndarray):
         return number_cells(column, elements)
-    return FactorizedCells.of(elements) if isinstance(elements, list) else elements
+    if not isinstance(elements, list):
+        return elements
+    if isinstance(column, NumberColumn):  # numbers seldom repeat
+        return FactorizedCells(elements, np.arange(len(elements)))
+    return FactorizedCells.of(elements)

@@ -3,24 +3,28 @@
 import re
 import sys
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from operator import iadd
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Raw, defstruct
 from msgspec.json import Decoder
 from msgspec.structs import astuple
 
+from whytree.encoding.bulk import read_cells
 from whytree.encoding.cells import RowCells
 from whytree.encoding.records import header_places, read_record, wrong_width
 from whytree.errors import InputError, LimitError
 from whytree.http.transport.failures import UNREADABLE, malformed
-from whytree.model.columns import Column, NumberColumn
+from whytree.model.columns import CategoryColumn, Column, NumberColumn
 from whytree.model.values import Cell
 from whytree.serving.limits import MAX_ROW_BYTES
 
 _Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+_Decode = Callable[[bytes], Any]
+_CellType = Callable[[Column], Any]
+_MOST_LISTED_SPELLINGS = 1_000
 _MOST_TYPED_FIELDS = 20_000
 _CELLS_AT_ONCE = 100_000
 
@@ -35,21 +39,26 @@ class JsonRows:
         self._columns = columns
         self._header = header
         self._places = None if header is None else header_places(columns, header)
-        if self._places is None or header is None:
-            self._decode_typed = _record_decoder(columns)
-        else:
-            self._decode_typed = _list_decoder(columns, len(header), self._places)
+        self._decoders = [self._decoder(cell_type) for cell_type in (_expected_type, _usual_type)]
 
     def read_typed(self, body: bytes) -> RowCells | None:
         """Reads {"instances": rows} quickly, or returns None if anything in it is unusual."""
-        if self._decode_typed is None:
+        for decode in self._decoders:
+            cells = self._decoded_cells(decode, body)
+            if cells is not None:
+                return RowCells(cells)
+
+        cells = self._decoded_cells(self._decode_any_values, body)
+        if cells is None:
             return None
+        width = len(self._columns)
         try:
-            rows = self._decode_typed(body).instances
-        except UNREADABLE:
+            for place, column in enumerate(self._columns):
+                if isinstance(column, NumberColumn):
+                    cells[place::width] = read_cells(column, cells[place::width])
+        except InputError:
             return None
-        cells: list[Any] = reduce(iadd, map(astuple, rows), [])
-        return RowCells(cells if self._places is None else self._in_model_order(cells))
+        return RowCells(cells)
 
     def read(self, rows: Sequence[Raw], first_row: int) -> RowCells:
         """Reads some rows. An error names the row and the column of a wrong value."""
@@ -81,6 +90,26 @@ class JsonRows:
             cells += run.cells
         return RowCells(cells)
 
+    @cached_property
+    def _decode_any_values(self) -> _Decode | None:
+        return self._decoder(lambda _: Cell)
+
+    def _decoder(self, cell_type: _CellType) -> _Decode | None:
+        if self._header is None or self._places is None:
+            return _record_decoder(self._columns, cell_type)
+        return _list_decoder(self._columns, len(self._header), self._places, cell_type)
+
+    def _decoded_cells(self, decode: _Decode | None, body: bytes) -> list[Any] | None:
+        """Returns a body's cells in the model's order, or None if the decoder refuses it."""
+        if decode is None:
+            return None
+        try:
+            rows = decode(body).instances
+        except UNREADABLE:
+            return None
+        cells: list[Any] = reduce(iadd, map(astuple, rows), [])
+        return cells if self._places is None else self._in_model_order(cells)
+
     def _as_record(self, row: Any) -> dict[str, Any]:
         if self._header is None or self._places is None:
             return row  # type: ignore[no-any-return]
@@ -103,7 +132,7 @@ class JsonRows:
         return ordered
 
 
-def _record_decoder(columns: tuple[Column, ...]) -> Callable[[bytes], Any] | None:
+def _record_decoder(columns: tuple[Column, ...], cell_type: _CellType) -> _Decode | None:
     """Returns a decoder with a field for each column, unless msgspec cannot name one of them."""
     if any(re.search(r'["\\\x00-\x1f]', column.name) for column in columns):
         return None
@@ -111,7 +140,7 @@ def _record_decoder(columns: tuple[Column, ...]) -> Callable[[bytes], Any] | Non
     json_names = {}
     for place, column in enumerate(columns):
         field = f"c{place}"
-        kind = _cell_type(column)
+        kind = cell_type(column)
         fields.append((field, kind, None) if column.optional else (field, kind))
         json_names[field] = column.name
     row = defstruct(
@@ -127,22 +156,29 @@ def _record_decoder(columns: tuple[Column, ...]) -> Callable[[bytes], Any] | Non
 
 
 def _list_decoder(
-    columns: tuple[Column, ...], width: int, places: dict[str, int]
-) -> Callable[[bytes], Any] | None:
+    columns: tuple[Column, ...], width: int, places: dict[str, int], cell_type: _CellType
+) -> _Decode | None:
     """Returns a decoder of lists of this width, with the columns at their places."""
     if not places or width > _MOST_TYPED_FIELDS:
         return None
-    kinds = {places[each.name]: _cell_type(each) for each in columns if each.name in places}
+    kinds = {places[each.name]: cell_type(each) for each in columns if each.name in places}
     fields = [(f"c{place}", kinds.get(place, Raw)) for place in range(width)]
     row = defstruct("Row", fields, array_like=True, forbid_unknown_fields=True, gc=False)
     return _instances_decoder(columns, row)
 
 
-def _cell_type(column: Column) -> Any:
+def _expected_type(column: Column) -> Any:
+    """Returns the usual type, but with only the known spellings, which need no new strings."""
+    if isinstance(column, CategoryColumn) and len(column.codes) <= _MOST_LISTED_SPELLINGS:
+        return Literal[tuple(column.codes)] | None
+    return _usual_type(column)
+
+
+def _usual_type(column: Column) -> Any:
     return _Finite | None if isinstance(column, NumberColumn) else Cell
 
 
-def _instances_decoder(columns: tuple[Column, ...], row: type) -> Callable[[bytes], Any]:
+def _instances_decoder(columns: tuple[Column, ...], row: type) -> _Decode:
     request = defstruct("Request", [("instances", list[row])], gc=False)  # type: ignore[valid-type]
     # Lax decoding reads "90" as 90, but would misread "1.400" for a table with decimal commas.
     has_commas = any(isinstance(column, NumberColumn) and column.mark == "," for column in columns)

@@ -12,8 +12,13 @@ from whytree.http.transport.body import STALL_SECONDS
 # Keys in a request's ASGI state. Other servers do not set them.
 IN_FLIGHT = "whytree.in_flight"  # the server's unanswered requests
 DROP_CLIENT = "whytree.drop_client"  # closes the connection at once, freeing what is unsent
+SEND_AT_ONCE = "whytree.send_at_once"  # `Connection._send_at_once`
 
 WATCH_SECONDS = 2 * STALL_SECONDS
+_JSON_HEAD = (
+    b"HTTP/1.1 200 OK\r\ndate: %b\r\ncontent-type: application/json\r\n"
+    b"x-request-id: %b\r\ncontent-length: %d\r\n\r\n"
+)
 
 
 class Connection(HttpToolsProtocol):
@@ -24,7 +29,12 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.app_state = {**self.app_state, IN_FLIGHT: self.tasks, DROP_CLIENT: self._drop}
+        own_state = {
+            IN_FLIGHT: self.tasks,
+            DROP_CLIENT: self._drop,
+            SEND_AT_ONCE: self._send_at_once,
+        }
+        self.app_state = self.app_state | own_state
         self._watch(None)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -57,6 +67,20 @@ class Connection(HttpToolsProtocol):
             self._start_asgi_task(*self.pipeline.pop())
         else:
             self._idle_since = monotonic()
+
+    def _send_at_once(self, request_id: bytes, content: bytes) -> bool:
+        """Sends a JSON answer in one write, and returns True; or returns False if it cannot.
+
+        ASGI takes two writes, and checks each header. That costs more than predicting a row.
+        """
+        cycle = self._running
+        if not cycle or cycle.disconnected or not cycle.keep_alive or self.flow.write_paused:
+            return False
+        ((_, date),) = self.server_state.default_headers
+        self.transport.writelines((_JSON_HEAD % (date, request_id, len(content)), content))
+        cycle.response_started = cycle.response_complete = True
+        self.on_response_complete()
+        return True
 
     def _should_upgrade(self) -> bool:
         """Keeps uvicorn from starting a request that asks to upgrade, since it has no body yet."""

@@ -12,6 +12,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _FIRST_SHORT_YEAR = 69  # two digits from here up are in the 1900s, as in POSIX
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SECOND = timedelta(seconds=1)
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
 _MONTH_NUMBERS = {
     spelling: number
@@ -19,7 +20,7 @@ _MONTH_NUMBERS = {
     for spelling in (name[:3], name[:4], name)
 }
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d)?", re.ASCII)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 _WEEKDAY = re.compile(r"^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]{0,6}\.?,? ")
 _THREE_PARTS = [
     re.compile(  # 2024-01-31, 31/01/24, 31st Jan 2024, January 31, 2024
@@ -68,7 +69,7 @@ def read_moment(text: str, order: DateOrder | None = None, in_utc: bool = True) 
         return None
     try:
         if _ISO.fullmatch(text):  # by far the commonest form, and several times as quick
-            return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
+            return _read_iso(text, in_utc)
         return _read_any_form(text, order, in_utc)
     except (ValueError, OverflowError):  # no such day, such as 30 February
         return None
@@ -89,6 +90,13 @@ def iso_moment(seconds: float) -> str:
     """Writes seconds since 1970 as a time in UTC, such as 2024-12-31T23:59:59."""
     moment = _EPOCH + timedelta(seconds=seconds)
     return moment.isoformat(timespec="seconds").removesuffix("+00:00")
+
+
+def _read_iso(text: str, in_utc: bool) -> float:
+    moment = datetime.fromisoformat(text)
+    in_its_zone = in_utc and moment.tzinfo
+    moment = moment.astimezone(UTC) if in_its_zone else moment.replace(tzinfo=UTC)
+    return float((moment - _EPOCH) // _SECOND)
 
 
 def _read_any_form(text: str, order: DateOrder | None, in_utc: bool) -> float | None:
