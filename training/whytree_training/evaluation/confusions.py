@@ -51,7 +51,7 @@ def _commonest_confusions(answers: Answers, target: Target) -> Panel:
         actual, predicted = divmod(pair, class_count)
         names = [target.display(actual), target.display(predicted)]
         lines.append([*names, f"{count:,}", percent(count, class_rows[actual])])
-    note = f"These are {counts[commonest].sum():,} of all {counts.sum():,} wrong decisions."
+    note = f"These cover {counts[commonest].sum():,} of the {counts.sum():,} wrong decisions."
     return Panel(title, note, ["Actual", "Predicted", "Rows", "Share of actual"], lines)
 
 

@@ -8,17 +8,19 @@ from whytree.encoding.encoder import EncodedRows
 from whytree.inference.model import Model
 from whytree.model.columns import CategoryColumn, Column, DateColumn, Floats, TextColumn
 from whytree.model.description import ModelDescription
+from whytree.model.ensemble import EnsembleDescription
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.distribution import band_edges
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW
 from whytree_training.evaluation.panels import Bar, Panel, figure, named, percent
-from whytree_training.evaluation.plots import COLOURS, Axis, Plot, Series, number_axis, share_axis
+from whytree_training.evaluation.plots import Axis, Plot, Series, number_axis, share_axis
 from whytree_training.evaluation.sampling import rows_used, sample_of, sample_rows, weights_of
 
 SECONDS = 0.25  # of estimated work, for the curves and again for the words
 MOST_CURVES = 6
 CURVE_BANDS = 16
 MOST_CATEGORIES = 10
+PLOTTED_CLASSES = 3
 CURVE_ROWS = (50, 500)  # the fewest and the most
 TEXT_ROWS = (200, 4_000)
 TESTED_WORDS_PER_TEXT = 8  # about; it only bounds the work
@@ -60,8 +62,10 @@ def effect_curves(model: Model, description: ModelDescription, data: Dataset, ki
     note = (
         "The model's mean answer when one column is set to each value and the others stay as they "
         f"are, over {rows_used(len(matrix), len(data.y), kind)}. It shows what the model does, "
-        "not what causes what."
+        f"not what causes what. Of categories, it shows up to {MOST_CATEGORIES} common ones."
     )
+    if len(description.target.classes) > PLOTTED_CLASSES:
+        note += f" The classes are the {PLOTTED_CLASSES} likeliest on average."
     return Effects(note, panels)
 
 
@@ -156,10 +160,10 @@ def _effect_panel(
 ) -> Panel:
     """Returns a column's curve, or for categories a table."""
     target = description.target
-    if target.positive is not None:
-        outputs = [target.positive]
-    else:  # the classes that the column moves most
-        outputs = np.argsort(-np.ptp(means, axis=0), kind="stable")[: len(COLOURS) - 1].tolist()
+    outputs = [target.positive or 0]
+    if len(target.classes) > 2:
+        assert isinstance(description, EnsembleDescription)
+        outputs = np.argsort(description.averages)[::-1][:PLOTTED_CLASSES].tolist()
     names = [target.display(output) if target.classes else target.title for output in outputs]
     shown = means[:, outputs]
 
