@@ -3,7 +3,7 @@
 import numpy as np
 
 from whytree.model.description import Target
-from whytree_training.evaluation.panels import Bar, Panel, percent
+from whytree_training.evaluation.panels import Bar, Panel, named, percent
 from whytree_training.scores import Answers
 
 MOST_CLASSES_IN_MATRIX = 6
@@ -30,8 +30,9 @@ def _matrix(answers: Answers, target: Target) -> Panel:
     lines = [
         [name, *(f"{count:,}" for count in row)] for name, row in zip(names, counts, strict=True)
     ]
-    note = "Rows of each actual class, by the class that was predicted."
-    return Panel("Confusion matrix", note, ["Actual ↓ predicted →", *names], lines)
+    note = "How many rows of each actual class were given each predicted class."
+    headings = ["Actual class", *(f"Predicted {named(name)}" for name in names)]
+    return Panel("Confusion matrix", note, headings, lines)
 
 
 def _commonest_confusions(answers: Answers, target: Target) -> Panel:
