@@ -52,8 +52,9 @@ def _read_texts(texts: pl.Series, column: NumberColumn) -> Floats:
     # refuses, so `column` reads those cells along with the rest.
     plain = texts.str.replace_many([".", ","], ["_", "."]) if column.mark == "," else texts
     values: Floats = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    unread = np.flatnonzero(~np.isfinite(values) & texts.is_not_null().to_numpy())
-    if len(unread):
+    is_unread = ~np.isfinite(values)
+    if np.count_nonzero(is_unread) > texts.null_count():
+        unread = np.flatnonzero(is_unread & texts.is_not_null().to_numpy())
         cells = factorize(texts.gather(unread))
         distinct = np.array([_number_or_infinity(column, str(cell)) for cell in cells.distinct])
         values[unread] = distinct[cells.positions]

@@ -18,6 +18,7 @@ _MAY_HAVE_MARK = (
 )
 _FOUR_UNGROUPED_DIGITS = r"^\s*-?\d{4}"
 _THREE_DIGITS_ALONE = r"^\s*-?\d{3}\s*(\p{L}.*)?$"
+_PLAINLY_WITH_POINT = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")  # 1.234 reads both ways
 _SHORT_FRACTION_AFTER_COMMA = r",\d\d?\s*$"
 
 
@@ -92,6 +93,10 @@ def _mark_evidence(series: pl.Series) -> _Evidence:
     written = _cells_with_marks(series.gather_every(1 + len(series) // ROWS_SAMPLED))
     if len(written) < SAMPLE_SIZE / 2 and len(series) > ROWS_SAMPLED:  # the rest may have a few
         written = _cells_with_marks(series)
+    plain = [cell for cell in written if _PLAINLY_WITH_POINT.fullmatch(cell)]
+    if len(plain) > len(written) / 2 and not any("," in cell for cell in written):
+        return _Evidence({"."}, None)  # the usual case, which a wide table has hundreds of
+
     cells = {split_unit(cell).number: cell for cell in written}
     point_only = []
     comma_only = []

@@ -124,6 +124,8 @@ def _has_short_row(frame: pl.DataFrame, block: str, separator: str) -> bool:
 def _may_have_empty_line(frame: pl.DataFrame) -> bool:
     """Returns whether any row has nothing but a blank first cell."""
     first_is_blank = pl.nth(0).str.strip_chars().fill_null("") == ""
+    if not frame.select(first_is_blank.any()).item():
+        return False
     rest_add_nothing = pl.all().is_null() | (pl.all() == pl.nth(0))
     return bool(frame.select(pl.all_horizontal(first_is_blank, rest_add_nothing).any()).item())
 

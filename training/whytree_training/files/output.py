@@ -49,16 +49,16 @@ def _write_text(
     rows = 0
     for position, frame in enumerate(frames):
         if position == 0:
-            header = pl.DataFrame([_escape_formulas(pl.Series(frame.columns))]).transpose()
+            header = pl.DataFrame([frame.columns], orient="row")
             write(_as_lines(header, separator))
-        body = pl.DataFrame([_escape_formulas(series) for series in frame])
-        write(_as_lines(body, separator))
+        write(_as_lines(frame, separator))
         rows += frame.height
     return rows
 
 
 def _as_lines(frame: pl.DataFrame, separator: str) -> bytes:
     """Returns the frame's rows as CSV or TSV, with no header."""
+    frame = _escape_formulas(pl.DataFrame([_as_writable(series) for series in frame]))
     lines = io.BytesIO()
     frame.write_csv(lines, include_header=False, separator=separator)
     return lines.getvalue()
@@ -93,19 +93,25 @@ def _polars_writing(output: Path) -> Iterator[None]:
             raise OSError(number, os.strerror(number)) from error
 
 
-def _escape_formulas(series: pl.Series) -> pl.Series:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula, but no number."""
+def _as_writable(series: pl.Series) -> pl.Series:
+    """Returns a column as plain text if it holds categories, or a type that CSV has no form for."""
     if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Duration):
         texts = [None if cell is None else str(cell) for cell in series.to_list()]
-        series = pl.Series(series.name, texts, pl.String)  # CSV has no form for these types
-    if series.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return series
+        return pl.Series(series.name, texts, pl.String)
+    return series.cast(pl.String) if series.dtype in (pl.Categorical, pl.Enum) else series
 
-    series = series.cast(pl.String)
-    suspects = series.filter(series.str.contains(_FORMULA))
+
+def _escape_formulas(frame: pl.DataFrame) -> pl.DataFrame:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula, but no number."""
+    texts = [series for series in frame if series.dtype == pl.String]
+    if not texts:
+        return frame
+    cell = pl.first()
     # Polars rules the plain numbers out first, since there may be millions.
-    suspects = suspects.filter(~suspects.str.contains(_SIGNED_NUMBER)).unique()
-    formulas = [cell for cell in suspects if read_any_number(cell) is None]
+    is_suspect = cell.str.contains(_FORMULA) & ~cell.str.contains(_SIGNED_NUMBER)
+    suspects = pl.concat(texts).to_frame().filter(is_suspect).to_series().unique()
+    formulas = [text for text in suspects if read_any_number(text) is None]
     if not formulas:
-        return series
-    return series.replace(formulas, ["'" + cell for cell in formulas])
+        return frame
+    escaped = ["'" + text for text in formulas]
+    return frame.with_columns(pl.col(pl.String).replace(formulas, escaped))
