@@ -179,7 +179,7 @@ def test_dates_as_numbers_are_declared_and_keep_their_form(tmp_path):
 
     trained = train(halves(numbers), max_depth=1, date=["x"])
     assert predictions(trained.model, [{"x": "2024-11-01"}, {"x": 20230105.0}]) == ["high", "low"]
-    with pytest.raises(InputError, match='or a number as yyyymmdd, got "45322"'):
+    with pytest.raises(InputError, match="or a number as yyyymmdd, got 45322"):
         ask(trained.model, [{"x": 45322}])
     assert scored(tmp_path, trained, [{"x": 44930}, {"x": 45600}], date=["x"]) == ["low", "high"]
     with pytest.raises(WhytreeError, match=r'row 3.*"20231301" is not a date as yyyymmdd'):

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TypeVar
 
 from msgspec.json import encode
 from msgspec.structs import replace
 
 from whytree.explain.cache import SizedCache
 from whytree.explain.language import Language
-from whytree.explain.outlines import SHOWN_PLACEHOLDER, UnusualRow, make_outline
+from whytree.explain.outlines import EXACT_PLACEHOLDER, SHOWN_PLACEHOLDER, UnusualRow, make_outline
 from whytree.explain.values import SpeltValue, spell
 from whytree.explain.wording import Wording
 from whytree.results.answers import LeafAnswers
 from whytree.results.explanations import reason_codes
 from whytree.results.predictions import Predictions
-from whytree.results.types import Explanation, Step
+from whytree.results.types import Explanation, Reason, Step
+
+_Part = TypeVar("_Part", Step, Reason)
 
 
 class LeafExplainer:
@@ -37,10 +40,6 @@ class LeafExplainer:
             self._explain(row, leaf, outside.get(number, ()), unseen.get(number, {}))
             for number, (row, leaf) in enumerate(rows)
         ]
-
-    def path(self, leaf: int) -> list[Step]:
-        """Returns the steps from the root to a leaf."""
-        return list(self._outlines[leaf].explanation.path or ())
 
     def codes(self, leaf: int) -> str:
         """Returns a leaf's reason codes, which are the same for all its rows."""
@@ -68,9 +67,21 @@ class LeafExplainer:
         return replace(
             outline,
             probabilities=outline.probabilities and outline.probabilities.copy(),
-            path=self.path(leaf),
-            reasons=reasons,
+            path=_with_own_categories(outline.path or (), values),
+            reasons=_with_own_categories(reasons, values),
             summary=fill(outline.summary),
             outside=list(outside),
             unseen=list(unseen),
         )
+
+
+def _with_own_categories(parts: Sequence[_Part], values: dict[int, SpeltValue]) -> list[_Part]:
+    """Returns steps or reasons with the row's own category in each narrowed condition."""
+    filled = list(parts)
+    for position, part in enumerate(parts):
+        condition = part.condition
+        if condition and condition.narrowed and condition.values:
+            feature = int(EXACT_PLACEHOLDER.sub(r"\1", str(condition.values[0])))
+            own = replace(condition, values=[values[feature].exact])
+            filled[position] = replace(part, condition=own)
+    return filled

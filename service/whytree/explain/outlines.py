@@ -12,14 +12,16 @@ import msgspec
 from whytree.explain.reasons import ValueState, clauses, ranked_reasons
 from whytree.explain.summary import leaf_summary
 from whytree.explain.wording import Wording
-from whytree.model.conditions import Condition, as_json, quoted_subject
+from whytree.model.conditions import Condition, In, NotIn, as_json, quoted_subject
 from whytree.model.description import ModelDescription
 from whytree.results.answers import LeafAnswers
 from whytree.results.types import Explanation, Reason, StatedCondition, Step
 
+LONGEST_STATED_LIST = 200  # of categories; a longer one would be most of every row's answer
+
 _MARK = uuid.uuid4().hex  # random, so that no label or category can pass for a placeholder
 SHOWN_PLACEHOLDER = re.compile(rf"{_MARK}~(\d+);")  # for a value as a person reads it
-EXACT_PLACEHOLDER = re.compile(rf"{_MARK}=(\d+);")  # for a reason's `value`
+EXACT_PLACEHOLDER = re.compile(rf"{_MARK}=(\d+);")  # for a value as a request gives it
 
 
 class UnusualRow(NamedTuple):
@@ -49,12 +51,15 @@ def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Out
     reasons = []
     features = []
     supporting_clauses = []
+    blank_columns = set()
     for position, (condition, effect) in enumerate(ranked_reasons(description, leaf)):
         feature = description.features[quoted_subject(condition)]
         state = states[position] if states else ValueState.KNOWN
+        if state == ValueState.BLANK:
+            blank_columns.add(condition.column)
         full, brief = clauses(wording, condition, state, f"{_MARK}~{feature};")
         reason = Reason(
-            condition=state_condition(description, condition),
+            condition=_row_condition(description, condition, blank_columns),
             value=f"{_MARK}={feature};",
             text=wording.say("sentence", text=full),
             effect=float(f"{effect:.4g}"),
@@ -67,7 +72,7 @@ def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Out
 
     prediction = answers.prediction(leaf)
     path = [
-        Step(number, state_condition(description, branch.condition))
+        Step(number, _row_condition(description, branch.condition, blank_columns))
         for number, branch in description.tree.path(leaf)
     ]
     explanation = Explanation(
@@ -88,3 +93,16 @@ def state_condition(description: ModelDescription, condition: Condition) -> Stat
     """Returns a condition as users see it."""
     fields = as_json(condition, description.by_name[condition.column])
     return msgspec.convert(fields, StatedCondition)
+
+
+def _row_condition(
+    description: ModelDescription, condition: Condition, blank_columns: set[str]
+) -> StatedCondition:
+    """Returns a condition for a row's answer. A very long list gives way to the row's own value."""
+    if not isinstance(condition, In | NotIn) or len(condition.values) <= LONGEST_STATED_LIST:
+        return state_condition(description, condition)
+    column = condition.column
+    if column in blank_columns:
+        return StatedCondition("missing", column, narrowed=True)
+    own_value = f"{_MARK}={description.features[quoted_subject(condition)]};"
+    return StatedCondition("in", column, values=[own_value], or_missing=False, narrowed=True)

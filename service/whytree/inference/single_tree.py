@@ -25,7 +25,7 @@ from whytree.render.viewer import tree_viewer
 from whytree.results.answers import LeafAnswers
 from whytree.results.explanations import Sentences
 from whytree.results.predictions import Predictions
-from whytree.results.types import Explanation, TreePath
+from whytree.results.types import Explanation, Step, TreePath
 
 NOTEBOOK_LEAVES = 64  # smaller branches are folded
 _STEP_SECONDS = 2e-7
@@ -144,18 +144,20 @@ class TreeExplainer:
             all_contributions = self._tree.contributor.describe(predictions)
             for fields, contributions in zip(extras, all_contributions, strict=True):
                 fields["contributions"] = contributions
-        for number, (fields, leaf) in enumerate(zip(extras, leaves, strict=True)):
-            if self._options.paths:
-                fields["trees"] = [self._path(leaf)]
-            if self._changes:
+        if self._options.paths:
+            explanations = self._leaves.explain_all(predictions)
+            for fields, leaf, explanation in zip(extras, leaves, explanations, strict=True):
+                fields["trees"] = [self._path(leaf, explanation.path or [])]
+        if self._changes:
+            for number, (fields, leaf) in enumerate(zip(extras, leaves, strict=True)):
                 row = rows.matrix[number].tolist()
                 unseen = rows.unseen.get(number, {})
                 fields["changes"] = self._changes.find(row, leaf, unseen, self.wording)
         return extras
 
-    def _path(self, leaf: int) -> TreePath:
+    def _path(self, leaf: int, steps: list[Step]) -> TreePath:
         """Returns the tree's path as an ensemble would give it."""
         target = self._tree.description.target
         node = self._tree.description.tree.nodes[leaf]
         value = node.value[target.class_explained(node.outcome)]
-        return TreePath(0, leaf, value, self._leaves.path(leaf))
+        return TreePath(0, leaf, value, steps)

@@ -1,5 +1,6 @@
 """Estimates of how long a row's answer can be, so that memory can be planned before it is made."""
 
+from whytree.explain.outlines import LONGEST_STATED_LIST
 from whytree.model.conditions import In, NotIn
 from whytree.model.description import ModelDescription, TreeDescription
 
@@ -21,6 +22,8 @@ def longest_explanation(description: TreeDescription) -> int:
     for number, node in enumerate(nodes):
         for branch in node.branches:
             listed = branch.condition.values if isinstance(branch.condition, In | NotIn) else ()
+            if len(listed) > LONGEST_STATED_LIST:  # the row's own category is given instead
+                listed = ()
             list_bytes = sum(map(len, listed)) + len('"",') * len(listed)
             sizes[branch.child] = sizes[number] + _STEP_BYTES + 2 * list_bytes
     return max(sizes)

@@ -15,7 +15,10 @@ class _Result(Struct, frozen=True, omit_defaults=True):
 
 
 class StatedCondition(_Result, frozen=True):
-    """A test on one column as users see it, with dates in ISO form."""
+    """A test on one column as users see it, with dates in ISO form.
+
+    A `narrowed` one stands for a very long list of categories, and admits only the row's own.
+    """
 
     kind: Literal["range", "in", "not_in", "missing", "term", "calendar"]
     column: str
@@ -25,6 +28,7 @@ class StatedCondition(_Result, frozen=True):
     at_most: int | float | str | None = None
     values: list[str | int] | None = None
     or_missing: bool | None = None
+    narrowed: bool = False
 
 
 class Step(_Result, frozen=True):
