@@ -1,4 +1,4 @@
-# Build from the project's root: docker build -f service/Dockerfile -t whytree:0.1.0 .
+# Build from the project's root: docker build -f service/Dockerfile -t whytree:0.2.0 .
 FROM python:3.11-slim AS build
 RUN pip install --no-cache-dir uv==0.14.0
 WORKDIR /source

@@ -16,7 +16,7 @@ spec:
       fsGroupChangePolicy: OnRootMismatch # or each start would open the log's files to the group
     containers:
       - name: kserve-container
-        image: whytree:0.1.0
+        image: whytree:0.2.0
         args: [serve, /mnt/models, --drain, "10"]
         env:
           # KServe mounts this at /mnt/models. It is the whole folder, since that has `languages`.

@@ -24,7 +24,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: whytree
-          image: whytree:0.1.0
+          image: whytree:0.2.0
           args: [serve, /mnt/models, --drain, "10"]
           env:
             - name: WHYTREE_API_KEY
