@@ -111,3 +111,12 @@ def test_a_waterfall_of_many_columns_adds_up_and_keeps_names_as_text():
     contributions = Contributions(scale="value", base=1.0, values=values)
     drawn = figures(waterfall_svg(Wording(description, english()), contributions))
     assert (drawn["<b>19</b>"], drawn["8 other columns"], drawn["This case"]) == (19, 28, 191)
+
+
+def test_a_waterfall_does_not_round_a_probability_to_certainty():
+    target = Target(name="y", classes=("a", "b"))
+    columns = (NumberColumn(name="x"),)
+    description = ModelDescription(name="m", target=target, columns=columns, algorithm="random")
+    contributions = Contributions(of="a", scale="probability", base=0.0002, values={"x": 0.9996})
+    drawn = figures(waterfall_svg(Wording(description, english()), contributions))
+    assert (drawn["Starting point"], drawn["This case"]) == (0.0002, 0.9998)

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support import ask, publish, serving, train, whytree
-from whytree.explain.summary import percentages
+from whytree.explain.percentages import percentages
 from whytree.inference.model import Model
 from whytree.store.model_file import serialize
 from whytree_training.publish.graph import to_graph
@@ -56,6 +56,13 @@ def test_a_range_that_does_not_hold_its_estimate_is_not_given():
     assert summaries(shifted, 1) == ["y is estimated at 50. This rests on 101 similar past cases."]
 
 
+def test_one_case_is_spoken_of_in_the_singular():
+    model = train([{"x": 1, "y": n} for n in range(101)], max_depth=1).model
+    lone = with_nodes(model, lambda node: replace(node, samples=1), coverage=None)
+    assert "There was one similar past case." in summaries(lone, 1)[0]
+    assert repr(lone).endswith("tree of 1 leaf>")
+
+
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
@@ -63,6 +70,10 @@ def test_a_range_that_does_not_hold_its_estimate_is_not_given():
         ((0.12, 0.12), ["12%", "12%"]),
         ((0.002, 0.3), ["0.2%", "30%"]),
         ((0.9996,), ["99.96%"]),
+        ((2e-7,), ["0.00002%"]),
+        ((1e-9, 0.3, 0.28154), ["<0.00001%", "30%", "28%"]),
+        ((1 - 1e-13,), [">99.99999%"]),
+        ((1.0, 0.0), ["100%", "0%"]),
     ],
 )
 def test_a_percentage_is_never_rounded_onto_the_limit_or_to_certainty(values, expected):

@@ -8,6 +8,7 @@ from tests.support import DATA, DEMO_MODEL, as_csv, predictions, rules, train
 from whytree.errors import InputError
 from whytree.inference.model import Model
 from whytree.render.rules.formats import FORMATS, render_rules, stream_rules
+from whytree.render.viewer import tree_viewer
 from whytree_training.evaluation.report import training_report
 
 NAME, CATEGORY, LABEL = "<b>\"x'\\", "');<i>&amp;--", "</svg><u>\\N"
@@ -36,6 +37,13 @@ def test_text_and_tree():
         'Rule 4: IF outlook = "sunny" AND (humidity > 77 or missing) THEN play = no (3 of 3 rows)'
     )
     assert rules(model, "text").splitlines()[2] == line
+
+
+def test_no_picture_shows_a_mixed_leaf_as_certain():
+    rows = [{"x": 1, "y": "a"}] * 999 + [{"x": 1, "y": "b"}]
+    model = train(rows, algorithm="c45").model
+    for picture in (rules(model, "svg"), rules(model, "dot"), tree_viewer(model.description)):
+        assert "a · 99.9%" in picture
 
 
 def test_markup_stays_text_in_svg_and_the_report(marked):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from whytree.explain.percentages import percentage, percentages
 from whytree.explain.wording import Wording
 from whytree.model.description import Target
 from whytree.model.tree import ROOT, Node, Tree
@@ -13,8 +14,6 @@ CLOSE_ODDS_RATIO = 60 / 40  # the same, between a probability and a cut-off
 FEW_CASES = 20  # the summary warns of a leaf with fewer training rows
 
 _SAME_PERCENT = 0.005  # a count this near to a probability is the same figure
-_WHOLE_PERCENT = 0.01
-_MOST_PERCENT_DECIMALS = 6
 _ROUNDING_DECIMALS = 12  # unrounded, 0.6 - 0.4 would fall just short of 0.2
 
 
@@ -119,8 +118,7 @@ def _weighed_evidence(
 
 
 def _chance_sentence(wording: Wording, probability: float) -> str:
-    (chance,) = percentages(probability)
-    return wording.say("chance", chance=chance)
+    return wording.say("chance", chance=percentage(probability))
 
 
 def _estimate_evidence(wording: Wording, leaf: Node) -> list[str]:
@@ -130,9 +128,11 @@ def _estimate_evidence(wording: Wording, leaf: Node) -> list[str]:
         return [cases]
     low, high = map(wording.estimate, leaf.spread)
     coverage = wording.description.target.coverage
-    if coverage is None:
-        return [wording.say("spread", samples=f"{leaf.samples:,}", low=low, high=high)]
-    return [wording.say("expected", share=f"{coverage:.0%}", low=low, high=high), cases]
+    if coverage is not None:
+        return [wording.say("expected", share=percentage(coverage), low=low, high=high), cases]
+    if leaf.samples == 1:
+        return [cases]
+    return [wording.say("spread", samples=f"{leaf.samples:,}", low=low, high=high)]
 
 
 def _cases_sentence(wording: Wording, leaf: Node) -> str:
@@ -140,23 +140,6 @@ def _cases_sentence(wording: Wording, leaf: Node) -> str:
     if leaf.samples == 1:
         return wording.say("one_case")
     return wording.say("similar", samples=f"{leaf.samples:,}")
-
-
-def percentages(chance: float, *others: float) -> list[str]:
-    """Writes probabilities with the fewest decimals that mislead nobody.
-
-    The first must not look equal to the second, and none may look like 0% or 100%, unless it is.
-    """
-    if not others and _WHOLE_PERCENT <= chance <= 1 - _WHOLE_PERCENT:
-        return [f"{chance:.0%}"]
-    probabilities = [chance, *others]
-    pairs = [(value, end) for value in probabilities for end in (0.0, 1.0)]
-    pairs += [(chance, other) for other in others[:1]]
-    different = [(first, second) for first, second in pairs if abs(first - second) > 1e-12]
-    for decimals in range(_MOST_PERCENT_DECIMALS):
-        if all(round(100 * a, decimals) != round(100 * b, decimals) for a, b in different):
-            break
-    return [f"{round(100 * value, decimals):.12g}%" for value in probabilities]
 
 
 def _is_close_call(target: Target, probabilities: Sequence[float], outcome: int) -> bool:

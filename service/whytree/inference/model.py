@@ -146,7 +146,8 @@ class Model:
 
     def __repr__(self) -> str:
         shape = self.predictor.shape()
-        size = f"{shape['kind']} of {shape['leaves']:,} leaves"
+        leaves = "1 leaf" if shape["leaves"] == 1 else f"{shape['leaves']:,} leaves"
+        size = f"{shape['kind']} of {leaves}"
         return f"<whytree model {self.id!r}: predicts {self.description.target.name}, {size}>"
 
     def _repr_html_(self) -> str:

@@ -6,11 +6,14 @@ from typing import NamedTuple
 from whytree.explain.language import Language
 from whytree.explain.wording import Wording
 from whytree.model.description import ModelDescription
+from whytree.model.ensemble import Scale
 from whytree.render.rules.notation import printable
 from whytree.results.types import Contributions
 
 MOST_COLUMNS = 12  # that get a bar of their own
 _LONGEST_LABEL = 32  # characters
+_DECIMALS = 3
+_MOST_DECIMALS = 9  # beyond these, a sum has only rounding errors
 
 # In pixels.
 _LABELS_WIDTH = 230
@@ -45,12 +48,12 @@ class _Bar(NamedTuple):
 def waterfall_svg(wording: Wording, contributions: Contributions) -> str:
     """Draws the way from the base to a row's raw output, largest contribution first."""
     level = contributions.base
-    bars = [_Bar(wording.say("base"), level, level, f"{level:,.3f}", "level")]
+    bars = [_level_bar(wording.say("base"), level, contributions.scale)]
     for label, value in _largest_contributions(wording, contributions):
         direction = "up" if value > 0 else "down"
-        bars.append(_Bar(label, level, level + value, f"{value:+,.3f}", direction))
+        bars.append(_Bar(label, level, level + value, f"{value:+,.{_DECIMALS}f}", direction))
         level += value
-    bars.append(_Bar(wording.say("total"), level, level, f"{level:,.3f}", "level"))
+    bars.append(_level_bar(wording.say("total"), level, contributions.scale))
     return _draw(_scale_name(wording, contributions), bars, joined=True)
 
 
@@ -58,7 +61,7 @@ def importance_svg(description: ModelDescription, language: Language) -> str:
     """Draws the most important columns."""
     ranked = sorted(description.importance.items(), key=lambda entry: -entry[1])
     bars = [
-        _Bar(description.by_name[name].title, 0, importance, f"{importance:.3f}", "share")
+        _Bar(description.by_name[name].title, 0, importance, f"{importance:.{_DECIMALS}f}", "share")
         for name, importance in ranked[:MOST_COLUMNS]
     ]
     return _draw(language.say("importance"), bars, joined=False)
@@ -75,6 +78,15 @@ def _largest_contributions(
     if len(rest) <= 1:
         return titled
     return [*titled[:MOST_COLUMNS], (wording.say("other_columns", count=len(rest)), sum(rest))]
+
+
+def _level_bar(label: str, level: float, scale: Scale) -> _Bar:
+    """Returns a base or a total. A probability gets the decimals that tell it from 0 and 1."""
+    decimals = _DECIMALS
+    if scale == "probability" and 0 < round(level, _MOST_DECIMALS) < 1:
+        while round(level, decimals) in (0, 1):
+            decimals += 1
+    return _Bar(label, level, level, f"{level:,.{decimals}f}", "level")
 
 
 def _scale_name(wording: Wording, contributions: Contributions) -> str:

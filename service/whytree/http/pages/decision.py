@@ -7,7 +7,7 @@ from typing import NamedTuple
 from whytree.encoding.cells import RowCells
 from whytree.encoding.records import read_record
 from whytree.explain.changes import named_class, named_range, varied_columns
-from whytree.explain.summary import percentages
+from whytree.explain.percentages import percentage, percentages
 from whytree.explain.wording import Wording
 from whytree.http.pages.form import Form, field_texts
 from whytree.inference.predictor import ExplainOptions
@@ -113,13 +113,13 @@ def _chances(wording: Wording, values: list[float], outcome: int) -> list[Chance
     for each in ranked[:SHOWN_CLASSES]:
         # The decimals that tell one class from the cut-off must be kept for the other too.
         rivals = [limit if each == target.positive else 1 - limit for limit in limits]
-        percentage = percentages(values[each], *rivals)[0]
+        written = percentages(values[each], *rivals)[0]
         if values[each] or not chances:
             colour = PALETTE[each % len(PALETTE)]
-            chances.append(Chance(target.display(each), values[each], percentage, colour))
+            chances.append(Chance(target.display(each), values[each], written, colour))
     rest = sum(values[each] for each in ranked[SHOWN_CLASSES:])
     if rest:
-        chances.append(Chance(wording.say("the_rest"), rest, percentages(rest)[0], _REST_COLOUR))
+        chances.append(Chance(wording.say("the_rest"), rest, percentage(rest), _REST_COLOUR))
     return chances
 
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from whytree.explain.language import Language
+from whytree.explain.percentages import percentage
 from whytree.explain.wording import Wording
 from whytree.model.description import ModelDescription, TreeDescription
 from whytree.model.tree import ROOT, WITHHELD, Tree
@@ -56,9 +57,10 @@ class SingleTreeCaptions(Captions):
     def outcome(self, number: int) -> str:
         """Writes a node's class and its probability, or its estimate."""
         node = self.tree.nodes[number]
+        outcome = printable(self._wording.outcome(node))
         if self._is_classifier:
-            return f"{printable(self._wording.outcome(node))} · {node.value[node.outcome]:.0%}"
-        return f"≈ {printable(self._wording.outcome(node))}"
+            return f"{outcome} · {percentage(node.value[node.outcome])}"
+        return f"≈ {outcome}"
 
     def notes(self, number: int) -> list[str]:
         """Writes a node's small print: its rows, its rule if it is a leaf, and its impurity."""
