@@ -4,6 +4,7 @@ import errno
 import gc
 import multiprocessing
 import os
+import secrets
 import socket
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from litestar import Litestar
 from whytree.errors import MissingExtraError, WhytreeError
 from whytree.http.access import is_loopback
 from whytree.http.app import create_app
+from whytree.http.pages.receipts import SHARED_SECRET
 from whytree.http.transport.connection import Connection
 from whytree.serving import logs
 from whytree.serving.limits import GRACE_SECONDS
@@ -53,6 +55,7 @@ def serve(
             gc.enable()
             shared_folder = tempfile.TemporaryDirectory(prefix="whytree-workers-")
             os.environ[SHARED_FOLDER] = stack.enter_context(shared_folder)
+            os.environ[SHARED_SECRET] = secrets.token_hex()
         uvicorn.run(
             f"{__name__}:start_worker",
             factory=True,

@@ -2,17 +2,22 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from html import unescape
 from urllib.parse import urljoin
 
 import pytest
+from litestar.testing import TestClient
 from msgspec.structs import replace
 
 from tests.support import ROOT, logged, publish, serving, train
 from whytree.explain.language import english
 from whytree.explain.wording import Wording
+from whytree.http.app import create_app
 from whytree.model.columns import UNSEEN, CategoryColumn
 from whytree.model.conditions import In
+from whytree.serving.settings import Settings
 
 BROWSER = {"accept": "text/html,application/xhtml+xml"}
 CONFIG = """
@@ -112,31 +117,80 @@ def test_the_example_and_a_change_keep_their_meaning_with_a_decimal_comma(parcel
     assert entries[changed.headers["x-request-id"]]["instances"][0]["weight"] == wanted
 
 
+def show(server, receipt, form, **menus):
+    controls = {"receipt": receipt, "button": "show", "model": "m"}
+    form = form | {f"whytree:{name}": text for name, text in (controls | menus).items()}
+    return server.post("/", data=form, follow_redirects=True)
+
+
+def receipt_of(page):
+    return value_of(page, "whytree:receipt")
+
+
+def reference(page):
+    return re.findall('id="reference">(.*?)<', page.text)
+
+
 def test_a_decision_is_logged_once_under_its_reference(parcels):
-    def show(page, form, **menus):
-        controls = {"receipt": value_of(page, "whytree:receipt"), "button": "show", "model": "m"}
-        form = form | {f"whytree:{name}": text for name, text in (controls | menus).items()}
-        return parcels.post("/", data=form, follow_redirects=True)
-
-    def reference(page):
-        return re.findall('id="reference">(.*?)<', page.text)
-
     before = logged(parcels.folder)
     example = parcels.get("/")
     values = {name: value_of(example, name) for name in ("weight", "day", "wait")} | {"grade": "A"}
-    assert 'id="example"' in show(example, values, lang="ko").text
+    assert 'id="example"' in show(parcels, receipt_of(example), values, lang="ko").text
 
     first = parcels.post("/", data=PARCEL)
-    in_korean = show(first, PARCEL, lang="ko")
+    in_korean = show(parcels, receipt_of(first), PARCEL, lang="ko")
     assert (in_korean.url.query, outcome(in_korean)) == (b"model=m&lang=ko", "heavy")
-    assert outcome(show(first, PARCEL | {"weight": "2"}, lang="ko")) == ""
-    newer = show(first, PARCEL, version="2")
+    assert outcome(show(parcels, receipt_of(first), PARCEL | {"weight": "2"}, lang="ko")) == ""
+    newer = show(parcels, receipt_of(first), PARCEL, version="2")
     assert reference(first) == reference(in_korean)
     entries = [entry for entry in logged(parcels.folder) if entry not in before]
     assert sorted((entry["version"], [entry["id"]]) for entry in entries) == [
         (1, reference(first)),
         (2, reference(newer)),
     ]
+
+
+@pytest.mark.parametrize("field", ["reference", "is_example", "decided", "signature"])
+def test_a_decision_with_an_altered_receipt_is_logged_under_a_new_reference(parcels, field):
+    first = parcels.post("/", data=PARCEL)
+    form = PARCEL | {"weight": "2"} if field == "decided" else PARCEL
+    genuine = json.loads(receipt_of(parcels.post("/", data=form)))
+    altered = genuine | {"reference": "another", "is_example": True, "signature": "é"}
+    receipt = json.loads(receipt_of(first)) | {field: altered[field]}
+    before = logged(parcels.folder)
+    page = show(parcels, json.dumps(receipt), form)
+    (entry,) = [entry for entry in logged(parcels.folder) if entry not in before]
+    assert reference(page) == [entry["id"]]
+    assert 'id="example"' not in page.text
+
+
+def test_replicas_with_one_key_accept_the_receipts_of_logged_decisions(parcels, tmp_path):
+    @contextmanager
+    def replica(log):
+        models = parcels.folder.parent / "models"
+        settings = Settings(models=str(models), api_key="k", log_decisions=log)
+        with TestClient(create_app(settings)) as client:
+            client.headers["authorization"] = "Bearer k"
+            yield client
+
+    with replica("") as unlogging, replica(str(tmp_path)) as one, replica(str(tmp_path)) as other:
+        first = one.post("/", data=PARCEL)
+        assert reference(show(other, receipt_of(first), PARCEL)) == reference(first)
+        later = show(other, receipt_of(unlogging.post("/", data=PARCEL)), PARCEL)
+    references = reference(first) + reference(later)
+    assert sorted(entry["id"] for entry in logged(tmp_path)) == sorted(references)
+    assert len(references) == 2
+
+
+def test_workers_without_a_key_accept_each_others_receipts(parcels, tmp_path):
+    models = parcels.folder.parent / "models"
+    with serving(models, "--workers", "2", "--log-decisions", tmp_path) as server:
+        server.headers["connection"] = "close"  # so that either worker may take each request
+        receipt = receipt_of(server.post("/", data=PARCEL))
+        with ThreadPoolExecutor(4) as threads:
+            pages = list(threads.map(lambda _: show(server, receipt, PARCEL), range(20)))
+    (entry,) = logged(tmp_path)
+    assert [reference(page) for page in pages] == [[entry["id"]]] * 20
 
 
 @pytest.mark.parametrize("path", ["/?model=gone", "/?version=9", "/models/gone/rules"])

@@ -1,6 +1,5 @@
 """The decision page's form, as a browser sends it."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from urllib.parse import parse_qs
 
@@ -15,29 +14,6 @@ MAX_FIELDS = 50_000
 _OWN = "whytree:"  # starts the names of the page's own fields; the others are the columns'
 
 Posted = dict[str, list[str]]
-
-
-class Receipt(msgspec.Struct, frozen=True):
-    """What a page showed. It comes back in the form, since the service remembers nothing."""
-
-    model: str = ""
-    sha256: str = ""  # of the model's file
-    decided: str = ""  # the digest of the values, if they had a decision
-    is_example: bool = False
-    reference: str = ""  # the id under which the decision was logged
-
-    @classmethod
-    def posted(cls, posted: Posted) -> "Receipt":
-        """Returns the receipt in a form, or an empty one."""
-        try:
-            return msgspec.json.decode(control(posted, "receipt"), type=cls)
-        except msgspec.DecodeError:
-            return cls()
-
-    @property
-    def text(self) -> str:
-        """The receipt as a hidden field's value."""
-        return msgspec.json.encode(self).decode()
 
 
 @dataclass(frozen=True)
@@ -92,11 +68,6 @@ def control(posted: Posted, name: str) -> str:
 def posted_values(posted: Posted) -> dict[str, str]:
     """Returns the columns' fields, whichever model they were made for."""
     return {name: texts[0] for name, texts in posted.items() if not name.startswith(_OWN)}
-
-
-def digest(values: dict[str, str]) -> str:
-    """Returns what tells whether any field has been edited."""
-    return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
 
 
 def applied_change(posted: Posted) -> dict[str, str]:

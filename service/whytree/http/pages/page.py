@@ -10,16 +10,9 @@ from whytree.explain.changes import named_range
 from whytree.explain.wording import Wording
 from whytree.http.pages.decision import Decision, decide
 from whytree.http.pages.fields import Field, read_field
-from whytree.http.pages.form import (
-    Form,
-    Posted,
-    Receipt,
-    applied_change,
-    control,
-    digest,
-    posted_values,
-)
+from whytree.http.pages.form import Form, Posted, applied_change, control, posted_values
 from whytree.http.pages.html import html_answer
+from whytree.http.pages.receipts import Receipt, Receipts, digest
 from whytree.http.transport.answer import Answer
 from whytree.serving.call import Call
 from whytree.serving.served_model import ServedModel
@@ -44,6 +37,7 @@ class Page:
     """The page of one model, for one request."""
 
     service: Service
+    receipts: Receipts
     served: ServedModel
     address: Address
     versions: list[int]
@@ -57,7 +51,7 @@ class Page:
 
     def answer(self, posted: Posted) -> Answer:
         """Returns the answer to a posted form."""
-        receipt = Receipt.posted(posted)
+        receipt = self.receipts.read(control(posted, "receipt"))
         chosen = self._chosen_address(posted, receipt)
         if chosen != self.address:  # the browser posts the same form there
             location = self.service.settings.home + chosen.query
@@ -80,8 +74,14 @@ class Page:
             return self._decided(form)
         if is_edited:
             return self._render(form)
-        is_same_file = receipt.sha256 == self.served.model.sha256
-        return self._decided(form, is_example, earlier=receipt if is_same_file else None)
+        earlier = receipt if self._was_observed(receipt) else None
+        return self._decided(form, is_example, earlier)
+
+    def _was_observed(self, receipt: Receipt) -> bool:
+        """Returns whether a receipt's decision was this file's, and is logged if it must be."""
+        if self.call.log and not receipt.reference:
+            return False
+        return receipt.sha256 == self.served.model.sha256
 
     def _chosen_address(self, posted: Posted, receipt: Receipt) -> Address:
         """Returns the address that the menus name, if the form has them."""
@@ -152,6 +152,7 @@ class Page:
         decision: Decision | None = None,
         receipt: Receipt | None = None,
     ) -> Answer:
+        receipt = receipt or Receipt(self.served.name)
         text = render(
             "page.html",
             home=self.service.settings.home,
@@ -170,6 +171,7 @@ class Page:
             range_error=self._range_error(form),
             problem=problem,
             decision=decision,
-            receipt=receipt or Receipt(self.served.name),
+            receipt=receipt,
+            signed_receipt=self.receipts.write(receipt),
         )
         return html_answer(text, status, self.is_posted)

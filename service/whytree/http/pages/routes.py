@@ -18,6 +18,7 @@ from whytree.http.openapi.document import openapi_document
 from whytree.http.pages.form import read_posted
 from whytree.http.pages.html import html_answer
 from whytree.http.pages.page import Address, Page
+from whytree.http.pages.receipts import Receipts
 from whytree.http.pages.sign_in import sign_in_routes
 from whytree.http.query import read_query
 from whytree.http.transport.answer import JSON, REQUEST_ID, Answer
@@ -31,6 +32,7 @@ from whytree.templates import render
 def page_routes(service: Service, documents: Documents) -> list[HTTPRouteHandler]:
     """Returns the handlers for /, /docs, /openapi.json, the scripts and signing in."""
     make_schema = partial(openapi_document, service)
+    receipts = Receipts(service.key)
 
     @route("/", http_method=["GET", "POST"])
     async def decision_page(request: AnyRequest) -> ASGIApp:
@@ -38,7 +40,7 @@ def page_routes(service: Service, documents: Documents) -> list[HTTPRouteHandler
             return documents.response(lambda _: Answer.of(b'{"status":"alive"}', [JSON]))
         if not service.registry.live:
             return documents.response(lambda _: html_answer(render("empty.html")))
-        page = await _find_page(service, request)
+        page = await _find_page(service, receipts, request)
         if request.method == "GET":
             return documents.response(lambda _: page.example())
 
@@ -72,7 +74,7 @@ def page_routes(service: Service, documents: Documents) -> list[HTTPRouteHandler
     return [decision_page, schema, api_browser, script, *sign_in_routes(service, documents)]
 
 
-async def _find_page(service: Service, request: AnyRequest) -> Page:
+async def _find_page(service: Service, receipts: Receipts, request: AnyRequest) -> Page:
     """Returns the page of the model, version and language that a request's query names."""
     registry = service.registry
     query = read_query(request.scope["query_string"], "page")
@@ -82,6 +84,7 @@ async def _find_page(service: Service, request: AnyRequest) -> Page:
     version = "" if query.version is None else str(query.version)
     return Page(
         service=service,
+        receipts=receipts,
         served=served,
         address=Address(name, version, query.options.language or served.description.language),
         versions=registry.versions(name),
