@@ -7,7 +7,7 @@ import pytest
 from tests.support import DATA, DEMO_MODEL, as_csv, predictions, rules, train
 from whytree.errors import InputError
 from whytree.inference.model import Model
-from whytree.render.rules.formats import FORMATS, render_rules, stream_rules
+from whytree.render.rules.formats import FORMATS, stream_rules
 from whytree.render.viewer import tree_viewer
 from whytree_training.evaluation.report import training_report
 
@@ -111,8 +111,6 @@ def test_sql_takes_times_after_a_t_or_a_space():
     ],
 )
 def test_a_wrong_format_or_dialect_is_refused(marked, format, dialect, message):
-    with pytest.raises(InputError, match=message):
-        render_rules(marked.model.description, format, dialect)
     with pytest.raises(InputError, match=message):
         stream_rules(marked.model.description, format, dialect)  # before any piece is asked for
 

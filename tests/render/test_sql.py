@@ -19,7 +19,7 @@ from whytree.model.conditions import Calendar, In, Missing, NotIn, Range
 from whytree.model.description import Target, TreeDescription
 from whytree.model.tree import Branch, Node, Tree
 from whytree.model.values.text import BLANK_WORDS
-from whytree.render.rules.formats import render_rules
+from whytree.render.rules.formats import stream_rules
 
 
 def leaf(value):
@@ -30,7 +30,11 @@ def fork(*branches):
     return Node(1, 0.0, (0.0,), 0, (), (), branches)
 
 
-def card_of(column, nodes):
+def sql_of(description, dialect=None):
+    return "".join(stream_rules(description, "sql", dialect))
+
+
+def model_of(column, nodes):
     tree = Tree(tuple(nodes))
     return TreeDescription(
         name="m", target=Target(name="y"), columns=(column,), tree=tree, algorithm="cart"
@@ -41,7 +45,7 @@ def one_split(column, conditions):
     """A model that predicts the number of the leaf, with a leaf for each condition."""
     numbered = list(enumerate(conditions, 1))
     root = fork(*(Branch(condition, number) for number, condition in numbered))
-    return card_of(column, [root, *(leaf(number) for number, _ in numbered)])
+    return model_of(column, [root, *(leaf(number) for number, _ in numbered)])
 
 
 def cuts_at(column, cut):
@@ -87,7 +91,7 @@ def check(engine, cards, column_type, cells, stored=None):
     for description in cards:
         expected = [(cell, own_answer(description, cell)) for cell in cells]
         for dialect in (None, engine.name):
-            answers = engine.answers(render_rules(description, "sql", dialect))
+            answers = engine.answers(sql_of(description, dialect))
             assert list(zip(cells, answers, strict=True)) == expected, dialect
 
 
@@ -127,7 +131,7 @@ def test_dialects_take_every_blank_word_for_a_missing_number(engine, cut):
     cells = [*EVERY_BLANK, "0", "0.0", "-4", "+10", ".5", "9.", " 1e2 "]
     engine.load("text", cells)
     for description in cuts_at(NUMBER, cut):
-        answers = engine.answers(render_rules(description, "sql", engine.name))
+        answers = engine.answers(sql_of(description, engine.name))
         assert answers == [own_answer(description, cell) for cell in cells]
 
 
@@ -160,9 +164,7 @@ def test_dialects_read_a_float32_that_the_engine_prints_with_more_digits(engine,
     engine.load("real", [cell])
     for cut in (float(cell), math.nextafter(float(cell), -math.inf)):
         description = cuts_at(NUMBER, cut)[0]
-        assert engine.answers(render_rules(description, "sql", engine.name)) == [
-            own_answer(description, cell)
-        ]
+        assert engine.answers(sql_of(description, engine.name)) == [own_answer(description, cell)]
 
 
 def test_infinities_lie_beyond_every_cut(engine):
@@ -297,14 +299,14 @@ def test_the_postgresql_dialect_needs_no_date_style():
             engine.load(column_type, ["2024-03-01 00:00Z", "2024-03-02 00:00Z", None])
             for column in (DAYS, TIMES):
                 description = cuts_at(column, column.read("2024-03-01"))[2]
-                assert engine.answers(render_rules(description, "sql", "postgres")) == [1, 2, 3]
+                assert engine.answers(sql_of(description, "postgres")) == [1, 2, 3]
 
 
 def test_the_sqlite_dialect_does_not_take_an_absent_column_for_text():
     with open_sqlite() as engine:
         engine.load("real", [1.0], column="other")
         with pytest.raises(sqlite3.OperationalError, match="no such column: x"):
-            engine.answers(render_rules(cuts_at(NUMBER, 0.5)[0], "sql", "sqlite"))
+            engine.answers(sql_of(cuts_at(NUMBER, 0.5)[0], "sqlite"))
 
 
 @pytest.mark.parametrize("deep_side", ["low", "high"])
@@ -318,12 +320,12 @@ def test_a_tree_deeper_than_a_parser_can_nest(engine, deep_side):
         branches = [Branch(shallow, len(nodes) + 1), Branch(deep, len(nodes) + 2)]
         nodes.append(fork(*sorted(branches, key=lambda branch: branch.condition is high)))
         nodes.append(leaf(level))
-    description = card_of(NUMBER, [*nodes, leaf(-1)])
+    description = model_of(NUMBER, [*nodes, leaf(-1)])
     check(engine, [description], "integer", [0, 1, 500, depth, depth + 1, None])
 
 
 def test_a_tree_of_one_leaf(engine):
-    check(engine, [card_of(NUMBER, [leaf(3)])], "integer", [1, None])
+    check(engine, [model_of(NUMBER, [leaf(3)])], "integer", [1, None])
 
 
 def test_estimates_keep_every_digit(engine):
@@ -331,7 +333,7 @@ def test_estimates_keep_every_digit(engine):
     conditions = [Range("x", n - 1.0, float(n), False) for n in range(len(estimates))]
     root = one_split(NUMBER, conditions).tree.nodes[0]
     engine.load("integer", range(len(estimates)))
-    answers = engine.answers(render_rules(card_of(NUMBER, [root, *map(leaf, estimates)]), "sql"))
+    answers = engine.answers(sql_of(model_of(NUMBER, [root, *map(leaf, estimates)])))
     assert list(map(float, answers)) == estimates
 
 
@@ -351,9 +353,7 @@ def test_trained_trees(engine, seed):
         cells = [row[column.name] for column in columns]
         engine.connection.execute(f"INSERT INTO t VALUES ({number}, {placeholders})", cells)
     for dialect in (None, engine.name):
-        assert engine.answers(render_rules(model.description, "sql", dialect)) == predictions(
-            model, rows
-        )
+        assert engine.answers(sql_of(model.description, dialect)) == predictions(model, rows)
 
 
 CSV_COLUMNS = {
@@ -381,7 +381,7 @@ def test_the_types_that_loaders_choose(name, tmp_path):
 
     def check_loaded(engine):
         for dialect in (None, engine.name):
-            assert engine.answers(render_rules(model.description, "sql", dialect)) == expected
+            assert engine.answers(sql_of(model.description, dialect)) == expected
 
     with open_sqlite() as engine:
         pd.read_csv(csv).to_sql("t", engine.connection)

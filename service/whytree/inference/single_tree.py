@@ -18,7 +18,7 @@ from whytree.model.description import TreeDescription
 from whytree.model.tree import ROOT
 from whytree.render.json import LeafJson, add_unseen, with_field
 from whytree.render.rules.formats import stream_rules
-from whytree.render.rules.picture import as_svg
+from whytree.render.rules.picture import stream_svg
 from whytree.render.sizes import longest_explanation
 from whytree.render.templates import LeafTemplates
 from whytree.render.viewer import tree_viewer
@@ -65,7 +65,7 @@ class SingleTree:
         }
 
     def picture(self) -> str:
-        return as_svg(self.description, most_leaves=NOTEBOOK_LEAVES)
+        return "".join(stream_svg(self.description, NOTEBOOK_LEAVES))
 
     def warm_up(self) -> None:
         self.explanation_bytes  # noqa: B018

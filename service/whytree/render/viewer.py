@@ -6,9 +6,9 @@ from html import escape
 from whytree.explain.language import Language, english
 from whytree.model.description import TreeDescription
 from whytree.model.tree import ROOT
+from whytree.render.colours import class_colour
 from whytree.render.rules.captions import SingleTreeCaptions
-from whytree.render.rules.layout import choose_unfolded, leaf_counts
-from whytree.render.rules.picture import PALETTE
+from whytree.render.rules.folding import choose_unfolded, leaf_counts
 
 OPEN_LEAVES = 10  # about a screen; the rest starts folded
 MOST_LEAVES = 2_000  # smaller branches beyond these are only counted
@@ -73,10 +73,10 @@ class _Nodes:
         self._lit = set()
         if lit_rule is not None:
             self._lit = {ROOT} | {branch.child for _, branch in tree.path(lit_rule)}
-        self._open = choose_unfolded(tree, self._lit, OPEN_LEAVES)
+        self._open = choose_unfolded(tree, OPEN_LEAVES, self._lit)
         self._with_children = {
             number
-            for number in choose_unfolded(tree, self._lit, MOST_LEAVES)
+            for number in choose_unfolded(tree, MOST_LEAVES, self._lit)
             if tree.depths[number] < MOST_DEPTH
         }
         self.included = [ROOT] + [
@@ -102,11 +102,14 @@ class _Nodes:
     def _attributes(self, number: int) -> str:
         """Writes a box's class, the column that it tests, and a leaf's id and colour."""
         node = self._tree.nodes[number]
-        column = "" if number == ROOT else self._tree.arrivals[number][1].condition.column
+        column = ""
+        if number != ROOT:
+            _, branch = self._tree.arrivals[number]
+            column = branch.condition.column
         common = f'data-node="{number}" data-column="{escape(column)}"'
         if node.branches:
             return f'class="node" {common}'
-        colour = PALETTE[node.outcome % len(PALETTE)]
+        colour = class_colour(node.outcome)
         return f'class="node leaf" {common} id="rule-{number}" style="--colour:{colour}"'
 
     def _caption(self, number: int) -> str:

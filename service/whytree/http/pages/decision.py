@@ -13,7 +13,7 @@ from whytree.http.pages.form import Form, field_texts
 from whytree.inference.predictor import ExplainOptions
 from whytree.model.columns import NumberColumn
 from whytree.model.description import Target
-from whytree.render.rules.picture import PALETTE
+from whytree.render.colours import class_colour
 from whytree.results.predictions import Predictions
 from whytree.results.types import Change, Explanation
 from whytree.serving.call import Call, FewRows, RequestOptions
@@ -115,8 +115,7 @@ def _chances(wording: Wording, values: list[float], outcome: int) -> list[Chance
         rivals = [limit if each == target.positive else 1 - limit for limit in limits]
         written = percentages(values[each], *rivals)[0]
         if values[each] or not chances:
-            colour = PALETTE[each % len(PALETTE)]
-            chances.append(Chance(target.display(each), values[each], written, colour))
+            chances.append(Chance(target.display(each), values[each], written, class_colour(each)))
     rest = sum(values[each] for each in ranked[SHOWN_CLASSES:])
     if rest:
         chances.append(Chance(wording.say("the_rest"), rest, percentage(rest), _REST_COLOUR))

@@ -1,4 +1,4 @@
-"""Writes the text inside a node's box, for both the SVG picture and the Graphviz one."""
+"""Writes the text inside a node's box, for the SVG picture, the Graphviz one and the viewer."""
 
 from abc import ABC, abstractmethod
 
@@ -15,7 +15,6 @@ class Captions(ABC):
 
     def __init__(self, description: ModelDescription, tree: Tree, language: Language) -> None:
         self.tree = tree
-        self.direction = language.direction
         self._say = language.say
         self._notation = PictureNotation(description, language)
 

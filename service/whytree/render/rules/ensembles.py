@@ -120,7 +120,7 @@ def _all_as_json(description: EnsembleDescription) -> Iterator[str]:
         "costs": description.costs or None,
     }
     given = {name: value for name, value in fields.items() if value is not None}
-    yield open_json_list(dict(given), "trees")
+    yield open_json_list(given, "trees")
     for number in range(len(ensemble.trees)):
         if number:
             yield ","

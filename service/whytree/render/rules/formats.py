@@ -18,10 +18,6 @@ class Format(NamedTuple):
     stream: Callable[[TreeDescription], Iterator[str]]
     media_type: str
 
-    def render(self, description: TreeDescription) -> str:
-        """Returns the whole text."""
-        return "".join(self.stream(description))
-
 
 FORMATS: dict[str, Format] = {
     "text": Format(stream_text, "text/plain"),
@@ -34,15 +30,10 @@ FORMATS: dict[str, Format] = {
 DIALECTS = tuple(BY_NAME)
 
 
-def render_rules(description: TreeDescription, format: str, dialect: str | None = None) -> str:
-    """Returns a model's rules in one of FORMATS. Only `sql` takes one of DIALECTS."""
-    return "".join(stream_rules(description, format, dialect))
-
-
 def stream_rules(
     description: TreeDescription, format: str, dialect: str | None = None
 ) -> Iterator[str]:
-    """Returns the text of `render_rules` as an iterator of small pieces.
+    """Returns a model's rules in one of FORMATS, in small pieces. Only `sql` takes a dialect.
 
     Any InputError is raised by this call and not by the iterator, so that a server can still
     choose the status of its answer.

@@ -1,15 +1,14 @@
-"""Chooses which nodes a picture shows, fills a box for each, and stacks the boxes vertically."""
+"""Fills a box for each node that a picture shows, and stacks the boxes vertically."""
 
-import heapq
 import textwrap
 import unicodedata
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from whytree.explain.language import ISOLATE_END, ISOLATE_START
-from whytree.model.tree import ROOT, Tree
+from whytree.model.tree import ROOT
 from whytree.render.rules.captions import Captions
+from whytree.render.rules.folding import choose_unfolded, leaf_counts
 
 # In pixels.
 LINE_HEIGHT = 15
@@ -48,45 +47,24 @@ class Box:
         return self.middle - self.height / 2
 
 
-def lay_out(
-    tree: Tree, captions: Captions, lit: Collection[int], most_leaves: int | None
-) -> dict[int, Box]:
+def lay_out(captions: Captions, most_leaves: int | None) -> dict[int, Box]:
     """Returns the placed box of each node that is drawn, in the order of the nodes' numbers.
 
-    The `lit` nodes are always drawn. Past `most_leaves`, the smaller subtrees are folded.
+    Past `most_leaves`, the smaller subtrees are folded.
     """
+    tree = captions.tree
     if most_leaves is None:
         unfolded = set(range(len(tree.nodes)))
     else:
-        unfolded = choose_unfolded(tree, lit, most_leaves)
-    boxes = _fill_boxes(tree, captions, unfolded)
+        unfolded = choose_unfolded(tree, most_leaves)
+    boxes = _fill_boxes(captions, unfolded)
     _place_boxes(boxes)
     return boxes
 
 
-def choose_unfolded(tree: Tree, lit: Collection[int], most_leaves: int) -> set[int]:
-    """Returns the nodes whose branches are drawn: the lit ones, then those with the most rows."""
-
-    def queue_entry(number: int) -> tuple[bool, int, int]:
-        return number not in lit, -tree.nodes[number].samples, number
-
-    unfolded = set()
-    drawn_leaves = 1
-    queue = [queue_entry(ROOT)]
-    while queue:
-        _, _, number = heapq.heappop(queue)
-        branches = tree.nodes[number].branches
-        leaves_if_unfolded = drawn_leaves + len(branches) - 1
-        if branches and (number in lit or leaves_if_unfolded <= most_leaves):
-            unfolded.add(number)
-            drawn_leaves = leaves_if_unfolded
-            for branch in branches:
-                heapq.heappush(queue, queue_entry(branch.child))
-    return unfolded
-
-
-def _fill_boxes(tree: Tree, captions: Captions, unfolded: set[int]) -> dict[int, Box]:
+def _fill_boxes(captions: Captions, unfolded: set[int]) -> dict[int, Box]:
     """Returns a box with its text for the root, and for each child of an unfolded node."""
+    tree = captions.tree
     drawn = [ROOT]
     for number in unfolded:
         drawn += [branch.child for branch in tree.nodes[number].branches]
@@ -103,16 +81,6 @@ def _fill_boxes(tree: Tree, captions: Captions, unfolded: set[int]) -> dict[int,
             children = []
         boxes[number] = Box(lines, children)
     return boxes
-
-
-def leaf_counts(tree: Tree) -> list[int]:
-    """Returns how many leaves each node's subtree has."""
-    counts = [1] * len(tree.nodes)
-    for number in reversed(range(len(tree.nodes))):
-        branches = tree.nodes[number].branches
-        if branches:
-            counts[number] = sum(counts[branch.child] for branch in branches)
-    return counts
 
 
 def _place_boxes(boxes: dict[int, Box]) -> None:

@@ -8,17 +8,12 @@ from msgspec import Raw, to_builtins
 from msgspec.json import encode
 
 from whytree.explain.language import english
-from whytree.model import values
 from whytree.model.conditions import Condition, as_json
 from whytree.model.description import Label, ModelDescription, TreeDescription
 from whytree.model.tree import ROOT, Tree
+from whytree.model.values import as_text
 from whytree.render.rules.notation import Notation, printable
 from whytree.results.answers import LeafAnswers
-
-
-def as_text(description: TreeDescription) -> str:
-    """Returns all the lines of `stream_text` as one text."""
-    return "".join(stream_text(description))
 
 
 def stream_text(description: TreeDescription) -> Iterator[str]:
@@ -40,7 +35,7 @@ def stream_json(description: TreeDescription) -> Iterator[str]:
 
 def shown(label: Label) -> str:
     """Writes a user's name or class so that it cannot disturb the line around it."""
-    return english().isolate(printable(values.as_text(label)))
+    return english().isolate(printable(as_text(label)))
 
 
 class RuleWriter(ABC):
