@@ -8,7 +8,7 @@ import msgspec
 
 from whytree.errors import ModelFileError, NotFoundError, WhytreeError, quoted
 from whytree.inference.model import Model
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 from whytree.serving.call import request_id
 from whytree.serving.decision_log.entries import Decision, Entry, ExplainRequest
 from whytree.serving.decision_log.reading import LogReader

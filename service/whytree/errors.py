@@ -73,3 +73,9 @@ def quoted(value: object) -> str:
     if len(text) <= _LONGEST_QUOTE:
         return text
     return text[: _LONGEST_QUOTE - len(_ELLIPSIS)] + _ELLIPSIS
+
+
+def how_to_install(extra: str) -> str:
+    """Returns the remedy for a missing extra."""
+    command = f'pip install ".[{extra}]"'
+    return f"Install whytree[{extra}] from where you got whytree: in a clone, {command}."

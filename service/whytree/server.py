@@ -17,7 +17,7 @@ import msgspec
 import uvicorn
 from litestar import Litestar
 
-from whytree.errors import MissingExtraError, WhytreeError
+from whytree.errors import MissingExtraError, WhytreeError, how_to_install
 from whytree.http.access import is_loopback
 from whytree.http.app import create_app
 from whytree.http.pages.receipts import SHARED_SECRET
@@ -104,10 +104,7 @@ def _addresses(host: str, port: int) -> set[str]:
 def _grpc_addresses(addresses: set[str], port: int, http_port: int) -> list[str]:
     """Returns where gRPC listens, once it is sure that it can."""
     if not all(map(find_spec, ("grpc", "grpc_health", "open_inference"))):
-        raise MissingExtraError(
-            "--grpc-port needs the grpc extra. Install whytree[grpc] from where you got whytree: "
-            'in a clone, pip install ".[grpc]".'
-        )
+        raise MissingExtraError(f"--grpc-port needs the grpc extra. {how_to_install('grpc')}")
     if port == http_port:
         raise WhytreeError("--grpc-port must differ from --port.")
     usable = []

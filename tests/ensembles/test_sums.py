@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.ensembles.random_ensembles import KINDS, random_ensemble, random_rows
-from whytree.inference import ensemble_runtime
+from whytree.inference import leaf_summer
 from whytree.inference.leaf_tables import tables_for
 from whytree.inference.model import Model
 from whytree.model.tree_builder import NO_CHILD, NodeArrays, build_trees
@@ -66,8 +66,8 @@ def test_a_row_gets_the_same_answer_alone_as_in_a_batch(seed, kind):
 @given(st.integers(0, 2**31), st.sampled_from(list(KINDS)))
 def test_trees_opened_in_groups_give_the_same_answers(seed, kind):
     whole, file, _ = random_ensemble(seed, kind)
-    with mock.patch.object(ensemble_runtime, "GROUP_LEAVES", 7):
+    with mock.patch.object(leaf_summer, "GROUP_LEAVES", 7):
         grouped = Model(file)
     rows = random_rows(seed, 7)
-    with mock.patch.object(ensemble_runtime, "GATHERED_AT_ONCE", 20):
+    with mock.patch.object(leaf_summer, "GATHERED_AT_ONCE", 20):
         assert list(grouped.predict(rows)) == list(whole.predict(rows))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from whytree.errors import WhytreeError, quoted
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 from whytree_training.files.frames import table_from_frame
 from whytree_training.files.table import Table
 from whytree_training.keywords import checked_path, options_from_keywords

@@ -4,14 +4,14 @@ import heapq
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from whytree.errors import InputError, quoted
+from whytree.explain.change_options import named_class, named_range, varied_columns
 from whytree.explain.moves import Move, MoveFinder
 from whytree.explain.wording import Wording
 from whytree.model.columns import TextColumn
 from whytree.model.conditions import Condition, Subject, holds, intersection, subject
-from whytree.model.description import ModelDescription, Target, TreeDescription
+from whytree.model.description import Target, TreeDescription
 from whytree.model.tree import Node, Tree
-from whytree.model.values import Cell, fold, read_number
+from whytree.model.values import Cell
 from whytree.results.types import Change
 
 MOST_CHANGES = 3
@@ -129,20 +129,6 @@ def word_moves(
     return new_values, wording.say("change", outcome=outcome, moves=listed)
 
 
-def varied_columns(description: ModelDescription, vary: Sequence[str]) -> set[str]:
-    """Returns the columns that may change: those named, or else those that the owner marked."""
-    for name in vary:
-        if name not in description.by_name:
-            problem = f"vary names {quoted(name)}, which is not a column of this model."
-            raise InputError(problem, column=name)
-        if isinstance(description.by_name[name], TextColumn):
-            raise InputError(f"vary names {name}, but a text column cannot be varied.", column=name)
-        if name in description.protected:  # an imported model may have learned from it
-            raise InputError(f"vary names {name}, which is protected. Leave it out.", column=name)
-    marked = {column.name for column in description.columns if column.change}
-    return set(vary) or marked.difference(description.protected)
-
-
 def _nodes_above(tree: Tree, is_wanted: Callable[[Node], bool]) -> list[bool]:
     """Returns whether each node is a wanted leaf, or has one below it."""
     above = [False] * len(tree.nodes)
@@ -162,28 +148,3 @@ def _wanted_leaves(target: Target, towards: str) -> Callable[[Node], bool]:
         return lambda node: node.outcome == outcome
     low, high = named_range(towards)
     return lambda node: low <= node.value[0] <= high
-
-
-def named_class(target: Target, name: str) -> int:
-    """Returns the position of a class, given exactly, in another case, or by its label."""
-    if name in target.keys:
-        return target.keys.index(name)
-    labels = [target.display(outcome) for outcome in range(len(target.keys))]
-    for names in (target.keys, labels):
-        folded = list(map(fold, names))
-        if fold(name) in folded:
-            return folded.index(fold(name))
-    raise InputError(f"towards must be one of {', '.join(target.keys)}; got {quoted(name)}.")
-
-
-def named_range(text: str) -> tuple[float, float]:
-    """Returns the ends of a range such as 10..20, one of which may be left open."""
-    start, dots, end = text.partition("..")
-    low = read_number(start)
-    high = read_number(end)
-    if dots and low is not None and high is not None:
-        low = -math.inf if math.isnan(low) else low
-        high = math.inf if math.isnan(high) else high
-        if low <= high and (math.isfinite(low) or math.isfinite(high)):
-            return low, high
-    raise InputError(f"towards must be a range such as 10..20, ..20 or 10..; got {quoted(text)}.")

@@ -4,10 +4,9 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from whytree.errors import MissingExtraError
+from whytree.errors import MissingExtraError, how_to_install
 from whytree.model.binary_tree import as_ensemble
-from whytree.model.description import ModelDescription
-from whytree.model.ensemble import SCALES, AnyDescription, Ensemble, EnsembleDescription
+from whytree.model.ensemble import SCALES, AnyDescription, EnsembleDescription
 from whytree.results.predictions import Predictions
 from whytree.results.types import Contributions
 
@@ -15,14 +14,16 @@ from whytree.results.types import Contributions
 class Contributor:
     """Works out TreeSHAP values in the user's columns, for the class that they should speak of."""
 
-    def __init__(self, description: ModelDescription, ensemble: Ensemble) -> None:
+    def __init__(self, description: AnyDescription) -> None:
         if not find_spec("numba"):
-            raise MissingExtraError(
-                "Contributions need the ensembles extra. Install whytree[ensembles] from where you "
-                'got whytree: in a clone, pip install ".[ensembles]".'
-            )
+            remedy = how_to_install("ensembles")
+            raise MissingExtraError(f"Contributions need the ensembles extra. {remedy}")
         from whytree.explain.shap.tree_shap import TreeShap  # Numba takes 110 MB
 
+        if isinstance(description, EnsembleDescription):
+            ensemble = description.ensemble
+        else:
+            ensemble = as_ensemble(description)
         self._target = description.target
         self._ensemble = ensemble
         feature_columns = [name for name, _ in description.features]
@@ -64,10 +65,3 @@ class Contributor:
             )
             for explained, base, values in rows
         ]
-
-
-def contributor_for(description: AnyDescription) -> Contributor:
-    """Returns the contributor for either kind of model."""
-    if isinstance(description, EnsembleDescription):
-        return Contributor(description, description.ensemble)
-    return Contributor(description, as_ensemble(description))

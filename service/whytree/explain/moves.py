@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from decimal import ROUND_FLOOR, Context, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,9 +18,8 @@ from whytree.model.columns import (
 )
 from whytree.model.conditions import Calendar, Condition, In, NotIn, Range
 from whytree.model.description import ModelDescription
-from whytree.model.values import INFINITE
+from whytree.model.values import INFINITE, round_down
 
-_ROUND_DOWN = Context(prec=700, rounding=ROUND_FLOOR)  # enough digits for any float64
 _DAYS_TO_ANY_WEEKDAY = 8
 _DAYS_TO_ANY_MONTH = 366 + _DAYS_TO_ANY_WEEKDAY
 _WHOLE_RANGE = 1.0  # the distance of a move from a value that has no place in an order
@@ -158,10 +156,3 @@ def _ends_of(condition: Range, column: OrderedColumn) -> list[float]:
     if condition.at_most is not None and condition.at_most < greatest:
         greatest = round_down(condition.at_most, column.decimals)
     return [least, greatest] if least <= greatest else []
-
-
-def round_down(number: float, decimals: int, steps_up: int = 0) -> float:
-    """Rounds down to so many decimals, and then adds steps of the last decimal."""
-    step = Decimal(1).scaleb(-decimals)
-    rounded = _ROUND_DOWN.quantize(Decimal(repr(number)), step)
-    return float(_ROUND_DOWN.add(rounded, steps_up * step)) + 0.0  # adding 0.0 turns -0.0 into 0.0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from whytree.explain.reasons import ValueState, clauses, ranked_reasons
+from whytree.explain.reasons import ValueState, clauses, ranked_conditions
 from whytree.explain.summary import leaf_summary
 from whytree.explain.wording import Wording
 from whytree.model.conditions import Condition, In, NotIn, as_json, quoted_subject
@@ -52,7 +52,7 @@ def make_outline(answers: LeafAnswers, wording: Wording, key: OutlineKey) -> Out
     features = []
     supporting_clauses = []
     blank_columns = set()
-    for position, (condition, effect) in enumerate(ranked_reasons(description, leaf)):
+    for position, (condition, effect) in enumerate(ranked_conditions(description, leaf)):
         feature = description.features[quoted_subject(condition)]
         state = states[position] if states else ValueState.KNOWN
         if state == ValueState.BLANK:

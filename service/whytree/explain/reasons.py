@@ -24,15 +24,15 @@ class ValueState(IntEnum):
     UNSEEN = 2
 
 
-class Reason(NamedTuple):
+class RankedCondition(NamedTuple):
     """One condition of a leaf's rule, and how much it mattered."""
 
     condition: Condition
     effect: float  # how far its tests moved the answer: positive is toward the prediction
 
 
-def ranked_reasons(description: TreeDescription, leaf: int) -> list[Reason]:
-    """Returns a reason for each condition of a leaf's rule, the largest effect first."""
+def ranked_conditions(description: TreeDescription, leaf: int) -> list[RankedCondition]:
+    """Returns the conditions of a leaf's rule, the largest effect first."""
     tree = description.tree
     outcome = tree.nodes[leaf].outcome
 
@@ -49,14 +49,14 @@ def ranked_reasons(description: TreeDescription, leaf: int) -> list[Reason]:
         change = value_at(branch.child) - value_at(parent)
         effects[subject(branch.condition)] += sign * change
 
-    reasons = [Reason(condition, effects[subject(condition)]) for condition in tree.rule(leaf)]
-    return sorted(reasons, key=lambda reason: abs(reason.effect), reverse=True)
+    conditions = [RankedCondition(each, effects[subject(each)]) for each in tree.rule(leaf)]
+    return sorted(conditions, key=lambda each: abs(each.effect), reverse=True)
 
 
 def clauses(wording: Wording, condition: Condition, state: int, value: str) -> tuple[str, str]:
     """Writes a reason twice: in full, and in brief for the summary.
 
-    `value` is the row's value as text, and `state` is its State.
+    `value` is the row's value as text, and `state` is its ValueState.
     """
     column = wording.description.by_name[condition.column]
     title = wording.title(column)
@@ -73,7 +73,7 @@ def clauses(wording: Wording, condition: Condition, state: int, value: str) -> t
         clause = wording.say("given", column=title, value=value)
         return clause, clause
     if isinstance(condition, Range):
-        return _bounded_clauses(wording, condition, title, value)
+        return _limit_clauses(wording, title, value, wording.bounds(condition))
     # With no values it admits only a blank, and no row is told of a limit.
     if isinstance(condition, Calendar) and isinstance(column, DateColumn) and condition.values:
         limit = calendar_limit(wording.language, condition, column)
@@ -107,14 +107,7 @@ def _term_clauses(
         return clause, clause
     phrase = "weight_of" if column.weights == "tfidf" else "count_of"
     measure = wording.say(phrase, column=title, term=term)
-    return _bounded_clauses(wording, condition, measure, value)
-
-
-def _bounded_clauses(
-    wording: Wording, condition: Range | Term, title: str, value: str
-) -> tuple[str, str]:
-    """Writes the full and the brief reason about a value that lies within bounds."""
-    return _limit_clauses(wording, title, value, wording.bounds(condition))
+    return _limit_clauses(wording, measure, value, wording.bounds(condition))
 
 
 def _limit_clauses(wording: Wording, title: str, value: str, limit: str) -> tuple[str, str]:

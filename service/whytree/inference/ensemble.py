@@ -8,19 +8,19 @@ from msgspec.json import encode
 
 from whytree.encoding.encoder import EncodedRows
 from whytree.errors import MissingExtraError
-from whytree.explain.contributions import Contributor, contributor_for
+from whytree.explain.contributions import Contributor
 from whytree.explain.ensembles.changes import EnsembleChangeFinder
 from whytree.explain.ensembles.paths import PathFinder
 from whytree.explain.ensembles.reasons import ContributionExplainer
 from whytree.explain.language import Language, english
-from whytree.inference.ensemble_runtime import LeafSummer
+from whytree.inference.leaf_summer import LeafSummer
 from whytree.inference.predictor import ExplainOptions
 from whytree.model.columns import Floats
 from whytree.model.ensemble import EnsembleDescription
 from whytree.render.bars import importance_svg, waterfall_svg
 from whytree.render.json import ValuesJson
 from whytree.render.rules.ensembles import stream_ensemble_rules
-from whytree.render.sizes import longest_prediction
+from whytree.render.sizes import longest_contributions, longest_prediction
 from whytree.results.answers import EnsembleAnswers
 from whytree.results.explanations import Sentences, reason_codes
 from whytree.results.predictions import Predictions
@@ -34,7 +34,6 @@ _CONTRIBUTION_SECONDS = 3e-7  # to rank and write each column's
 _PATH_STEP_SECONDS = 1e-6
 _PATH_STEP_BYTES = 150
 _SENTENCES_BYTES = 1500
-_CONTRIBUTION_BYTES = 60  # for each column
 
 
 class ManyTrees:
@@ -85,7 +84,7 @@ class ManyTrees:
     @cached_property
     def contributor(self) -> Contributor:
         """Made on first use, since it needs Numba and a program may only want predictions."""
-        return contributor_for(self.description)
+        return Contributor(self.description)
 
 
 class EnsembleExplainer:
@@ -104,7 +103,7 @@ class EnsembleExplainer:
         self._changes = None
         self.wording = reasons.wording
         self.row_bytes = longest_prediction(description) + _SENTENCES_BYTES
-        self.row_bytes += _CONTRIBUTION_BYTES * len(description.columns)
+        self.row_bytes += longest_contributions(description)
         self.row_seconds = model.row_seconds + self._contributor.row_seconds + _WORDING_SECONDS
         self.row_seconds += _CONTRIBUTION_SECONDS * len(description.columns)
         if options.paths:

@@ -9,18 +9,18 @@ from msgspec.structs import replace
 from whytree.encoding.encoder import EncodedRows
 from whytree.errors import InputError
 from whytree.explain.changes import ChangeFinder
-from whytree.explain.contributions import Contributor, contributor_for
+from whytree.explain.contributions import Contributor
 from whytree.explain.language import Language
 from whytree.explain.leaves import LeafExplainer
+from whytree.inference.leaf_finder import LeafFinder
 from whytree.inference.predictor import ExplainOptions
-from whytree.inference.runtime import LeafFinder
 from whytree.model.description import TreeDescription
 from whytree.model.tree import ROOT
 from whytree.render.json import LeafJson, add_unseen, with_field
+from whytree.render.leaf_templates import LeafTemplates
 from whytree.render.rules.formats import stream_rules
 from whytree.render.rules.picture import stream_svg
-from whytree.render.sizes import longest_explanation
-from whytree.render.templates import LeafTemplates
+from whytree.render.sizes import longest_contributions, longest_explanation
 from whytree.render.viewer import tree_viewer
 from whytree.results.answers import LeafAnswers
 from whytree.results.explanations import Sentences
@@ -30,7 +30,6 @@ from whytree.results.types import Explanation, Step, TreePath
 NOTEBOOK_LEAVES = 64  # smaller branches are folded
 _STEP_SECONDS = 2e-7
 _SEARCH_SECONDS = 4e-6  # for each node, at worst
-_CONTRIBUTION_BYTES = 60  # for each column
 
 
 class SingleTree:
@@ -78,7 +77,7 @@ class SingleTree:
     @cached_property
     def contributor(self) -> Contributor:
         """Made on first use, since it needs Numba and few who serve one tree ask for it."""
-        return contributor_for(self.description)
+        return Contributor(self.description)
 
     def _make_templates(self, language: Language) -> LeafTemplates:
         return LeafTemplates(LeafExplainer(self.answers, language))
@@ -103,7 +102,7 @@ class TreeExplainer:
         if options.paths:
             self.row_bytes *= 2
         if options.contributions:
-            self.row_bytes += _CONTRIBUTION_BYTES * len(description.columns)
+            self.row_bytes += longest_contributions(description)
         # The first contributions wait for the compiler.
         self.may_block = options.contributions
         self._has_extras = bool(self._changes or options.paths or options.contributions)

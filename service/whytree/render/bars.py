@@ -7,7 +7,7 @@ from whytree.explain.language import Language
 from whytree.explain.wording import Wording
 from whytree.model.description import ModelDescription
 from whytree.model.ensemble import Scale
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 from whytree.results.types import Contributions
 
 MOST_COLUMNS = 12  # that get a bar of their own

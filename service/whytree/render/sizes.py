@@ -8,11 +8,17 @@ _FIELDS_BYTES = 50
 _PROBABILITY_BYTES = 24
 _SUMMARY_BYTES = 500
 _STEP_BYTES = 300  # a step of the path and its reason, without any list of categories
+_CONTRIBUTION_BYTES = 60  # for each column
 
 
 def longest_prediction(description: ModelDescription) -> int:
     """Returns about how many bytes a row's prediction can take."""
     return _FIELDS_BYTES + sum(len(key) + _PROBABILITY_BYTES for key in description.target.keys)
+
+
+def longest_contributions(description: ModelDescription) -> int:
+    """Returns about how many bytes a row's contributions can take."""
+    return _CONTRIBUTION_BYTES * len(description.columns)
 
 
 def longest_explanation(description: TreeDescription) -> int:

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 
 # Users' text is never read as markup.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 from whytree.store import repository
 from whytree_training.commands.console import console, notify
 from whytree_training.commands.train import next_step

@@ -7,7 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 from whytree.store.writing import STANDARD_OUTPUT, through_link, write_whole, writing
 
 WIDTH_OF_A_LOG = 160  # in characters, where there is no terminal to fit

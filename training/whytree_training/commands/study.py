@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from whytree.errors import WhytreeError
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 from whytree.templates import render
 from whytree_training.commands.console import console, notify
 from whytree_training.commands.output import print_table, write_page

@@ -4,7 +4,7 @@ import shlex
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 from whytree_training.commands.console import console, notify
 from whytree_training.new_version import train_new_version
 from whytree_training.options import Options

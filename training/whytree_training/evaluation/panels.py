@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from whytree.explain.language import english
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 from whytree_training.evaluation.plots import Plot
 
 UNDEFINED = "-"

@@ -7,7 +7,8 @@ from whytree.explain.language import english
 from whytree.explain.wording import Wording
 from whytree.model.description import TreeDescription
 from whytree.model.tree import WITHHELD, Node
-from whytree.render.rules.notation import PictureNotation, printable
+from whytree.render.printable import printable
+from whytree.render.rules.notation import PictureNotation
 from whytree_training.evaluation.panels import UNDEFINED, percent
 
 NOT_SHOWN = "withheld"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from whytree.explain.language import Languages
 from whytree.model.description import Label
-from whytree.render.rules.notation import printable
+from whytree.render.printable import printable
 from whytree.store import repository
 from whytree_training.evaluation.report import imported_report
 from whytree_training.evaluation.summary import imported_score_lines

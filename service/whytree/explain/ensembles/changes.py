@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whytree.explain.changes import MOST_CHANGES, Moves, varied_columns, word_moves
+from whytree.explain.change_options import varied_columns
+from whytree.explain.changes import MOST_CHANGES, Moves, word_moves
 from whytree.explain.ensembles.goal import Goal
 from whytree.explain.ensembles.steps import ColumnSteps, reachable_splits
 from whytree.explain.moves import Move, MoveFinder
@@ -37,7 +38,7 @@ class _Trial(NamedTuple):
 
 
 class EnsembleChangeFinder:
-    """`values` gives encoded rows' probabilities or numbers, as the model does."""
+    """Searches by trying moves on `values`, which gives encoded rows' probabilities or numbers."""
 
     def __init__(
         self,
@@ -87,7 +88,7 @@ class EnsembleChangeFinder:
         found = [{name: trial.move} for name, trial in trials.items() if trial.move and trial.works]
         if not found:
             found = self._try_pairs(row, trials)
-        found.sort(key=_distance)
+        found.sort(key=_total_distance)
         changes = [self._verified(row, unseen, moves, wording) for moves in found[:MOST_CHANGES]]
         return [change for change in changes if change]
 
@@ -116,7 +117,7 @@ class EnsembleChangeFinder:
         found = [
             self._try_grid(row, pair, trials, GRID_PREDICTIONS // len(pairs)) for pair in pairs
         ]
-        nearest = sorted(filter(None, found), key=_distance)[:MOST_CHANGES]
+        nearest = sorted(filter(None, found), key=_total_distance)[:MOST_CHANGES]
         return [self._tightened(row, moves) for moves in nearest]
 
     def _try_grid(
@@ -145,9 +146,10 @@ class EnsembleChangeFinder:
         is_met = self._goal.is_met(self._values_with(row, grid))
         if not is_met.any():
             return None
-        distances = np.add.outer([m.distance for m in firsts], [m.distance for m in seconds])
+        distances = np.add.outer(_distances(firsts), _distances(seconds))
         nearest = int(np.where(is_met, distances.ravel(), np.inf).argmin())
-        return {first: firsts[nearest // len(seconds)], second: seconds[nearest % len(seconds)]}
+        first_place, second_place = divmod(nearest, len(seconds))
+        return {first: firsts[first_place], second: seconds[second_place]}
 
     def _tightened(self, row: Floats, moves: Moves) -> Moves:
         """Returns a pair's moves, each in turn made as small as the other allows."""
@@ -200,5 +202,9 @@ def _new_values(moves: Sequence[Move]) -> Floats:
     return np.array([move.value for move in moves])
 
 
-def _distance(moves: Moves) -> float:
+def _distances(moves: Sequence[Move]) -> Floats:
+    return np.array([move.distance for move in moves])
+
+
+def _total_distance(moves: Moves) -> float:
     return sum(move.distance for move in moves.values())

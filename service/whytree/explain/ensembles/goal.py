@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from whytree.explain.changes import named_class, named_range
+from whytree.explain.change_options import named_class, named_range
 from whytree.model.columns import Floats
 from whytree.model.ensemble import EnsembleDescription
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from whytree.encoding.cells import RowCells
 from whytree.encoding.records import read_record
-from whytree.explain.changes import named_class, named_range, varied_columns
+from whytree.explain.change_options import named_class, named_range, varied_columns
 from whytree.explain.percentages import percentage, percentages
 from whytree.explain.wording import Wording
 from whytree.http.pages.form import Form, field_texts

@@ -6,6 +6,7 @@ from urllib.parse import parse_qs
 import msgspec
 
 from whytree.errors import LimitError, MalformedError
+from whytree.explain.change_options import varied_columns
 from whytree.model.columns import Column, NumberColumn
 from whytree.model.description import ModelDescription
 from whytree.model.values import Cell, as_text
@@ -27,11 +28,8 @@ class Form:
     @classmethod
     def empty(cls, description: ModelDescription) -> "Form":
         """Returns a form with no values, in which the owner's columns may change."""
-        vary = [
-            column.name
-            for column in description.columns
-            if column.change and column.name not in description.protected
-        ]
+        marked = varied_columns(description, vary=())
+        vary = [name for name in description.by_name if name in marked]
         return cls(dict.fromkeys(description.by_name, ""), vary)
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from whytree.errors import InputError, MissingExtraError
-from whytree.explain.changes import named_range
+from whytree.explain.change_options import named_range
 from whytree.explain.wording import Wording
 from whytree.http.pages.decision import Decision, decide
 from whytree.http.pages.fields import Field, read_field

@@ -8,10 +8,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from whytree.errors import InputError, quoted
-from whytree.model.values import (
-    Cell,
-    fold,
-)
+from whytree.model.values import Cell, fold
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]

@@ -5,12 +5,7 @@ from collections import Counter
 from functools import cached_property
 
 from whytree.model.columns.base import BaseColumn, loose_spelling
-from whytree.model.values import (
-    Cell,
-    as_text,
-    is_spreadsheet_error,
-    tidy,
-)
+from whytree.model.values import Cell, as_text, is_spreadsheet_error, tidy
 
 UNSEEN = -1.0  # the code of a category that training never saw
 

@@ -9,6 +9,7 @@ from whytree.model.values import (
     DateOrder,
     NumberForm,
     as_text,
+    iso_date,
     iso_moment,
     read_any_number,
     read_moment,
@@ -53,10 +54,7 @@ class DateColumn(BaseColumn, frozen=True, kw_only=True, tag="date"):
 
     def write(self, number: float) -> Cell:
         """Returns the ISO date or time that `read` turns into this number."""
-        if self.timed:
-            return iso_moment(number)
-        date, _, _ = iso_moment(number * DAY).partition("T")
-        return date
+        return iso_moment(number) if self.timed else iso_date(number * DAY)
 
     def part(self, values: Floats, part: CalendarPart) -> Floats:
         """Returns the weekday, month or hour of each of the column's encoded values."""

@@ -9,10 +9,7 @@ import numpy as np
 
 from whytree.errors import LimitError
 from whytree.model.columns.base import BaseColumn, Floats, Indexes
-from whytree.model.values import (
-    Cell,
-    as_text,
-)
+from whytree.model.values import Cell, as_text
 from whytree.model.words import pieces, words_of_piece
 
 TextWeights = Literal["presence", "count", "tfidf"]

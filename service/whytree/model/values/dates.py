@@ -92,6 +92,12 @@ def iso_moment(seconds: float) -> str:
     return moment.isoformat(timespec="seconds").removesuffix("+00:00")
 
 
+def iso_date(seconds: float) -> str:
+    """Writes the date in UTC of a second counted from 1970, such as 2024-12-31."""
+    date, _, _ = iso_moment(seconds).partition("T")
+    return date
+
+
 def _read_iso(text: str, in_utc: bool) -> float:
     moment = datetime.fromisoformat(text)
     in_its_zone = in_utc and moment.tzinfo

@@ -2,12 +2,12 @@
 
 import re
 
+from whytree.model.calendar import DAY, HOUR
 from whytree.model.values.text import tidy
 
 SECONDS = "s"  # the unit of a column of durations
 
 _LONGEST_DURATION = 80
-_DAY = 86_400
 _AMOUNT = r"\d+(?:\.\d+)?"
 _THEN = r",?[ ]?(?:and[ ])?"
 _CLOCK = re.compile(
@@ -36,7 +36,7 @@ _WORDS = re.compile(
     """,
     re.VERBOSE,
 )
-_SECONDS_IN = {"weeks": 7 * _DAY, "days": _DAY, "hours": 3_600, "minutes": 60, "seconds": 1}
+_SECONDS_IN = {"weeks": 7 * DAY, "days": DAY, "hours": HOUR, "minutes": 60, "seconds": 1}
 
 
 def read_duration(text: str) -> float | None:

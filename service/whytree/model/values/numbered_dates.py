@@ -4,6 +4,8 @@ import math
 from datetime import UTC, datetime
 from typing import Literal
 
+from whytree.model.calendar import DAY
+
 NumberForm = Literal[
     "yyyymmdd",
     "yyyymmddhhmm",
@@ -43,7 +45,7 @@ def read_numbered_date(number: float, form: NumberForm) -> float | None:
     """Returns the whole seconds since 1970, or None if the number is no date in this form."""
     if form == "spreadsheet days":
         first, last = _SPREADSHEET_DAYS
-        seconds = (number - _SPREADSHEET_DAY_OF_1970) * 86_400
+        seconds = (number - _SPREADSHEET_DAY_OF_1970) * DAY
         return float(round(seconds)) if first <= number < last else None
     if form in ("Unix seconds", "Unix milliseconds"):
         first_second, last_second = _UNIX_SECONDS

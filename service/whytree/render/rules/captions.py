@@ -7,7 +7,8 @@ from whytree.explain.percentages import percentage
 from whytree.explain.wording import Wording
 from whytree.model.description import ModelDescription, TreeDescription
 from whytree.model.tree import ROOT, WITHHELD, Tree
-from whytree.render.rules.notation import PictureNotation, printable
+from whytree.render.printable import printable
+from whytree.render.rules.notation import PictureNotation
 
 
 class Captions(ABC):

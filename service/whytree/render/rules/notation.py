@@ -5,16 +5,14 @@ import math
 from functools import cache
 
 from whytree.explain.calendar import calendar_limit, part_name
-from whytree.explain.language import ISOLATE_END, ISOLATE_START, Language, english
-from whytree.explain.moves import round_down
+from whytree.explain.language import Language, english
 from whytree.explain.wording import bounds_phrase
 from whytree.model.columns import CategoryColumn, Column, DateColumn, NumberColumn, TextColumn
 from whytree.model.conditions import Calendar, Condition, In, Missing, NotIn, Range, Term
 from whytree.model.description import ModelDescription
-from whytree.model.values import plain
+from whytree.model.values import plain, round_down
+from whytree.render.printable import printable
 
-# Not printable to Python, but needed: the zero-width non-joiner and joiner, and the isolates.
-_HARMLESS_CONTROLS = "\u200c\u200d" + ISOLATE_START + ISOLATE_END
 _FLOAT32_ERROR = 1e-6  # relative, with room to spare
 
 
@@ -58,7 +56,7 @@ class Notation:
         if condition.tests_presence:
             phrase = "lacks" if condition.above is None else "contains"
             return self._say(phrase, column=name, term=term)
-        phrase = "weight_of" if column.idf else "count_of"
+        phrase = "weight_of" if column.weights == "tfidf" else "count_of"
         measure = self._say(phrase, column=name, term=term).removeprefix("The ")
         return self._bounds(measure, condition, column)
 
@@ -193,17 +191,3 @@ def _shortened(cut: float, decimals: int) -> float:
 def _admits_no_date(condition: Condition) -> bool:
     """Returns whether a condition is on a part of a date, and only a blank can satisfy it."""
     return isinstance(condition, Calendar) and not condition.values
-
-
-def printable(text: str) -> str:
-    """Spells out control characters, which would act on a terminal and are not allowed in XML."""
-    if text.isprintable():
-        return text
-    return "".join(map(_printable_character, text))
-
-
-def _printable_character(character: str) -> str:
-    """Returns a character itself, or its Python escape if it is a control character."""
-    if character.isprintable() or character in _HARMLESS_CONTROLS:
-        return character
-    return ascii(character).strip("'")

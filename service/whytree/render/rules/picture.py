@@ -7,9 +7,9 @@ from whytree.explain.language import english
 from whytree.model.description import TreeDescription
 from whytree.model.tree import ROOT, Tree
 from whytree.render.colours import class_colour
+from whytree.render.printable import printable
 from whytree.render.rules.captions import Captions, SingleTreeCaptions
 from whytree.render.rules.layout import GAP, LINE_HEIGHT, PADDING, Box, lay_out
-from whytree.render.rules.notation import printable
 
 # In pixels.
 _BOX_WIDTH = 176

@@ -12,7 +12,8 @@ from whytree.model.conditions import Condition, as_json
 from whytree.model.description import Label, ModelDescription, TreeDescription
 from whytree.model.tree import ROOT, Tree
 from whytree.model.values import as_text
-from whytree.render.rules.notation import Notation, printable
+from whytree.render.printable import printable
+from whytree.render.rules.notation import Notation
 from whytree.results.answers import LeafAnswers
 
 

@@ -4,8 +4,8 @@ In each function, `text` is an SQL expression for the cell's text in lower case,
 2024-03-01 06:00:00+05:30, and `sign` is `<=` or `>`.
 """
 
-from whytree.model.calendar import DAY
-from whytree.model.values import iso_moment
+from whytree.model.calendar import DAY, HOUR
+from whytree.model.values import iso_date, iso_moment
 from whytree.render.rules.sql.literals import if_else
 
 _FIRST_SECOND = -62_135_596_800  # of the year 1
@@ -28,9 +28,9 @@ def compare_time(text: str, sign: str, seconds: float) -> str:
 
     # An offset can move a time across the cut only from the cut's own day or one beside it.
     day = _date_part(text)
-    cut_day = _iso_date(seconds)
-    day_before = _iso_date(max(seconds - DAY, _FIRST_SECOND))
-    day_after = _iso_date(min(seconds + DAY, _LAST_SECOND))
+    cut_day = iso_date(seconds)
+    day_before = iso_date(max(seconds - DAY, _FIRST_SECOND))
+    day_after = iso_date(min(seconds + DAY, _LAST_SECOND))
     offset_matters = f"{day} BETWEEN '{day_before}' AND '{day_after}' AND {has_offset(text)}"
 
     # These count seconds from the start of the cut's day.
@@ -50,12 +50,6 @@ def has_offset(text: str) -> str:
     return f"REPLACE({text}, '+', '-') LIKE '%:%-%'"
 
 
-def _iso_date(seconds: float) -> str:
-    """Returns the date in UTC of a second counted from 1970."""
-    date, _, _ = iso_moment(seconds).partition("T")
-    return date
-
-
 def _date_part(text: str) -> str:
     """Writes the date with which an ISO time starts."""
     return f"SUBSTR({text}, 1, 10)"
@@ -66,7 +60,7 @@ def seconds_of_day(text: str) -> str:
     hours = two_digits(text, start=12)
     minutes = two_digits(text, start=15)
     seconds = f"CASE SUBSTR({text}, 17, 1) WHEN ':' THEN {two_digits(text, start=18)} ELSE 0 END"
-    return f"3600 * {hours} + 60 * {minutes} + {seconds}"
+    return f"{HOUR} * {hours} + 60 * {minutes} + {seconds}"
 
 
 def offset_seconds(text: str) -> str:
@@ -76,7 +70,9 @@ def offset_seconds(text: str) -> str:
     two_before = two_digits(without_colons, start=f"LENGTH({without_colons}) - 3")
     sign = if_else(f"{text} LIKE '%+%'", "1", "-1")
     is_hours_only = f"REPLACE({text}, '+', '-') LIKE '%-__'"
-    size = if_else(is_hours_only, f"3600 * {last_two}", f"3600 * {two_before} + 60 * {last_two}")
+    size = if_else(
+        is_hours_only, f"{HOUR} * {last_two}", f"{HOUR} * {two_before} + 60 * {last_two}"
+    )
     return f"{sign} * {size}"
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from whytree.errors import ModelFileError
 from whytree.inference.leaf_tables import FEWEST_ROWS, tables_for
-from whytree.inference.runtime import loading_graph, open_operator, random_rows
+from whytree.inference.probes import ensemble_probes
+from whytree.inference.runtime import loading_graph, open_operator
 from whytree.model.columns import Floats, Indexes
 from whytree.model.ensemble import EnsembleDescription
 from whytree.model.trees import Trees
 from whytree.store.ensemble_operator import leaf_operator, summing_operator
 
-PROBED_SPLITS = 1024  # about; a larger model is sampled
 GATHERED_AT_ONCE = 2**18  # leaves' values
 # onnxruntime takes a kilobyte for each leaf to open an operator, and the next can use that again.
 GROUP_LEAVES = 2**17
@@ -32,7 +32,7 @@ class LeafSummer:
         with loading_graph():
             self._operators = kind(trees, output_count, len(description.features))
             self._tables = tables_for(trees, output_count)
-            probes = probe_rows(description)
+            probes = ensemble_probes(description)
             sums = [self.sum(probes), self._operators.sum(probes)]
         if not np.allclose(sums, trees.sum_leaves(trees.walk(probes), output_count), 1e-9, 1e-9):
             raise ModelFileError("its graph and its rules disagree")
@@ -88,11 +88,3 @@ class _LeafOperators:
         by_group = [run(["output"], {"rows": matrix})[0] for run in self._runs]
         leaves: Indexes = np.concatenate(by_group, axis=1).astype(np.intp) + self._leaves_before
         return leaves
-
-
-def probe_rows(description: EnsembleDescription) -> Floats:
-    """Returns encoded rows of awkward values: on and just past thresholds, missing and unseen."""
-    trees = description.ensemble.trees
-    sampled = slice(None, None, 1 + len(trees.features) // PROBED_SPLITS)
-    cuts = zip(trees.features[sampled].tolist(), trees.thresholds[sampled].tolist(), strict=True)
-    return random_rows(description, cuts)
