@@ -1,7 +1,7 @@
 """A cache that is bounded by the size of what it holds."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 KEPT_BYTES = 2**25
 
@@ -9,7 +9,7 @@ _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
 
-class SizedCache(dict[_Key, _Value], Generic[_Key, _Value]):
+class SizedCache(dict[_Key, _Value]):
     """Makes a missing value, and starts afresh when it is full. A hit is a plain dict look-up."""
 
     def __init__(self, make: Callable[[_Key], _Value], size_of: Callable[[_Value], int]) -> None:

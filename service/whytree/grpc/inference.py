@@ -138,10 +138,9 @@ class InferenceService:
     def _health(self, request: HealthCheckRequest) -> HealthCheckResponse:
         if request.service not in ("", SERVICE):
             return HealthCheckResponse(status=HealthCheckResponse.SERVICE_UNKNOWN)
-        status = (
-            HealthCheckResponse.SERVING if self._is_ready() else HealthCheckResponse.NOT_SERVING
-        )
-        return HealthCheckResponse(status=status)
+        if self._is_ready():
+            return HealthCheckResponse(status=HealthCheckResponse.SERVING)
+        return HealthCheckResponse(status=HealthCheckResponse.NOT_SERVING)
 
     async def _find(self, name: str, version: str) -> ServedModel:
         return await self._registry.find(name, read_whole_number("version", version or None))

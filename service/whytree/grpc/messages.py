@@ -70,13 +70,13 @@ def write_response(
         id=request.id or call.id.decode(errors="replace"),
     )
     row_count = sum(map(len, batches))
-    for name in dict.fromkeys(output.name for output in request.outputs) or outputs.types:
+    asked_for = dict.fromkeys(output.name for output in request.outputs)
+    for name in asked_for or outputs.types:
         datatype, row_shape = outputs.types[name]
         tensor = response.outputs.add(name=name, datatype=datatype, shape=[row_count, *row_shape])
         if request.raw_input_contents:
-            response.raw_output_contents.append(
-                b"".join([outputs.raw(name, run) for run in batches])
-            )
+            pieces = [outputs.raw(name, run) for run in batches]
+            response.raw_output_contents.append(b"".join(pieces))
             continue
         contents = getattr(tensor.contents, _CONTENTS[datatype])
         for run in batches:
@@ -85,7 +85,9 @@ def write_response(
     return bytes(response.SerializeToString())
 
 
-def _read_typed(name: str, datatype: str, contents: Any, count: int, _: bool) -> Elements:
+def _read_typed(
+    name: str, datatype: str, contents: Any, count: int, _are_numbers: bool
+) -> Elements:
     """Reads a tensor's typed contents."""
     if datatype not in _CONTENTS:
         raise MalformedError(f"Input {quoted(name)} is {datatype}, so it must have raw contents.")

@@ -78,8 +78,7 @@ def create_app(settings: Settings, other_doors: Sequence[Lifespan] = ()) -> Lite
     async def expose_metrics() -> bytes:
         return await service.metrics.expose()
 
-    # The router cannot match a part of a segment, such as V1's :predict.
-    @post(list(dict.fromkeys(re.sub(r"\}:\w+$", "}", path) for path in ROWS_PATHS)))
+    @post(_routable_paths())
     async def rows_through_router(request: AnyRequest) -> ASGIApp:
         """Reaches the rows' endpoint by the router, which adds CORS and refuses other methods."""
         route = find_route(request.scope["path"])
@@ -108,11 +107,17 @@ def create_app(settings: Settings, other_doors: Sequence[Lifespan] = ()) -> Lite
     return app
 
 
+def _routable_paths() -> list[str]:
+    """Returns ROWS_PATHS without V1's :predict, since the router matches only whole segments."""
+    paths = (re.sub(r"\}:\w+$", "}", path) for path in ROWS_PATHS)
+    return list(dict.fromkeys(paths))
+
+
 async def _send_with_id(scope: Any, send: Any, message: Any) -> None:
     """Sends a message, adding the request's id to headers that lack it."""
     if message["type"] == "http.response.start" and REQUEST_ID not in dict(message["headers"]):
-        id = request_id(dict(scope["headers"]).get(REQUEST_ID))
-        message["headers"] = [*message["headers"], (REQUEST_ID, id)]
+        given_id = dict(scope["headers"]).get(REQUEST_ID)
+        message["headers"] = [*message["headers"], (REQUEST_ID, request_id(given_id))]
     await send(message)
 
 

@@ -38,7 +38,7 @@ def read_query(query: bytes, route: str) -> Query:
     fields = parse_qs(query.decode("utf-8", "replace"), keep_blank_values=True)
     for name, values in fields.items():
         if name not in OPTIONS[route]:
-            _refuse_option(name, route)
+            _check_unknown_option(name, route)
         elif name != "vary" and len(set(values)) > 1:
             raise InputError(f"{name} is given twice, with different values.")
     given = {name: values[0] for name, values in fields.items()}
@@ -75,8 +75,8 @@ async def find_model(
     return await registry.find(request.path_params["name"], version)
 
 
-def _refuse_option(name: str, route: str) -> None:
-    """Raises InputError for an option that a route lacks, naming the nearest that it has."""
+def _check_unknown_option(name: str, route: str) -> None:
+    """Refuses an option that a route lacks, naming the nearest. The page refuses only a typo."""
     options = OPTIONS[route]
     is_page = route == "page"
     likeness = 0.75 if is_page else 0.5

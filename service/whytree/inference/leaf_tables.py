@@ -147,9 +147,12 @@ def _graph(layout: _Layout, tables: dict[str, np.ndarray]) -> onnx.GraphProto:
         result = f"step{len(graph.node)}"
         names: list[str] = []
         for operand in operands:
-            if not isinstance(operand, str):
-                graph.initializer.append(numpy_helper.from_array(operand, f"{result}.{len(names)}"))
-            names.append(operand if isinstance(operand, str) else graph.initializer[-1].name)
+            if isinstance(operand, str):
+                names.append(operand)
+                continue
+            constant = numpy_helper.from_array(operand, f"{result}.{len(names)}")
+            graph.initializer.append(constant)
+            names.append(constant.name)
         graph.node.append(helper.make_node(operator, names, [result], **attributes))
         return result
 

@@ -23,8 +23,6 @@ SCALES: dict[Link, Scale] = {
     "softmax": "log-odds",
     "share": "probability",
 }
-
-
 _LARGEST_EXPONENT = 700.0  # short of overflowing a float64
 
 

@@ -25,9 +25,8 @@ class ResultColumns:
         self._has_rules = description.has_rules
         self._has_codes = any(column.code for column in description.columns)
         self._explainer = explainer
-        self.rows_at_once = 1 + CELLS_AT_ONCE // (
-            len(description.features) + len(self._target.keys)
-        )
+        cells_per_row = len(description.features) + len(self._target.keys)
+        self.rows_at_once = 1 + CELLS_AT_ONCE // cells_per_row
         if explainer:
             explained_rows = 1 + EXPLAINED_BYTES_AT_ONCE // explainer.row_bytes
             self.rows_at_once = min(self.rows_at_once, explained_rows)

@@ -6,7 +6,7 @@ onnxruntime and the compiled code for contributions follow these arrays without 
 import numpy as np
 
 from whytree.model.columns import CategoryColumn, DateColumn
-from whytree.model.ensemble import EnsembleDescription
+from whytree.model.ensemble import EnsembleDescription, Link
 from whytree.model.trees import MAX_DEPTH, MAX_LEAVES, MAX_TREES, NO_SET, Trees
 
 _CODES_IN_A_PART = 24  # hours are the most
@@ -114,18 +114,11 @@ def _check_outputs(description: EnsembleDescription) -> None:
     ensemble = description.ensemble
     trees = ensemble.trees
     class_count = len(description.target.classes)
-    output_counts = {
-        "identity": [1] if not class_count else [],
-        "log": [1] if not class_count else [],
-        "logistic": [1] if class_count == 2 else [],
-        "softmax": [class_count] if class_count else [],
-        "share": [1] if class_count == 2 else [class_count] if class_count > 2 else [],
-    }[ensemble.link]
     last_outputs = trees.outputs.astype(np.intp) + trees.values.shape[1]
     outputs_exist = (trees.outputs >= 0).all() and (last_outputs <= len(ensemble.base)).all()
-    if len(ensemble.base) not in output_counts or not outputs_exist:
-        raise ValueError("its leaves do not match its classes")
-    if trees.values.shape[1] not in (1, len(ensemble.base)):
+    output_count = _output_count(ensemble.link, class_count)
+    widths_fit = trees.values.shape[1] in (1, output_count)
+    if len(ensemble.base) != output_count or not outputs_exist or not widths_fit:
         raise ValueError("its leaves do not match its classes")
 
     numbers = (trees.values, trees.covers, ensemble.base, ensemble.divisor)
@@ -137,3 +130,14 @@ def _check_outputs(description: EnsembleDescription) -> None:
         raise ValueError("its positive class is not one of its classes")
     if np.shape(description.costs) not in ((0,), (class_count, class_count)):
         raise ValueError("its costs do not match its classes")
+
+
+def _output_count(link: Link, class_count: int) -> int | None:
+    """Returns how many raw outputs a link takes, or None if it does not suit so many classes."""
+    if not class_count:
+        return 1 if link in ("identity", "log") else None
+    if link in ("logistic", "share") and class_count == 2:
+        return 1
+    if link == "softmax" or (link == "share" and class_count > 2):
+        return class_count
+    return None

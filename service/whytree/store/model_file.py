@@ -112,9 +112,8 @@ def _read_ensemble(
 
 def raise_if_out_of_memory(error: Exception) -> None:
     """Raises MemoryError if `error` is how protobuf or onnxruntime reports a lack of memory."""
-    if isinstance(error, MemoryError):
-        raise MemoryError from error
-    if any(message in str(error) for message in _OUT_OF_MEMORY_MESSAGES):
+    says_so = any(message in str(error) for message in _OUT_OF_MEMORY_MESSAGES)
+    if says_so or isinstance(error, MemoryError):
         raise MemoryError from error
 
 

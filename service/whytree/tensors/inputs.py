@@ -47,7 +47,7 @@ def read_tensors(served: ServedModel, tensors: Sequence[InputTensor]) -> Cells:
 
 
 def read_binary(
-    name: str, datatype: str, data: bytes | memoryview, count: int, _: bool
+    name: str, datatype: str, data: bytes | memoryview, count: int, _are_numbers: bool
 ) -> Elements:
     """Reads a tensor's raw bytes."""
     if datatype == "BYTES":
@@ -62,9 +62,8 @@ def read_binary(
 
 def wrong_length(name: str, count: int) -> MalformedError:
     """Returns the error for a tensor whose data does not fill its shape."""
-    return MalformedError(
-        f"The data of {name} does not have the {count} elements that its shape says."
-    )
+    elements = "1 element" if count == 1 else f"{count} elements"
+    return MalformedError(f"The data of {name} does not have the {elements} that its shape says.")
 
 
 def _is_matrix(served: ServedModel, tensor: InputTensor) -> bool:
@@ -78,9 +77,8 @@ def _read_matrix(served: ServedModel, tensor: InputTensor) -> tuple[int, dict[st
     columns = served.description.columns
     row_count, width = tensor.shape
     if width != len(columns):
-        raise wrong_width(
-            f"Each row of {quoted(tensor.name)}", width, list(served.description.by_name)
-        )
+        names = list(served.description.by_name)
+        raise wrong_width(f"Each row of {quoted(tensor.name)}", width, names)
     _check_rows(served, tensor.name, row_count)
     _check_datatype(tensor, "FP64, or BYTES if some column is no number", None)
     are_numbers = all(isinstance(column, NumberColumn) for column in columns)
@@ -112,7 +110,8 @@ def _read_by_name(
         if name in given:
             raise InputError(f"{name} is given twice.", column=name)
         if row_count not in (None, rows):
-            problem = f"{name} has {rows} rows, but the inputs before it have {row_count}."
+            size = "1 row" if rows == 1 else f"{rows} rows"
+            problem = f"{name} has {size}, but the inputs before it have {row_count}."
             raise InputError(problem, column=name)
         row_count = rows
         _check_datatype(tensor, input_datatype(column), name)
@@ -136,9 +135,8 @@ def _check_rows(served: ServedModel, name: str, rows: int) -> None:
 def _check_datatype(tensor: InputTensor, advised: str, column: str | None) -> None:
     """Raises InputError unless the protocol has the tensor's datatype."""
     if tensor.datatype != "BYTES" and tensor.datatype not in NUMERIC:
-        problem = (
-            f"{column or quoted(tensor.name)} has the unknown datatype {quoted(tensor.datatype)}."
-        )
+        name = column or quoted(tensor.name)
+        problem = f"{name} has the unknown datatype {quoted(tensor.datatype)}."
         raise InputError(f"{problem} Use {advised}.", column=column)
 
 

@@ -31,13 +31,12 @@ class PathFinder:
         """Returns one tree's path, with what its leaf adds on the scale of the contributions."""
         ensemble = self._description.ensemble
         target = self._description.target
-        explained = target.class_explained(outcome)
         values = self._trees.values[leaf]
-        stored = float(values[explained] if len(values) > 1 else values[0])
+        place = target.class_explained(outcome) if len(values) > 1 else 0
         of = None
         if len(ensemble.base) > 1 and len(values) == 1:  # the tree speaks of one class only
             of = target.classes[self._trees.outputs[tree]]
-        value = added_score(self._description, stored)
+        value = added_score(self._description, float(values[place]))
         rule = leaf - int(self._trees.first_leaves[tree])
         return TreePath(tree, rule, value, self._steps[tree, leaf], of)
 

@@ -19,7 +19,7 @@ _PLAYER_SECONDS = 5e-9
 
 
 class TreeShap:
-    """Ready, once made, to give exact values without waiting for the compiler."""
+    """Gives exact TreeSHAP values. It compiles as it is made, so that no row waits for that."""
 
     expected: Floats  # each raw output's sum of leaves, averaged by cover
     row_seconds: float  # about how long a row takes

@@ -6,13 +6,14 @@ import msgspec
 from litestar import Response
 
 from whytree.errors import NotFoundError, UnauthorizedError
+from whytree.http.access import SIGN_IN
 from whytree.http.pages.html import home_from, html_response
 from whytree.http.pages.sign_in import destination_of, sign_in_page
 from whytree.http.transport.failures import Error
 from whytree.http.transport.request import AnyRequest
 from whytree.serving.service import Service
 
-_PAGES = ("/", "/docs", "/sign-in")
+_PAGES = ("/", "/docs", SIGN_IN)
 
 
 def wants_page(request: AnyRequest) -> bool:

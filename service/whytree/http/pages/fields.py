@@ -103,20 +103,22 @@ def _ordered_field(wording: Wording, column: NumberColumn | DateColumn, text: st
 def _broken_limit(wording: Wording, column: NumberColumn, value: float) -> str:
     """Writes which of the owner's limits a number breaks, if any."""
     if column.minimum is not None and value < column.minimum:
-        return wording.say(
-            "need_at_least", limit=wording.isolate(field_text(column, column.minimum))
-        )
-    if column.maximum is not None and value > column.maximum:
-        return wording.say(
-            "need_at_most", limit=wording.isolate(field_text(column, column.maximum))
-        )
-    return ""
+        phrase = "need_at_least"
+        limit = column.minimum
+    elif column.maximum is not None and value > column.maximum:
+        phrase = "need_at_most"
+        limit = column.maximum
+    else:
+        return ""
+    return wording.say(phrase, limit=wording.isolate(field_text(column, limit)))
 
 
 def _hint(wording: Wording, column: NumberColumn | DateColumn) -> str:
     """Writes how to type a value, unless it is a plain number."""
     if isinstance(column, DateColumn):
-        dates = ["2024-12-31", *([_DATE_IN_ORDER[column.order]] if column.order else [])]
+        dates = ["2024-12-31"]
+        if column.order:
+            dates.append(_DATE_IN_ORDER[column.order])
         examples = [f"{date} 14:30" if column.timed else date for date in dates]
     elif column.duration:
         examples = ["5400", "1:30:00", "1h 30m"]

@@ -1,6 +1,6 @@
 """Writes what the leaves of one tree of an ensemble add, in rules and in pictures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.json import encode
 
@@ -81,9 +81,9 @@ def scores_json(scores: Sequence[float], classes: Sequence[Label]) -> float | di
     return dict(zip(map(as_text, classes), scores, strict=True))
 
 
-def open_json_list(fields: dict[str, object], name: str) -> str:
+def open_json_list(fields: Mapping[str, object], name: str) -> str:
     """Writes a JSON object as far as the first item of a list that is its last field."""
-    return encode(fields | {name: []}).decode().removesuffix("]}")
+    return encode({**fields, name: []}).decode().removesuffix("]}")
 
 
 def _cover_text(member: MemberTree, leaf: int) -> str:

@@ -30,9 +30,8 @@ class ConditionWriter:
         column = self._columns[condition.column]
         if not isinstance(column, OrderedColumn):
             test = self._category_test(condition)
-        elif (
-            isinstance(condition, Calendar) and isinstance(column, DateColumn) and condition.values
-        ):
+        elif isinstance(condition, Calendar) and condition.values:
+            assert isinstance(column, DateColumn)
             test = self._calendar_test(condition, column)
         elif not isinstance(condition, Range) or not _comparisons(condition):
             return self._presence_test(condition, column)
