@@ -23,7 +23,7 @@ from whytree.http.app import create_app
 from whytree.http.pages.receipts import SHARED_SECRET
 from whytree.http.transport.connection import Connection
 from whytree.serving import logs
-from whytree.serving.limits import GRACE_SECONDS
+from whytree.serving.limits import GRACE_SECONDS, STREAMING_BYTES
 from whytree.serving.metrics import SHARED_FOLDER
 from whytree.serving.settings import Settings
 
@@ -89,6 +89,9 @@ def start_worker() -> Litestar:
     sys.setswitchinterval(0.001)  # a small request gets the GIL back from a large one sooner
     gc.set_threshold(20_000)  # requests leave no cycles, so most collections would find nothing
     gc.enable()
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it hands
+    # each answer's memory back to the system, and the next answer faults it in again.
+    bytes(STREAMING_BYTES)
     return create_app(settings, other_doors)
 
 
