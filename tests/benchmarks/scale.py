@@ -1,24 +1,28 @@
 """Large tables, and how long commands take to start.
 
-python -m tests.benchmarks.scale [start|study|c45|million|scoring]...
+python -m tests.benchmarks.scale [start|study|c45|million|scoring|tenfold]...
 """
 
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import lightgbm
 import polars as pl
 from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.benchmarks import baseline
-from tests.benchmarks.load import print_row
+from tests.benchmarks.load import Call, compact, print_row, running
+from tests.benchmarks.peers import install
 from tests.benchmarks.serving import prepare
 from tests.benchmarks.width import table
-from tests.support import DATA, DEMO_MODEL, DEMO_TABLE, WHYTREE
+from tests.support import DATA, DEMO_MODEL, DEMO_TABLE, WHYTREE, whytree
+from whytree.inference.model import Model
 
 # A forked child starts with its parent's peak memory on record, so a small process in between
 # does the measuring.
@@ -34,6 +38,15 @@ encoded = pipeline[0].transform(frame)
 chances = pipeline[1].predict_proba(encoded)
 frame["prediction"], frame[["probability_0", "probability_1"]] = chances.argmax(axis=1), chances
 frame.assign(rule=pipeline[1].apply(encoded)).to_csv("theirs.csv", index=False)
+"""
+# The same job as `train`: read, hold out a fifth, fit, score and save.
+YDF = """
+import pandas as pd, ydf
+frame = pd.read_csv("t.csv")
+held_out = frame.sample(frac=0.2, random_state=0)
+model = ydf.CartLearner(label="y").train(frame.drop(held_out.index), verbose=0)
+open("accuracy", "w").write(str(model.evaluate(held_out).accuracy))
+model.save("ydf")
 """
 
 
@@ -80,20 +93,57 @@ def c45(folder):
         )
 
 
+def write_classes(path, rows):
+    x, y = make_classification(rows, 20, n_informative=10, flip_y=0.05, random_state=0)
+    pl.DataFrame(x.round(6)).with_columns(y=y).write_csv(path)
+
+
 def million(folder):
-    x, y = make_classification(1_000_000, 20, n_informative=10, flip_y=0.05, random_state=0)
-    pl.DataFrame(x.round(6)).with_columns(y=y).write_csv(folder / "t.csv")
-    for algorithm in ("auto", "cart", "c45"):
-        measure(
-            f"train {algorithm}, 1,000,000 x 20",
-            folder,
-            "train",
-            "t.csv",
-            "--target",
-            "y",
-            "--algorithm",
-            algorithm,
-        )
+    """Needs uv, to install YDF apart from the project."""
+    write_classes(folder / "t.csv", 60_000)
+    for algorithm in ("cart", "c45"):  # compiles the loops, once for each install
+        whytree("train", "t.csv", "--target", "y", "--algorithm", algorithm, cwd=folder, check=True)
+    write_classes(folder / "t.csv", 1_000_000)
+    python = install(folder / "venv", ["ydf", "pandas"]) / "python"
+    for _ in range(2):
+        for algorithm in ("auto", "cart", "c45"):
+            options = ["--target", "y", "--algorithm", algorithm]
+            measure(f"train {algorithm}, 1,000,000 x 20", folder, "train", "t.csv", *options)
+            scores = Model.open(folder / "models/t").description.scores
+            print_row("accuracy", str(scores["held_out"]["accuracy"]))
+        measure("YDF's CART", folder, "-c", YDF, program=[python])
+        print_row("accuracy", (folder / "accuracy").read_text())
+
+
+def tenfold(folder):
+    """Each job at a usual size, and at ten times that."""
+    for rows in (100_000, 1_000_000):
+        write_classes(folder / "t.csv", rows)
+        measure(f"train, {rows:,} rows", folder, "train", "t.csv", "--target", "y")
+        explain = ["predict", "models/t", "t.csv", "--explain", "--output", "o.parquet"]
+        measure(f"predict --explain, {rows:,} rows", folder, *explain)
+        measure(f"evaluate, {rows:,} rows", folder, "evaluate", "models/t", "t.csv")
+
+    write_classes(folder / "t.csv", 10_000)
+    x = pl.read_csv(folder / "t.csv")
+    y = x.drop_in_place("y").to_numpy()
+    for trees in (200, 2_000):
+        rows = lightgbm.Dataset(x.to_numpy(), y, feature_name=x.columns)
+        booster = lightgbm.train({"objective": "binary", "verbose": -1}, rows, trees)
+        booster.save_model(folder / "boosted.txt")
+        sample = ["--sample", "t.csv", "--target", "y", "--name", "boosted"]
+        measure(f"import, {trees:,} trees", folder, "import", "boosted.txt", *sample)
+        explain = ["predict", "models/boosted", "t.csv", "--explain", "--output", "o.parquet"]
+        measure(f"predict --explain, 10,000 rows, {trees:,} trees", folder, *explain)
+
+    example = compact({"instances": [Model.open(DEMO_MODEL).description.example()]})
+    for models in (100, 1_000):
+        for number in range(models):
+            shutil.copytree(DEMO_MODEL, folder / "many" / f"m{number}", dirs_exist_ok=True)
+        serve = [*WHYTREE, "serve", folder / "many", "--port", "PORT"]
+        with running(serve, Call("/models/m0/predict", example)) as server:
+            figures = f"{server.start_seconds:.1f} s", f"{server.megabytes():,.0f} MB"
+            print_row(f"serve, {models:,} models", *figures)
 
 
 def scoring(folder):
@@ -128,6 +178,6 @@ def scoring(folder):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["start", "study", "c45", "million", "scoring"]:
+    for name in sys.argv[1:] or ["start", "study", "c45", "million", "scoring", "tenfold"]:
         with tempfile.TemporaryDirectory() as scratch:
             globals()[name](Path(scratch))
