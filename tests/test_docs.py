@@ -45,6 +45,7 @@ def test_the_request_gives_the_printed_answer(demo):
     assert quoted == f"{explanation['summary']} {explanation['changes'][0]['text']}"
 
 
+@pytest.mark.slow
 def test_the_commands_for_your_own_table(tmp_path):
     run_block(README, tmp_path)
     assert len((tmp_path / "scored.csv").read_text("utf-8").splitlines()) == 4455
@@ -61,6 +62,7 @@ def test_the_commands_for_a_lightgbm_model(tmp_path):
     assert explained["probability_bad"].tolist() == pytest.approx(fitted.predict_proba(frame)[:, 0])
 
 
+@pytest.mark.slow
 def test_the_documented_command_rebuilds_the_demo(tmp_path):
     run_block((ROOT / "training/demo/README.md").read_text("utf-8"), tmp_path)
     rebuilt, shipped = (
@@ -74,9 +76,17 @@ def test_the_documented_command_rebuilds_the_demo(tmp_path):
     )
 
 
+def anchors(page):
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
+    "page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"

@@ -84,6 +84,7 @@ def test_a_full_disk_is_one_message_and_changes_nothing(folder, command, size, n
     assert contents(folder) == before
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_the_last_study(folder):
     command = f"study {DATA / 'steps.csv'} --target y --output new/page.html"
     assert whytree(*command.split(), cwd=folder).returncode == 0
@@ -154,6 +155,7 @@ def test_an_output_keeps_its_link_and_its_permissions(folder):
     assert stat.S_IMODE((folder / "out.csv").stat().st_mode) == 0o600
 
 
+@pytest.mark.slow
 def test_cp1252_output_escapes_messages_but_never_data(folder):
     def output(*arguments):
         environment = os.environ | {"PYTHONIOENCODING": "cp1252"}

@@ -22,7 +22,7 @@ from whytree.store.writing import STANDARD_OUTPUT, write_standard_output, writin
 
 app = App(
     name="whytree",
-    help="Train one readable decision tree, and serve its predictions, paths and rules.",
+    help="Train a readable tree or import an ensemble, and serve its predictions and reasons.",
     version=lambda: installed_version("whytree"),
     default_parameter=Parameter(negative=()),
 )
@@ -267,6 +267,7 @@ def _default_folder() -> Path:
     if Path("models").is_dir():
         return Path("models")
     print("There is no models folder here, so this serves the demo model, credit.", file=sys.stderr)
+    print("Start it again once you have trained or imported your own.", file=sys.stderr)
     packaged = Path(__file__).parent / "demo"
     if packaged.is_dir():
         return packaged

@@ -22,7 +22,7 @@ from tests.benchmarks.peers import install
 from tests.benchmarks.serving import prepare
 from tests.benchmarks.width import table
 from tests.support import DATA, DEMO_MODEL, DEMO_TABLE, WHYTREE, whytree
-from whytree.inference.model import Model
+from whytree import load
 
 # A forked child starts with its parent's peak memory on record, so a small process in between
 # does the measuring.
@@ -109,7 +109,7 @@ def million(folder):
         for algorithm in ("auto", "cart", "c45"):
             options = ["--target", "y", "--algorithm", algorithm]
             measure(f"train {algorithm}, 1,000,000 x 20", folder, "train", "t.csv", *options)
-            scores = Model.open(folder / "models/t").description.scores
+            scores = load(folder / "models/t").description.scores
             print_row("accuracy", str(scores["held_out"]["accuracy"]))
         measure("YDF's CART", folder, "-c", YDF, program=[python])
         print_row("accuracy", (folder / "accuracy").read_text())
@@ -136,10 +136,12 @@ def tenfold(folder):
         explain = ["predict", "models/boosted", "t.csv", "--explain", "--output", "o.parquet"]
         measure(f"predict --explain, 10,000 rows, {trees:,} trees", folder, *explain)
 
-    example = compact({"instances": [Model.open(DEMO_MODEL).description.example()]})
+    example = compact({"instances": [load(DEMO_MODEL).description.example()]})
     for models in (100, 1_000):
         for number in range(models):
-            shutil.copytree(DEMO_MODEL, folder / "many" / f"m{number}", dirs_exist_ok=True)
+            shutil.copytree(
+                DEMO_MODEL.parents[1], folder / "many" / f"m{number}", dirs_exist_ok=True
+            )
         serve = [*WHYTREE, "serve", folder / "many", "--port", "PORT"]
         with running(serve, Call("/models/m0/predict", example)) as server:
             figures = f"{server.start_seconds:.1f} s", f"{server.megabytes():,.0f} MB"

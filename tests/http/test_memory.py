@@ -72,6 +72,7 @@ def test_explaining_a_file_takes_little_memory(models, tmp_path):
     assert int(re.search(r"VmHWM:\s*([0-9]+)", status)[1]) < 350 * 1024
 
 
+@pytest.mark.slow
 def test_clients_that_never_read_keep_nobody_out(applicant):
     case = worst.rows("credit", "explain", applicant, 25_000)
     with serving(ROOT / "models") as server, ThreadPoolExecutor(32) as pool, ExitStack() as stack:

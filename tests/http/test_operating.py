@@ -10,7 +10,7 @@ import pytest
 from tests.live import live, numbered, steady_load
 from tests.support import DEMO_MODEL, ROOT, publish, serving, wait_until, whytree
 from whytree.errors import StalledError
-from whytree.http.transport import body
+from whytree.http.transport import uploads
 from whytree.http.transport.failures import refusal
 from whytree.serving.logs import JsonFormatter
 from whytree.serving.metrics import Metrics
@@ -18,6 +18,7 @@ from whytree.serving.resources import Resources
 from whytree.store import repository
 
 
+@pytest.mark.slow
 def test_promotion_rollback_and_a_corrupt_version_under_load(tmp_path):
     publish(tmp_path, "m", numbered(1))
     with serving(tmp_path) as server, steady_load(server) as seen:
@@ -89,6 +90,7 @@ def workers(server):
     return [int(m.split("[")[1][:-1]) for m in messages if m.startswith("Started server process")]
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_replaced():
     with serving(ROOT / "models", "--workers", "2") as server:
         wait_until(lambda: len(workers(server)) == 2)
@@ -115,12 +117,12 @@ def test_workers_free_the_port_when_their_parent_is_killed(tmp_path):
 
 
 def test_a_stalled_upload_times_out(monkeypatch):
-    monkeypatch.setattr(body, "STALL_SECONDS", 0.01)
-    uploads = body.Uploads(Resources())
+    monkeypatch.setattr(uploads, "STALL_SECONDS", 0.01)
+    reader = uploads.Uploads(Resources())
 
     async def stall():
         await asyncio.gather(
-            uploads.watch(), uploads.read({}, asyncio.Event().wait, Resources().reservation())
+            reader.watch(), reader.read({}, asyncio.Event().wait, Resources().reservation())
         )
 
     with pytest.raises(StalledError):

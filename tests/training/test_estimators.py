@@ -59,6 +59,7 @@ def test_scikit_learns_checks_pass(estimator):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_scikit_learns_checks_pass_with_default_parameters():
     # `auto` is slow, so a check's repeats on read-only and float32 arrays are left to the above.
     # The array API check runs only where SciPy is set up for it.
@@ -204,6 +205,7 @@ def test_export_refuses_what_it_cannot_serve(numbers, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_rare_class_is_predicted_only_where_likeliest_unless_there_is_a_threshold():
     random = np.random.default_rng(0)
     x = random.random((600, 2)).round(2)

@@ -61,6 +61,7 @@ def exported(pipeline, sample):
     st.sampled_from(CATEGORY_STEPS),
     st.booleans(),
 )
+@pytest.mark.slow
 def test_the_served_model_is_that_very_tree(seed, numbers, categories, regression):
     records = generated.table(
         seed, regression, kinds=["whole", "cents", "fine", "huge", "few", "many"]

@@ -212,6 +212,7 @@ def test_pruning_makes_a_smaller_tree_that_scores_as_well(algorithm, prune):
     assert pruned.scores["held_out"]["accuracy"] > grown.scores["held_out"]["accuracy"] - 0.015
 
 
+@pytest.mark.slow
 def test_auto_is_repeatable_and_every_split_changes_something():
     rows = read(DEMO_TABLE)[:600]
     first, second = (train(rows, "Status", algorithm="auto", holdout=0.2, seed=7) for _ in range(2))
@@ -225,6 +226,7 @@ def test_auto_is_repeatable_and_every_split_changes_something():
     assert nodes[0].samples == 480
 
 
+@pytest.mark.slow
 def test_auto_finds_the_columns_that_matter_in_a_wide_table():
     x = np.random.default_rng(0).normal(size=(300, 90)).round(2)
     rows = [

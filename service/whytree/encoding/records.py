@@ -103,7 +103,9 @@ def header_places(columns: Sequence[Column], header: Sequence[str]) -> dict[str,
 def wrong_width(holder: str, width: int, names: Sequence[str]) -> InputError:
     """Returns the error for a list or a tensor that has not one value for each column."""
     values = "1 value" if width == 1 else f"{width:,} values"
-    listed = ", ".join(names[:_MOST_NAMES_LISTED]) + ", ..." * (len(names) > _MOST_NAMES_LISTED)
+    listed = ", ".join(names[:_MOST_NAMES_LISTED])
+    if len(names) > _MOST_NAMES_LISTED:
+        listed += ", ..."
     return InputError(f"{holder} has {values}, but needs {len(names):,}, in this order: {listed}.")
 
 

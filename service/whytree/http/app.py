@@ -20,10 +20,10 @@ from whytree.http.pages.routes import page_routes
 from whytree.http.root_path import without_prefix
 from whytree.http.rows_endpoint import ROWS_PATHS, RowsEndpoint, find_route
 from whytree.http.transport.answer import REQUEST_ID
-from whytree.http.transport.body import Uploads
 from whytree.http.transport.documents import Documents
 from whytree.http.transport.failures import refusal
 from whytree.http.transport.request import AnyRequest
+from whytree.http.transport.uploads import Uploads
 from whytree.http.v2.metadata import metadata_routes
 from whytree.serving.call import request_id
 from whytree.serving.service import Service

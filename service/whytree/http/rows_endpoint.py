@@ -11,12 +11,12 @@ from whytree.http.json_api.rows import answer_json
 from whytree.http.json_api.v1 import answer_v1
 from whytree.http.query import read_query
 from whytree.http.transport.answer import JSON, REQUEST_ID
-from whytree.http.transport.body import Uploads
 from whytree.http.transport.connection import IN_FLIGHT, SEND_AT_ONCE
 from whytree.http.transport.failures import refusal
 from whytree.http.transport.request import RowsRequest
 from whytree.http.transport.responses import Stream, send_whole
 from whytree.http.transport.spans import trace_request
+from whytree.http.transport.uploads import Uploads
 from whytree.http.v2.infer import answer_tensors
 from whytree.serving.call import Call, read_whole_number
 from whytree.serving.served_model import ServedModel

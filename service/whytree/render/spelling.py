@@ -53,9 +53,8 @@ class BatchSpeller:
         blank = np.isnan(values)
         if not rows.unseen and not blank.any():
             return ()
-        states = ValueState.BLANK.value * blank + ValueState.UNSEEN.value * (
-            values == self._unseen_codes
-        )
+        unseen = values == self._unseen_codes
+        states = ValueState.BLANK.value * blank + ValueState.UNSEEN.value * unseen
         unusual = np.flatnonzero(states.any(axis=1))
         return zip(unusual.tolist(), states[unusual].tolist(), strict=True)
 

@@ -39,7 +39,7 @@ class Explainer(Protocol):
         """Returns the words of each row's explanation."""
 
     def picture(self, explanation: Explanation) -> str:
-        """Returns an SVG picture of how one row got its answer."""
+        """Returns HTML that pictures how one row got its answer."""
 
 
 class Explanations(LazyResults[Explanation]):

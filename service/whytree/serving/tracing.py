@@ -4,8 +4,10 @@ import logging
 import os
 from typing import TYPE_CHECKING
 
+from whytree.errors import how_to_install
+
 if TYPE_CHECKING:
-    from whytree.serving.spans import Tracer
+    from whytree.serving.tracer import Tracer
 
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
@@ -20,12 +22,9 @@ def tracer_if_asked() -> "Tracer | None":
     if not exporters or os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true":
         return None
     try:
-        from whytree.serving.spans import Tracer
+        from whytree.serving.tracer import Tracer
     except ImportError:
         # A cluster may set these variables for every pod, so this must not stop the service.
-        log.error(
-            "Traces need the otel extra, so none are sent. Install whytree[otel] from where you "
-            'got whytree: in a clone, pip install ".[otel]".'
-        )
+        log.error(f"Traces need the otel extra, so none are sent. {how_to_install('otel')}")
         return None
     return Tracer(exporters)

@@ -13,7 +13,7 @@ from whytree.encoding.cells import RowCells
 from whytree.errors import MalformedError, UnsupportedTypeError, quoted
 from whytree.http.json_api.csv_rows import split_csv
 from whytree.http.json_api.json_rows import JsonRows
-from whytree.http.transport.constants import without_bare_constants
+from whytree.http.transport.bare_constants import without_bare_constants
 from whytree.http.transport.failures import UNREADABLE, malformed
 from whytree.model.columns import Column
 from whytree.serving.limits import MAX_ROW_BYTES

@@ -47,9 +47,8 @@ def split_csv(
 
     read = partial(_read_part, columns, places, len(header), separator)
     spans = zip(range(0, count, part_rows), starts, [*starts[1:], len(body)], strict=False)
-    return [
-        Part(row, partial(read, memoryview(body)[start:stop])) for row, start, stop in spans
-    ], count
+    parts = [Part(row, partial(read, memoryview(body)[start:stop])) for row, start, stop in spans]
+    return parts, count
 
 
 def _read_part(

@@ -7,7 +7,7 @@ from typing import Any
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
-from whytree.http.transport.body import STALL_SECONDS
+from whytree.http.transport.uploads import STALL_SECONDS
 
 # Keys in a request's ASGI state. Other servers do not set them.
 IN_FLIGHT = "whytree.in_flight"  # the server's unanswered requests

@@ -8,8 +8,8 @@ from typing import Any
 from litestar.types import ASGIApp
 
 from whytree.http.transport.answer import Answer
-from whytree.http.transport.body import Uploads
 from whytree.http.transport.responses import Stream
+from whytree.http.transport.uploads import Uploads
 from whytree.serving.limits import MAX_ROW_BYTES, STREAMING_BYTES
 from whytree.serving.resources import Resources
 

@@ -6,7 +6,7 @@ from whytree.serving.call import Call
 from whytree.serving.served_model import ServedModel
 
 if TYPE_CHECKING:
-    from whytree.serving.spans import Tracer
+    from whytree.serving.tracer import Tracer
 
 
 def trace_request(

@@ -7,7 +7,7 @@ import numpy as np
 
 from whytree.encoding.floats import as_written
 from whytree.errors import LimitError
-from whytree.http.transport.constants import outside_strings
+from whytree.http.transport.bare_constants import outside_strings
 from whytree.model.columns import Floats
 from whytree.model.values import Cell
 from whytree.tensors.datatypes import NARROW, NUMERIC

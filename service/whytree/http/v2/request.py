@@ -9,7 +9,7 @@ from msgspec import Meta, Raw, Struct
 
 from whytree.encoding.cells import Cells
 from whytree.errors import MalformedError
-from whytree.http.transport.constants import without_bare_constants
+from whytree.http.transport.bare_constants import without_bare_constants
 from whytree.http.transport.failures import UNREADABLE, malformed
 from whytree.http.v2.json_data import read_json
 from whytree.serving.served_model import ServedModel

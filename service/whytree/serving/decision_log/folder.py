@@ -15,11 +15,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from whytree.errors import OverloadedError
+from whytree.model.calendar import DAY
 
 LARGEST_FILE = 64 * 2**20  # a line that starts below this may end above it
 CHECK_SECONDS = 0.5
 PROBE_BYTES = 2**16
-_DAY = 86_400
 
 log = logging.getLogger("whytree")
 
@@ -96,7 +96,7 @@ class _LogFile:
         now = time.time()
         started = time.strftime("%Y-%m-%dT%H%M%SZ", time.gmtime(now))
         self._path = folder / f"{started}-{secrets.token_hex(6)}.jsonl"
-        self._midnight = (now // _DAY + 1) * _DAY
+        self._midnight = (now // DAY + 1) * DAY
         self._size = 0
         self._synced_size = 0
         self._is_gone = False
