@@ -1,6 +1,7 @@
 """`whytree_training.train`: the command's work, from Python."""
 
 import logging
+import re
 import subprocess
 import sys
 
@@ -175,3 +176,12 @@ def test_help_groups_the_options(command):
     order = ["What to predict", "--target", "Where to save it", "--models", "Size of the tree"]
     order += ["--max-leaves", "Reading the table", "--encoding"]
     assert sorted(order, key=text.rindex) == order
+
+
+def test_a_count_of_one_is_singular(tmp_path, caplog):
+    with caplog.at_level(logging.INFO, "whytree"):
+        path = train(ROWS, target="y", models=tmp_path, test=ROWS[:1], max_leaves=1)
+    assert "Tree: 1 leaf, depth 0" in caplog.text
+    assert "Held-out score on 1 row:" in caplog.text
+    report = path.with_name("report.html").read_text("utf-8")
+    assert not re.search(r"\b1 (held-out )?(rows|rules|leaves)", caplog.text + report)

@@ -6,7 +6,6 @@ from whytree.render.printable import printable
 from whytree.store import repository
 from whytree_training.commands.console import console, notify
 from whytree_training.commands.train import next_step
-from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.evaluation.summary import imported_score_lines, size_line
 from whytree_training.files.reading import read_table
 from whytree_training.importers.export import Converted, convert, save
@@ -14,6 +13,7 @@ from whytree_training.importers.from_file import importable_kind, read_model
 from whytree_training.importers.sample_file import columns_of, sample_for
 from whytree_training.new_version import saved_lines
 from whytree_training.options import Reading
+from whytree_training.wording import MOST_CLASSES_LISTED, listed
 
 
 def run(

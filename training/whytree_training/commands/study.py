@@ -11,6 +11,7 @@ from whytree_training.dataset.dataset import load
 from whytree_training.dataset.separate_test import read_test
 from whytree_training.evaluation.study import MOST_ROWS, Study
 from whytree_training.options import Options
+from whytree_training.wording import counted
 
 FEWEST_ROWS = 5
 
@@ -26,7 +27,8 @@ def run(table: Path, options: Options, name: str, output: Path) -> None:
         data = load(table, options)
     row_count = len(data.y)
     if row_count < FEWEST_ROWS:
-        raise WhytreeError(f"{table} has {row_count} rows; a study needs at least {FEWEST_ROWS}.")
+        rows = counted(row_count, "row")
+        raise WhytreeError(f"{table} has {rows}; a study needs at least {FEWEST_ROWS}.")
     test = read_test(options.test, data, options) if options.test else None
     notices = data.overview() + data.notices + (test.notices if test else [])
     if row_count > MOST_ROWS:

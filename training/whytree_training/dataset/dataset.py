@@ -24,7 +24,6 @@ from whytree_training.dataset.feature_columns import TypedColumns, type_columns
 from whytree_training.dataset.features import Features
 from whytree_training.dataset.footer import without_footer
 from whytree_training.dataset.kinds import Cells, take
-from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.originals import Original, sample_originals
 from whytree_training.dataset.reading_notices import target_notices
 from whytree_training.dataset.repeats import groups_of_copies
@@ -36,6 +35,7 @@ from whytree_training.dataset.target import read_target, with_positive
 from whytree_training.files.reading import read_table
 from whytree_training.files.table import MOST_COLUMNS_LISTED, Table
 from whytree_training.options import Options
+from whytree_training.wording import MOST_CLASSES_LISTED, counted, listed
 
 MIN_ROWS_TO_HOLD_OUT = 30
 
@@ -98,7 +98,8 @@ class Dataset:
 
     def overview(self) -> list[str]:
         """Returns lines that tell the user the target, and each column's kind."""
-        lines = [f"{len(self.y):,} rows. Target {self.target.name}: {_task_summary(self.target)}."]
+        rows = counted(len(self.y), "row")
+        lines = [f"{rows}. Target {self.target.name}: {_task_summary(self.target)}."]
         for kind in dict.fromkeys(column.kind for column in self.columns):
             names = [column.name for column in self.columns if column.kind == kind]
             lines.append(f"{kind.capitalize()} columns: {listed(names, MOST_COLUMNS_LISTED)}")
@@ -225,7 +226,7 @@ def _copies_notices(data: Dataset, roles: ColumnRoles) -> list[str]:
     if data.groups is None or roles.group is not None:
         return []
     count = len(data.groups) - len(np.unique(data.groups))
-    subject = "1 row repeats" if count == 1 else f"{count:,} rows repeat"
+    subject = counted(count, "row repeats", "rows repeat")
     return [
         f"{subject} another's inputs, which is too many for chance. "
         "Equal rows stay on one side of every split."
@@ -236,7 +237,5 @@ def _task_summary(target: Target) -> str:
     """Returns the task and its classes, such as "classification of 2 classes (bad, good)"."""
     if not target.classes:
         return target.task
-    noun = "class" if len(target.keys) == 1 else "classes"
-    return (
-        f"{target.task} of {len(target.keys)} {noun} ({listed(target.keys, MOST_CLASSES_LISTED)})"
-    )
+    classes = counted(len(target.keys), "class", "classes")
+    return f"{target.task} of {classes} ({listed(target.keys, MOST_CLASSES_LISTED)})"

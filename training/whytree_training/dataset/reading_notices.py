@@ -21,10 +21,10 @@ from whytree.model.values import (
 )
 from whytree_training.dataset.cells import as_texts, factorize, filled_sample, sample_texts
 from whytree_training.dataset.kinds import Cells
-from whytree_training.dataset.listing import listed
 from whytree_training.dataset.number_columns import are_periods
 from whytree_training.dataset.units import are_durations, units_in
 from whytree_training.dataset.versions import are_versions
+from whytree_training.wording import counted, listed
 
 MOST_WORDS_LISTED = 5
 
@@ -81,7 +81,7 @@ def missing_notices(name: str, words: Counter[str]) -> list[str]:
     """Returns the notice that some of a column's cells were read as missing, if any were."""
     if not words:
         return []
-    cells = "1 cell is" if words.total() == 1 else f"{words.total():,} cells are"
+    cells = counted(words.total(), "cell is", "cells are")
     spellings = listed([quoted(word) for word, _ in words.most_common()], MOST_WORDS_LISTED)
     return [f"{name}: {cells} read as missing ({spellings})."]
 
@@ -99,7 +99,7 @@ def _about_numbers(series: pl.Series, column: NumberColumn, values: Floats) -> l
     least, greatest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if INFINITE in (-least, greatest):
         count = np.count_nonzero(np.abs(values) == INFINITE)
-        cells = "1 cell is" if count == 1 else f"{count:,} cells are"
+        cells = counted(int(count), "cell is", "cells are")
         notices.append(f"{column.name}: {cells} infinite, and so beyond every number.")
     elif _are_eight_digit_dates([least, greatest, *values[:100].tolist()]):
         notices.append(

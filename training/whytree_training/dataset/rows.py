@@ -11,6 +11,7 @@ from whytree.model.description import Target
 from whytree.model.values import DecimalMark, as_text, tidy
 from whytree_training.dataset.side_columns import read_weights, refuse_blanks
 from whytree_training.files.table import Table
+from whytree_training.wording import counted
 
 
 class CountedRows(NamedTuple):
@@ -34,14 +35,14 @@ def counted_rows(
         return _with_target(table, *read_target(table), weights=None)
 
     weights = read_weights(table, weight_header, marks.get(weight_header, "."))
-    counted = np.flatnonzero(weights != 0)
+    weighty_rows = np.flatnonzero(weights != 0)
     if not (weights > 0).any():
         raise WhytreeError(f"{table.source} has no row with a {quoted(weight_header)} above 0.")
-    weighty = table.keep(counted)
-    rows = _with_target(weighty, *read_target(weighty), weights[counted])
+    weighty = table.keep(weighty_rows)
+    rows = _with_target(weighty, *read_target(weighty), weights[weighty_rows])
     assert rows.weights is not None
     refuse_blanks(rows.table, weight_header, np.isnan(rows.weights), "--weight")
-    notices = _left_out(len(weights) - len(counted), f"whose {tidy(weight_header)} is 0")
+    notices = _left_out(len(weights) - len(weighty_rows), f"whose {tidy(weight_header)} is 0")
     # Only their proportions matter, and these can be summed without overflow.
     return rows._replace(weights=rows.weights / rows.weights.max(), notices=notices + rows.notices)
 
@@ -63,5 +64,4 @@ def _left_out(count: int, reason: str) -> list[str]:
     """Returns the notice that this many rows were left out, if any were."""
     if not count:
         return []
-    noun = "row" if count == 1 else "rows"
-    return [f"Left out {count:,} {noun} {reason}."]
+    return [f"Left out {counted(count, 'row')} {reason}."]

@@ -22,9 +22,9 @@ from whytree.model.values import (
 from whytree_training.dataset.cells import as_texts, bare_numbers, factorize, numbers
 from whytree_training.dataset.describe import decimals, describe_categories
 from whytree_training.dataset.kinds import is_empty
-from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.number_columns import as_numbers
 from whytree_training.files.table import Table
+from whytree_training.wording import MOST_CLASSES_LISTED, listed
 
 MAX_CLASSES = 1_000
 MAX_INFERRED_CLASSES = 10  # whole numbers with more distinct values are a quantity

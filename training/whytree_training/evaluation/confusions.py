@@ -5,6 +5,7 @@ import numpy as np
 from whytree.model.description import Target
 from whytree_training.evaluation.panels import Bar, Panel, named, percent
 from whytree_training.scores import Answers
+from whytree_training.wording import counted
 
 MOST_CLASSES_IN_MATRIX = 6
 LISTED_CONFUSIONS = 15
@@ -52,7 +53,8 @@ def _commonest_confusions(answers: Answers, target: Target) -> Panel:
         actual, predicted = divmod(pair, class_count)
         names = [target.display(actual), target.display(predicted)]
         lines.append([*names, f"{count:,}", percent(count, class_rows[actual])])
-    note = f"These cover {counts[commonest].sum():,} of the {counts.sum():,} wrong decisions."
+    mistakes = counted(counts.sum(), "wrong decision")
+    note = f"These cover {counts[commonest].sum():,} of the {mistakes}."
     return Panel(title, note, ["Actual", "Predicted", "Rows", "Share of actual"], lines)
 
 

@@ -6,14 +6,13 @@ import numpy as np
 
 from whytree.model.columns import Floats, NumberColumn
 from whytree.model.description import TreeDescription
-from whytree_training.dataset.listing import listed
 from whytree_training.evaluation.leaks import gives_target_away
 from whytree_training.evaluation.sampling import SAMPLE_ROWS
 from whytree_training.learners.cutoff import MIN_RECALL
 from whytree_training.publish.trained import Trained
+from whytree_training.wording import MOST_CLASSES_LISTED, listed
 
 MEMORISED_GAP = 0.1  # between the training and the held-out accuracy or R²
-LISTED_CLASSES = 10
 
 ID_LIKE_NAME = re.compile(r"(?i:^|[\W_])(?i:id|no|key|index|number)$|[a-z]I[dD]$")
 FEWEST_ROWS_FOR_ID = 20
@@ -62,7 +61,7 @@ def _unpredicted_class_warnings(description: TreeDescription) -> list[str]:
     if not unpredicted:
         return []
     return [
-        f"Never predicted: {listed(unpredicted, LISTED_CLASSES)}. "
+        f"Never predicted: {listed(unpredicted, MOST_CLASSES_LISTED)}. "
         "--metric f1, or class_weights in --config, favours rare classes."
     ]
 
@@ -82,7 +81,7 @@ def _seldom_predicted_warnings(trained: Trained) -> list[str]:
         return []
     remedy = "--threshold" if rule.classes == 2 else "class_weights in --config"
     return [
-        f"Predicted for under a quarter of its rows: {listed(missed, LISTED_CLASSES)}. "
+        f"Predicted for under a quarter of its rows: {listed(missed, MOST_CLASSES_LISTED)}. "
         f"{remedy} favours a rare class."
     ]
 

@@ -13,6 +13,7 @@ from whytree_training.learners.cutoff import CLEAR_STANDARD_ERRORS
 from whytree_training.scores import LOWER_IS_BETTER, METRIC_TITLES, Answers, scores
 from whytree_training.scores.measure import Explained, Interval, Measure
 from whytree_training.scores.metrics import CLASSIFICATION_METRICS, REGRESSION_METRICS
+from whytree_training.wording import counted
 
 Scores = dict[str, float]
 
@@ -76,7 +77,7 @@ def headline(
         notes.append("Level means that the difference, on the same rows, could be chance.")
 
     name = METRIC_TITLES[metric]
-    rows = f"{row_count:,} {kind} {'row' if row_count == 1 else 'rows'}"
+    rows = counted(row_count, f"{kind} row")
     direction = " (lower is better)" if metric in LOWER_IS_BETTER else ""
     return Headline(
         title=f"{name[0].upper()}{name[1:]} on {rows}{direction}",

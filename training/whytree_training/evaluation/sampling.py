@@ -4,6 +4,7 @@ import numpy as np
 
 from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.dataset import Dataset
+from whytree_training.wording import counted
 
 SAMPLE_ROWS = 20_000  # enough for a comparison, and quick
 
@@ -28,5 +29,5 @@ def weights_of(data: Dataset) -> Floats:
 
 def rows_used(used: int, row_count: int, kind: str) -> str:
     """Words which rows a figure rests on, such as "a sample of 200 of the 900 training rows"."""
-    whole = f"the {row_count:,} {kind} rows"
+    whole = "the " + counted(row_count, f"{kind} row")
     return whole if used >= row_count else f"a sample of {used:,} of {whole}"

@@ -18,6 +18,7 @@ from whytree_training.learners.fit import check
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.validation import in_parallel
 from whytree_training.options import Options
+from whytree_training.wording import counted
 
 MOST_ROWS = 20_000
 ROWS_PER_LEAF = (1, 2, 5, 10, 20, 50, 100)
@@ -109,13 +110,13 @@ class Study:
             metrics += ["auc"] if self._objective.costs is None else []
         metric = metrics[-1]
         on_sample = " on this sample" if self._is_sampled else ""
-        note = f"whytree train would ship {_rules(curve.shipped_rules)}{on_sample}"
+        note = f"whytree train would ship {counted(curve.shipped_rules, 'rule')}{on_sample}"
         note += f" ({curve.learner}). "
         enough = fewest_rules_near_best(list(curve.trials.values()), metric)
         if enough:
             note += (
                 f"The {self._scored_title} {metric} is within one standard error of the best from "
-                f"{_rules(enough)}. "
+                f"{counted(enough, 'rule')}. "
             )
         note += "--max-leaves sets the most rules."
 
@@ -193,7 +194,7 @@ class Study:
         changed_column = sum(question.column != original.column for question in resampled)
         note = (
             f"The question with the most gain is {original.text}. "
-            f"In {RESAMPLES} resamples of the rows it changed {changed} times, "
+            f"In {RESAMPLES} resamples of the rows it changed {counted(changed, 'time')}, "
             f"{changed_column} of them to another column."
         )
         rows = [
@@ -239,8 +240,3 @@ class Study:
             Series("training", x.ticks, training),
         ]
         return Plot(x, number_axis(metric, both), series)
-
-
-def _rules(count: int) -> str:
-    """Writes a number of rules."""
-    return "1 rule" if count == 1 else f"{count:,} rules"

@@ -6,6 +6,7 @@ from whytree_training.evaluation.protected import group_table
 from whytree_training.options import Options
 from whytree_training.publish.ensemble_facts import SAMPLE_PART, SampleFacts
 from whytree_training.publish.trained import LatestRows, Trained
+from whytree_training.wording import counted
 
 RANKING_METRICS = ("auc", "average-precision", "log-loss")
 CLASS_METRICS = ("precision", "recall")
@@ -20,8 +21,9 @@ def score_lines(trained: Trained) -> list[str]:
     description = trained.model.description
     scored = trained.held_out or trained.training
     part, title = ("held_out", "Held-out") if trained.held_out else ("training", "Training")
+    rows = counted(len(scored.data.y), "row")
     lines = [
-        f"{title} score on {len(scored.data.y):,} rows: {_main_scores(description, part)}",
+        f"{title} score on {rows}: {_main_scores(description, part)}",
         *_interval_lines(description, part),
         *(f"  {sentence}" for sentence in scoring_notes(trained)),
     ]
@@ -39,10 +41,11 @@ def size_line(description: AnyDescription) -> str:
     """Returns a line on a model's size, and on what learned it."""
     if isinstance(description, EnsembleDescription):
         trees = description.ensemble.trees
-        size = f"{len(trees):,} trees, {len(trees.covers):,} leaves, depth {trees.depth}"
+        leaves = counted(len(trees.covers), "leaf", "leaves")
+        size = f"{counted(len(trees), 'tree')}, {leaves}, depth {trees.depth}"
         return f"Ensemble: {size} ({description.algorithm})"
-    size = f"{len(description.tree.leaves):,} leaves, depth {max(description.tree.depths)}"
-    return f"Tree: {size} ({description.algorithm})"
+    leaves = counted(len(description.tree.leaves), "leaf", "leaves")
+    return f"Tree: {leaves}, depth {max(description.tree.depths)} ({description.algorithm})"
 
 
 def imported_score_lines(facts: SampleFacts) -> list[str]:
@@ -50,9 +53,9 @@ def imported_score_lines(facts: SampleFacts) -> list[str]:
     if facts.answers is None:
         return []
     description = facts.description
-    rows = len(facts.answers.y)
+    rows = counted(len(facts.answers.y), "row")
     return [
-        f"Score on the sample's {rows:,} rows: {_main_scores(description, SAMPLE_PART)}",
+        f"Score on the sample's {rows}: {_main_scores(description, SAMPLE_PART)}",
         *_interval_lines(description, SAMPLE_PART),
         *(f"  {sentence}" for sentence in [*positive_notes(description.target), SAMPLE_WARNING]),
     ]
@@ -75,7 +78,7 @@ def scoring_notes(trained: Trained) -> list[str]:
 
 def latest_title(latest: LatestRows) -> str:
     """Returns the heading of the scores on the latest rows."""
-    return f"Score on the latest {len(latest.answers.y):,} rows"
+    return f"Score on the latest {counted(len(latest.answers.y), 'row')}"
 
 
 def latest_note(latest: LatestRows, options: Options) -> str:

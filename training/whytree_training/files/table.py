@@ -14,6 +14,7 @@ from whytree.errors import WhytreeError, quoted
 from whytree.model.columns import Indexes
 from whytree.model.values import DecimalMark, as_text, fold, tidy
 from whytree_training.files.shapes import ROWS_COMPARED, looks_like_data
+from whytree_training.wording import listed
 
 MOST_COLUMNS_LISTED = 40
 MOST_FOOTER_ROWS = 20
@@ -70,13 +71,10 @@ class Table:
         headers = self.frame.columns
         nearest = get_close_matches(name, headers, n=1)
         hint = f"Did you mean {quoted(nearest[0])}? " if nearest else ""
-        listed = ", ".join(headers[:MOST_COLUMNS_LISTED])
-        if len(headers) > MOST_COLUMNS_LISTED:
-            listed += ", ..."
         remedy = f" {NO_HEADER_REMEDY}" if self._may_lack_header(name) else ""
         raise WhytreeError(
             f"{self.source} has no column {quoted(name)} {purpose}. "
-            f"{hint}Its columns are: {listed}.{remedy}"
+            f"{hint}Its columns are: {listed(headers, MOST_COLUMNS_LISTED)}.{remedy}"
         )
 
     def _may_lack_header(self, wanted: str) -> bool:

@@ -24,6 +24,7 @@ from whytree_training.files.sheets import Sheet, read_sheets
 from whytree_training.files.table import Table
 from whytree_training.files.unpacking import Content
 from whytree_training.options import Reading
+from whytree_training.wording import counted
 
 EXACT_INTEGER_LIMIT = 2**53  # of a float64
 
@@ -35,8 +36,8 @@ def read_workbook(content: Content, wanted: Collection[str], reading: Reading) -
     merge_count = _fill_merged_cells(path, sheet.rows, sheet.merges, header.rows_above)
     notices = header.notices
     if merge_count:
-        cells = "cell reaches" if merge_count == 1 else "cells reach"
-        notices += (f"{merge_count:,} merged {cells} every row and column covered.",)
+        cells = counted(merge_count, "merged cell reaches", "merged cells reach")
+        notices += (f"{cells} every row and column covered.",)
 
     positions = [position for position in sheet.rows if position >= header.rows_above]
     rows = [sheet.rows[position] for position in positions]

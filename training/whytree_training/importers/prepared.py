@@ -41,6 +41,7 @@ from whytree_training.learners.objective import Objective
 from whytree_training.options import Options
 from whytree_training.publish.ensemble_facts import SampleFacts, with_sample_facts
 from whytree_training.publish.provenance import given_options, provenance
+from whytree_training.wording import counted
 
 
 @dataclass(frozen=True)
@@ -102,8 +103,8 @@ def prepare(
     origins = tracer.trace(parts.steps, source.categories)
     if len(origins) != source.feature_count:
         raise WhytreeError(
-            f"The model takes {source.feature_count:,} features, but the steps before it make "
-            f"{len(origins):,}. Fit the pipeline as a whole."
+            f"The model takes {counted(source.feature_count, 'feature')}, but the steps before it "
+            f"make {len(origins):,}. Fit the pipeline as a whole."
         )
     check_blank_categories(source, [sample.names[origin.position] for origin in origins])
     used_columns = describe_used_columns(sample, origins, tracer)

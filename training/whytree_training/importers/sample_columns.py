@@ -8,7 +8,6 @@ import polars as pl
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.values import as_text
-from whytree_training.dataset.listing import listed
 from whytree_training.importers.scikit_learn.sample import (
     Sample,
     is_blank,
@@ -16,6 +15,7 @@ from whytree_training.importers.scikit_learn.sample import (
     object_array,
 )
 from whytree_training.importers.source_ensemble import SourceEnsemble
+from whytree_training.wording import counted, listed
 
 MOST_NAMES_LISTED = 12
 
@@ -99,7 +99,7 @@ def _check_count(names: list[str], count: int) -> None:
     """Raises unless the sample has as many columns as the model takes."""
     if len(names) != count:
         raise WhytreeError(
-            f"The model takes {count:,} columns by position, but the sample has {len(names):,} "
-            f"({listed(names, MOST_NAMES_LISTED)}). Give only the model's columns, in its order, "
-            "and name any target among them as the target."
+            f"The model takes {counted(count, 'column')} by position, but the sample has "
+            f"{len(names):,} ({listed(names, MOST_NAMES_LISTED)}). Give only the model's columns, "
+            "in its order, and name any target among them as the target."
         )

@@ -10,10 +10,10 @@ from whytree.model.columns import Floats
 from whytree.model.description import Label, Target
 from whytree.model.values import as_text
 from whytree_training.dataset.describe import decimals
-from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.dataset.target import LARGEST_TARGET, class_position
 from whytree_training.importers.scikit_learn.sample import is_blank, object_array
 from whytree_training.scores import Answers
+from whytree_training.wording import MOST_CLASSES_LISTED, listed
 
 WRONG_ORDER_CHANCE = 1e-4  # at most, of refusing a class order that is right
 UNKNOWN_TARGET_DECIMALS = 15  # without the target's column, nothing shows its precision

@@ -6,6 +6,7 @@ from whytree_training.monitoring.comparison import Comparison
 from whytree_training.monitoring.evaluation import Evaluation
 from whytree_training.monitoring.unusual import rows_in_words
 from whytree_training.scores import METRIC_TITLES, RESULT_TITLES, GroupResults
+from whytree_training.wording import counted
 
 MOST_LINES = 25  # in one table
 SOME_DRIFT = 0.1  # the customary limits of the population stability index
@@ -65,15 +66,17 @@ def _scores(evaluation: Evaluation) -> Section:
 def _changes(comparison: Comparison, row_count: int) -> Section:
     """Returns how many decisions differ from the other version's, and in which direction."""
     title = f"Changes from {comparison.model}"
-    changed = f"{comparison.changed:,} of {row_count:,}"
+    noun = "estimate" if comparison.changes is None else "decision"
+    verb = "changes" if comparison.changed == 1 else "change"
+    changed = f"{comparison.changed:,} of {counted(row_count, noun)} {verb}"
     share = f"{comparison.changed / row_count:.1%}"
     if comparison.changes is None:
-        note = f"{changed} estimates change ({share}). "
+        note = f"{changed} ({share}). "
         note += f"The mean change over all rows is {_number(comparison.mean_change)}."
         lines = [["up", f"{comparison.up:,}"], ["down", f"{comparison.down:,}"]]
         return Section(title, note, ["direction", "rows"], lines)
     lines = [[change.before, change.after, f"{change.rows:,}"] for change in comparison.changes]
-    note = f"{changed} decisions change ({share}).{_cut_note(len(lines))}"
+    note = f"{changed} ({share}).{_cut_note(len(lines))}"
     return Section(title, note, ["from", "to", "rows"], lines[:MOST_LINES])
 
 

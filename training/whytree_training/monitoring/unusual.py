@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import chain
 
 from whytree.results.predictions import Predictions
+from whytree_training.wording import counted
 
 
 class UnusualRows:
@@ -33,4 +34,4 @@ class UnusualRows:
 
 def rows_in_words(count: int) -> str:
     """Returns a count such as "1 row" or "1,200 rows"."""
-    return "1 row" if count == 1 else f"{count:,} rows"
+    return counted(count, "row")

@@ -14,7 +14,6 @@ from whytree.model.ensemble import Ensemble, EnsembleDescription
 from whytree.model.tree_builder import build_trees
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.features import TableEncoder
-from whytree_training.dataset.listing import MOST_CLASSES_LISTED, listed
 from whytree_training.learners import monotone
 from whytree_training.learners.ensembles.fitting import (
     EnsembleFitter,
@@ -29,6 +28,7 @@ from whytree_training.options import Options
 from whytree_training.publish.ensembles import ExpectedValues, checked_ensemble_file
 from whytree_training.publish.learned import Learned
 from whytree_training.publish.tree import with_only_tested
+from whytree_training.wording import MOST_CLASSES_LISTED, listed
 
 
 def learn_ensemble(

@@ -54,7 +54,9 @@ def check_size(*, trees: int, features: int, outputs: int) -> None:
     if features > MAX_COLUMNS:
         raise LimitError(f"The model has {features:,} features; the limit is {MAX_COLUMNS:,}.")
     if min(trees, features, outputs) < 1 or outputs > MAX_TREES:
-        raise ValueError(f"it has {trees} trees, {features} features and {outputs} outputs")
+        raise ValueError(
+            f"its trees, features and outputs number {trees}, {features} and {outputs}"
+        )
 
 
 def finished(source: SourceEnsemble) -> SourceEnsemble:
