@@ -1,10 +1,8 @@
 """Converts an ensemble of any library, alone or at the end of a pipeline, to a model file."""
 
-import numpy as np
 from msgspec.structs import replace
 
 from whytree.encoding.cells import ColumnCells
-from whytree.model.columns import CategoryColumn
 from whytree.model.ensemble import Ensemble, EnsembleDescription
 from whytree.model.tree_builder import build_trees
 from whytree_training.importers import settings
@@ -17,7 +15,12 @@ from whytree_training.importers.source_ensemble import SourceEnsemble
 from whytree_training.importers.targets import check_class_order
 from whytree_training.options import Options
 from whytree_training.publish.ensemble_facts import SampleFacts
-from whytree_training.publish.ensembles import ExpectedValues, checked_ensemble_file
+from whytree_training.publish.ensembles import (
+    ExpectedValues,
+    category_counts,
+    checked_ensemble_file,
+    threshold_or_costs,
+)
 
 
 def convert_ensemble(
@@ -35,24 +38,16 @@ def convert_ensemble(
 
 def _describe(prepared: Prepared, source: SourceEnsemble, name: str) -> EnsembleDescription:
     """Returns the model on the sample's own columns."""
-    category_counts = {
-        feature: len(column.categories)
-        for feature, column in enumerate(prepared.columns)
-        if isinstance(column, CategoryColumn)
-    }
     restated = prepared.restate(source.trees)
-    trees = build_trees((tree.nodes for tree in restated), category_counts)
-
-    objective = prepared.objective
-    threshold = objective.cutoff(np.empty((0, objective.classes)))
-    costs = objective.costs.tolist() if threshold is None and objective.costs is not None else []
+    trees = build_trees((tree.nodes for tree in restated), category_counts(prepared.columns))
+    threshold, costs = threshold_or_costs(prepared.objective)
     return EnsembleDescription(
         name=name,
         target=replace(prepared.target, threshold=threshold),
         columns=prepared.columns,
         ensemble=Ensemble(trees, source.link, source.base, source.divisor),
         rows=len(prepared.probe.sample.columns[0]),
-        costs=tuple(map(tuple, costs)),
+        costs=costs,
         algorithm=source.library,
         language=prepared.config.language,
         protected=settings.protected_columns(prepared.config),

@@ -10,11 +10,12 @@ from whytree.encoding.cells import ColumnCells
 from whytree.errors import WhytreeError
 from whytree.inference.model import Model
 from whytree.inference.runtime import open_session
-from whytree.model.columns import Floats
+from whytree.model.columns import CategoryColumn, Column, Floats
 from whytree.model.ensemble import Ensemble, EnsembleDescription
 from whytree.store.ensemble_validation import check_ensemble
 from whytree.store.model_file import serialize
 from whytree_training.learners.ensembles.monotone import check_monotone_ensemble
+from whytree_training.learners.objective import Objective
 from whytree_training.publish.check import graph_inputs
 from whytree_training.publish.graph import to_graph
 
@@ -43,34 +44,50 @@ def checked_ensemble_file(
     check_monotone_ensemble(description)
     file = serialize(to_graph(description), description)
     model = Model(file)
-    for check in checks:
-        if check.values is not None:
-            _check_against_original(model, check, check.values)
 
     shortened = _first_trees(description)
     if shortened is None:
-        _check_graph(file, model, checks)
-    else:
-        short_file = serialize(to_graph(shortened), shortened)
-        _check_graph(short_file, Model(short_file), checks)
+        _check_answers(model, checks, graph_file=file)
+        return file, model
+
+    _check_answers(model, [check for check in checks if check.values is not None], graph_file=None)
+    short_file = serialize(to_graph(shortened), shortened)
+    only_rows = [check._replace(values=None) for check in checks]
+    _check_answers(Model(short_file), only_rows, graph_file=short_file)
     return file, model
 
 
-def _check_against_original(model: Model, check: ExpectedValues, expected: Floats) -> None:
-    """Raises an error unless the service gives the original's values."""
-    for start, _, served in _served_parts(model, check.cells):
-        part = expected[start : start + ROWS_AT_ONCE]
-        _compare(served, part, check.tolerance, check.scale, start, "the original")
+def category_counts(columns: Sequence[Column]) -> dict[int, int]:
+    """Returns how many categories each column of them has, by its position."""
+    return {
+        position: len(column.categories)
+        for position, column in enumerate(columns)
+        if isinstance(column, CategoryColumn)
+    }
 
 
-def _check_graph(file: bytes, model: Model, checks: Sequence[ExpectedValues]) -> None:
-    """Raises an error unless the whole graph gives the service's values."""
-    session = open_session(file)
+def threshold_or_costs(rule: Objective) -> tuple[float | None, tuple[tuple[float, ...], ...]]:
+    """Returns what an ensemble decides by: a cut-off if one can say it, or else any costs."""
+    threshold = rule.cutoff(np.empty((0, rule.classes)))
+    if threshold is not None or rule.costs is None:
+        return threshold, ()
+    return None, tuple(map(tuple, rule.costs.tolist()))
+
+
+def _check_answers(
+    model: Model, checks: Sequence[ExpectedValues], graph_file: bytes | None
+) -> None:
+    """Raises unless the service answers as the original and the whole graph do, where given."""
+    session = open_session(graph_file) if graph_file else None
     for check in checks:
         for start, cells, served in _served_parts(model, check.cells):
-            labels, *chances = session.run(None, graph_inputs(model.description, cells.columns))
-            from_graph = chances[0] if chances else labels.reshape(-1, 1)
-            _compare(served, from_graph, SAME_ARITHMETIC, check.scale, start, "its own graph")
+            if check.values is not None:
+                expected = check.values[start : start + ROWS_AT_ONCE]
+                _compare(served, expected, check.tolerance, check.scale, start, "the original")
+            if session:
+                labels, *chances = session.run(None, graph_inputs(model.description, cells.columns))
+                from_graph = chances[0] if chances else labels.reshape(-1, 1)
+                _compare(served, from_graph, SAME_ARITHMETIC, check.scale, start, "its own graph")
 
 
 def _first_trees(description: EnsembleDescription) -> EnsembleDescription | None:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec.structs
-import numpy as np
 
 from whytree.encoding.cells import ColumnCells
 from whytree.errors import WhytreeError
-from whytree.model.columns import CategoryColumn, Column
+from whytree.model.columns import Column
 from whytree.model.description import features
 from whytree.model.ensemble import Ensemble, EnsembleDescription
 from whytree.model.tree_builder import build_trees
@@ -25,7 +24,12 @@ from whytree_training.learners.fit import check
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.scikit_learn_trees import read_trees
 from whytree_training.options import Options
-from whytree_training.publish.ensembles import ExpectedValues, checked_ensemble_file
+from whytree_training.publish.ensembles import (
+    ExpectedValues,
+    category_counts,
+    checked_ensemble_file,
+    threshold_or_costs,
+)
 from whytree_training.publish.learned import Learned
 from whytree_training.publish.tree import with_only_tested
 from whytree_training.wording import MOST_CLASSES_LISTED, listed
@@ -45,8 +49,7 @@ def learn_ensemble(
     fitted = EnsembleFitter(table, rule, options).fit(oriented_x, data.y)
 
     columns, ensemble = _on_own_columns(fitted, table.described_columns)
-    threshold = rule.cutoff(np.empty((0, rule.classes)))
-    decides_by_costs = rule.costs is not None and threshold is None
+    threshold, costs = threshold_or_costs(rule)
     description = EnsembleDescription(
         name=name,
         target=msgspec.structs.replace(data.target, threshold=threshold),
@@ -55,7 +58,7 @@ def learn_ensemble(
         language=data.language,
         ensemble=ensemble,
         rows=len(data.y),
-        costs=tuple(map(tuple, np.asarray(rule.costs).tolist())) if decides_by_costs else (),
+        costs=costs,
     )
     checks = [ExpectedValues(ColumnCells(data.cells, len(data.y)), fitted.values(x))]
     if also_checked:
@@ -97,10 +100,6 @@ def _on_own_columns(
         replace(fitted.bins.original_tree(tree, positions), values=tree.values * fitted.scale)
         for tree in source.trees
     )
-    category_counts = {
-        position: len(column.categories)
-        for position, column in enumerate(columns)
-        if isinstance(column, CategoryColumn)
-    }
+    built = build_trees(trees, category_counts(columns))
     base = [value * fitted.scale for value in source.base]
-    return columns, Ensemble(build_trees(trees, category_counts), source.link, base, source.divisor)
+    return columns, Ensemble(built, source.link, base, source.divisor)
