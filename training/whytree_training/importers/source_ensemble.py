@@ -27,7 +27,7 @@ class SourceEnsemble:
     # code. Every split on such a feature has `left_codes`, with UNSEEN if any other value goes
     # left. Where a model knows only the codes, these are the numbers 0, 1, 2 and so on.
     categories: Mapping[int, tuple[Label, ...]] = field(default_factory=dict)
-    classes: tuple[Label, ...] | None = None  # in the library's order; no native file has them
+    classes: tuple[Label, ...] | None = None  # in the library's order, if it names them
     warnings: tuple[str, ...] = ()
 
     @property

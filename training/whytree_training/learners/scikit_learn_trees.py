@@ -77,6 +77,12 @@ def float32_boundaries(thresholds: Floats) -> Floats:
     return np.asarray(np.where(rounds_up, np.nextafter(halfway, -np.inf), halfway))
 
 
+def bit_set_members(words: np.ndarray) -> list[int]:
+    """Returns the positions of the ones in some 32-bit words, from the first word's lowest bit."""
+    bits = np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little")
+    return list(np.flatnonzero(bits).tolist())
+
+
 def _read_forest(forest: Any) -> FittedTrees:
     """Reads a forest, which averages its trees' probabilities or numbers."""
     class_count = len(getattr(forest, "classes_", ()))
@@ -134,8 +140,7 @@ def _histogram_tree(predictor: Any, features: np.ndarray, factor: float, output:
     missing_left = nodes["missing_go_to_left"].astype(bool)
     left_codes = {}
     for node in np.flatnonzero(nodes["is_categorical"].astype(bool) & ~is_leaf).tolist():
-        words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]].astype("<u4")
-        codes = np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")).tolist()
+        codes = bit_set_members(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]])
         left_codes[node] = [*codes, UNSEEN] if missing_left[node] else codes  # as a blank goes
     return NodeArrays(
         left=np.where(is_leaf, NO_CHILD, nodes["left"].astype(np.intp)),

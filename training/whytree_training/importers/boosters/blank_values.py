@@ -14,6 +14,7 @@ import numpy as np
 
 from whytree.errors import LimitError
 from whytree.model.tree_builder import NO_CHILD, NodeArrays, build_trees
+from whytree_training.importers.copied_nodes import NewSplit, tree_of_copies
 
 MAX_NODES = 2_000_000  # in all the rewritten trees
 
@@ -61,7 +62,7 @@ class _Copy:
         self._originals: list[int] = []
         self._shares: list[float] = []  # of the original's cover
         # By new split.
-        self._splits: dict[int, tuple[int, int, float, bool]] = {}
+        self._splits: dict[int, NewSplit] = {}
         self._pending = [self._add(0, 1.0)]
 
     def finish(self, room: int, setting: str) -> NodeArrays:
@@ -74,26 +75,10 @@ class _Copy:
                     "exactly. Put blanks in place of that value, and fit it again without "
                     f"{setting}."
                 )
-        tree = self._tree
-        originals = self._originals
-        leaf = (NO_CHILD, NO_CHILD, 0.0, False)
-        nodes = [self._splits.get(node, leaf) for node in range(len(originals))]
-        left, right, thresholds, missing_left = map(np.array, zip(*nodes, strict=True))
-        return NodeArrays(
-            left=left,
-            right=right,
-            features=tree.features[originals],
-            thresholds=thresholds,
-            missing_left=missing_left,
-            values=tree.values[originals],
-            covers=tree.covers[originals] * self._shares,
-            left_codes={
-                node: tree.left_codes[original]
-                for node, original in enumerate(originals)
-                if original in tree.left_codes
-            },
-            output=tree.output,
-        )
+        originals = np.array(self._originals)
+        splits = [self._splits.get(node, NewSplit()) for node in range(len(originals))]
+        covers = self._tree.covers[originals] * self._shares
+        return tree_of_copies(self._tree, originals, splits, covers)
 
     def _add(self, original: int, share: float) -> int:
         """Returns the number of a new node."""
@@ -118,7 +103,7 @@ class _Copy:
             is_last = position == len(stretches) - 2
             rest = copies[-1] if is_last else self._add(original, share)
             takes_blanks = stretch.child == blank_child
-            self._splits[node] = (copies[position], rest, stretch.end, takes_blanks)
+            self._splits[node] = NewSplit(copies[position], rest, stretch.end, takes_blanks)
             node = rest
 
     def _stretches(self, split: int, blank_child: int) -> list[_Stretch]:

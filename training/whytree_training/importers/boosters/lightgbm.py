@@ -16,6 +16,7 @@ from whytree_training.importers.boosters import shared
 from whytree_training.importers.boosters.blank_values import BlankRange, with_blank_range
 from whytree_training.importers.boosters.lightgbm_features import Feature, read_features
 from whytree_training.importers.source_ensemble import SourceEnsemble, unreal_rates_notice
+from whytree_training.learners.scikit_learn_trees import bit_set_members
 
 LIBRARY = "LightGBM"
 LINKS: dict[str, Link] = {
@@ -178,9 +179,7 @@ def _read_tree(
 def _set_members(fields: Fields, number: int) -> list[int]:
     """Returns the members of one of a tree's bit sets."""
     start, end = map(int, fields["cat_boundaries"].split()[number : number + 2])
-    words = np.array(fields["cat_threshold"].split()[start:end], "<u4")
-    bits = np.unpackbits(words.view(np.uint8), bitorder="little")
-    return list(np.flatnonzero(bits).tolist())
+    return bit_set_members(np.array(fields["cat_threshold"].split()[start:end], np.uint32))
 
 
 def _with_ordered_categories(tree: NodeArrays, features: list[Feature]) -> NodeArrays:

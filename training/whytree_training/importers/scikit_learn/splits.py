@@ -14,6 +14,7 @@ from whytree.errors import WhytreeError
 from whytree.model.columns import Floats, Indexes, NumberColumn
 from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree_training.importers.scikit_learn.columns import UsedColumn
+from whytree_training.importers.scikit_learn.fitted_splits import FittedSplits
 from whytree_training.importers.scikit_learn.probe import REFUSALS, FeatureProbe
 from whytree_training.importers.scikit_learn.steps import Origin
 from whytree_training.importers.scikit_learn.stretches import Stretches, unfold
@@ -33,22 +34,6 @@ class RestatedTree(NamedTuple):
     originals: Indexes  # each node's number in the tree as it was fitted
 
 
-class _Test(NamedTuple):
-    """What some splits ask of their feature."""
-
-    threshold: float
-    left_codes: tuple[float, ...] | None
-    missing_left: bool
-
-    def goes_left(self, values: Floats) -> np.ndarray:
-        """Returns whether each of the feature's values goes left."""
-        if self.left_codes is None:
-            passes = values <= self.threshold
-        else:
-            passes = np.isin(values, self.left_codes)
-        return np.where(np.isnan(values), self.missing_left, passes)
-
-
 def restate_trees(
     trees: Sequence[NodeArrays],
     probe: FeatureProbe,
@@ -64,7 +49,7 @@ def restate_trees(
 
 
 class _Restater:
-    """Holds the nodes of all the trees end to end, as they were fitted and as restated."""
+    """Holds the restated nodes of all the trees, numbered as in `FittedSplits`."""
 
     def __init__(
         self, trees: Sequence[NodeArrays], probe: FeatureProbe, origins: Sequence[Origin]
@@ -72,22 +57,15 @@ class _Restater:
         self._trees = trees
         self._probe = probe
         self._origins = origins
-        self._starts = np.cumsum([0, *(len(tree.left) for tree in trees)]).tolist()
-        self._thresholds = np.concatenate([tree.thresholds for tree in trees], dtype=float)
-        self._missing_left = np.concatenate([tree.missing_left for tree in trees]).astype(bool)
-        self._left_is_larger = np.concatenate([_left_is_larger(tree) for tree in trees])
-        self._left_codes = {
-            start + node: codes
-            for start, tree in zip(self._starts, trees, strict=False)
-            for node, codes in tree.left_codes.items()
-        }
-        self._splits = _splits_by_feature(trees)
+        self._fitted = FittedSplits(trees)
+        self._splits = self._fitted.by_feature
 
-        self._new_thresholds = self._thresholds.copy()
-        self._new_missing_left = self._missing_left.copy()
-        self._is_mirrored = np.zeros(len(self._thresholds), bool)  # its branches change sides
+        self._new_thresholds = self._fitted.thresholds.copy()
+        self._new_missing_left = self._fitted.missing_left.copy()
+        node_count = len(self._new_thresholds)
+        self._is_mirrored = np.zeros(node_count, bool)  # its branches change sides
         # For a split that is no plain cut: its place in `_forms`, which many splits share.
-        self._form_numbers = np.full(len(self._thresholds), -1, np.int32)
+        self._form_numbers = np.full(node_count, -1, np.int32)
         self._forms: list[Stretches | list[int]] = []
 
     def restate(self, used_columns: Sequence[UsedColumn]) -> None:
@@ -114,7 +92,7 @@ class _Restater:
 
     def trees(self, column_numbers: Indexes) -> Iterator[RestatedTree]:
         """Yields each tree as restated. `column_numbers` are by feature."""
-        for start, tree in zip(self._starts, self._trees, strict=False):
+        for start, tree in zip(self._fitted.starts, self._trees, strict=False):
             nodes = slice(start, start + len(tree.left))
             is_mirrored = self._is_mirrored[nodes]
             form_numbers = self._form_numbers[nodes]
@@ -145,7 +123,7 @@ class _Restater:
         blanks = self._probe.sample.blanks(used.position)
         rows = [self._features_unless_refused(used.position, blank) for blank in blanks]
         for feature in features:
-            first, *others = [self._goes_left(feature, row) for row in rows]
+            first, *others = [self._fitted.goes_left(feature, row) for row in rows]
             if any((other != first).any() for other in others):
                 raise WhytreeError(
                     f"The pipeline tells apart kinds of blank in {used.column.name}, "
@@ -165,8 +143,8 @@ class _Restater:
             table[batch] = self._probe.features_of(used.position, categories[batch])[:, features]
 
         for feature, values in zip(features, table.T, strict=True):
-            self._is_mirrored[self._splits[feature]] = self._goes_left(feature, unseen_row)
-            for test, splits in self._tests(feature, values):
+            self._is_mirrored[self._splits[feature]] = self._fitted.goes_left(feature, unseen_row)
+            for test, splits in self._fitted.tests(feature, values):
                 goes_left = test.goes_left(values)
                 is_mirrored = self._is_mirrored[splits]
                 self._set_form(splits[~is_mirrored], np.flatnonzero(goes_left).tolist())
@@ -180,12 +158,12 @@ class _Restater:
             cuts = float32_boundaries(cuts)
         in_last_bin = np.nextafter(cuts[-1], np.inf) if len(cuts) else used.column.typical
         values = self._probe.features_of(used.position, [*cuts, in_last_bin])[:, feature]
-        for test, splits in self._tests(feature, values):
+        for test, splits in self._fitted.tests(feature, values):
             self._set_stretches(splits, cuts.tolist(), test.goes_left(values).tolist())
 
     def _restate_thresholds(self, rising: dict[int, UsedColumn]) -> None:
         """Restates the splits on features that never fall as their column rises."""
-        asked = {feature: self._thresholds[self._splits[feature]] for feature in rising}
+        asked = {feature: self._fitted.thresholds[self._splits[feature]] for feature in rising}
         for feature, thresholds in self._in_column_units(rising, asked).items():
             self._new_thresholds[self._splits[feature]] = thresholds
         if self._probe.absent_is_blank:
@@ -221,7 +199,7 @@ class _Restater:
 
     def _send_as_blank(self, feature: int, above: float, at_most: float) -> None:
         """Makes a stretch of a column's numbers go the way of a missing feature."""
-        for test, splits in self._tests(feature):
+        for test, splits in self._fitted.tests(feature):
             threshold = float(self._new_thresholds[splits[0]])
             cuts = sorted(cut for cut in {above, at_most, threshold} if np.isfinite(cut))
             goes_left = [
@@ -230,46 +208,12 @@ class _Restater:
             ]
             self._set_stretches(splits, cuts, goes_left)
 
-    def _tests(self, feature: int, values: Floats | None = None) -> Iterator[tuple[_Test, Indexes]]:
-        """Yields each distinct test of a feature, with the splits that make it.
-
-        If the feature has only some `values`, thresholds between the same two are one test.
-        """
-        splits = self._splits[feature]
-        if splits[0] in self._left_codes:
-            by_test: dict[_Test, list[int]] = {}
-            for split in splits.tolist():
-                test = _Test(0.0, tuple(self._left_codes[split]), bool(self._missing_left[split]))
-                by_test.setdefault(test, []).append(split)
-            yield from ((test, np.array(alike)) for test, alike in by_test.items())
-            return
-        for missing_left in (False, True):
-            some = splits[self._missing_left[splits] == missing_left]
-            thresholds = self._thresholds[some]
-            if values is not None:
-                known = np.unique(np.append(values[~np.isnan(values)], -np.inf))
-                thresholds = known[np.searchsorted(known, thresholds, side="right") - 1]
-            for threshold, places in _places_by_value(thresholds).items():
-                yield _Test(threshold, None, missing_left), some[places]
-
     def _features_unless_refused(self, position: int, value: Any) -> Floats | None:
         """Returns the features for one value of a column, or None if the pipeline raises."""
         try:
             return np.asarray(self._probe.features_of(position, [value])[0])
         except REFUSALS:
             return None
-
-    def _goes_left(self, feature: int, row: Floats | None) -> np.ndarray:
-        """Returns a row's way at each of a feature's splits: the larger branch, without a row."""
-        splits = self._splits[feature]
-        if row is None:
-            return np.asarray(self._left_is_larger[splits])
-        value = row[feature]
-        if np.isnan(value):
-            return np.asarray(self._missing_left[splits])
-        if splits[0] in self._left_codes:
-            return np.array([value in self._left_codes[split] for split in splits.tolist()])
-        return np.asarray(value <= self._thresholds[splits])
 
     def _set_stretches(self, splits: Indexes, cuts: list[float], goes_left: list[bool]) -> None:
         """Restates some splits by the way that each stretch goes, as a plain cut where possible."""
@@ -286,26 +230,6 @@ class _Restater:
         if len(splits):
             self._form_numbers[splits] = len(self._forms)
             self._forms.append(form)
-
-
-def _splits_by_feature(trees: Sequence[NodeArrays]) -> dict[int, Indexes]:
-    """Returns the splits on each tested feature, numbered through all the trees' nodes."""
-    features = np.concatenate([tree.features for tree in trees])
-    splits = np.flatnonzero(np.concatenate([tree.left != NO_CHILD for tree in trees]))
-    by_feature = _places_by_value(features[splits])
-    return {feature: splits[places] for feature, places in by_feature.items()}
-
-
-def _places_by_value(values: np.ndarray) -> dict[Any, Indexes]:
-    """Returns where each distinct value occurs."""
-    order = np.argsort(values, kind="stable")
-    distinct, starts = np.unique(values[order], return_index=True)
-    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
-
-
-def _left_is_larger(tree: NodeArrays) -> np.ndarray:
-    """Returns for each node whether at least half of its training rows went left."""
-    return np.asarray(tree.covers[tree.left] >= tree.covers[tree.right])
 
 
 def _unseen_value(categories: list[Any]) -> str | float:

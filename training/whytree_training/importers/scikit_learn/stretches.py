@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from whytree.errors import LimitError
 from whytree.model.columns import Indexes
 from whytree.model.tree_builder import NO_CHILD, NodeArrays
+from whytree_training.importers.copied_nodes import NewSplit, tree_of_copies
 
 MOST_NODES = 200_000  # in one rewritten tree
 
@@ -50,13 +50,15 @@ def unfold(tree: NodeArrays, stretches: Mapping[int, Stretches]) -> tuple[NodeAr
     The copies of a leaf share its cover equally.
     """
     places = [_Place(0, {})]
-    sources, left, thresholds, missing_left = [], [], [], []
+    sources = []
+    splits = []
     for place in places:  # which grows as children are found
         node, threshold, blank_left, children = _next_split(tree, stretches, place)
         sources.append(node)
-        left.append(len(places) if children else NO_CHILD)
-        thresholds.append(threshold)
-        missing_left.append(blank_left)
+        if children:
+            splits.append(NewSplit(len(places), len(places) + 1, threshold, blank_left))
+        else:
+            splits.append(NewSplit())
         places += children
         if len(places) > MOST_NODES:
             raise LimitError(
@@ -65,23 +67,8 @@ def unfold(tree: NodeArrays, stretches: Mapping[int, Stretches]) -> tuple[NodeAr
             )
 
     originals = np.array(sources)
-    left_children = np.array(left)
-    unfolded = replace(
-        tree,
-        left=left_children,
-        right=np.where(left_children == NO_CHILD, NO_CHILD, left_children + 1),
-        features=tree.features[originals],
-        thresholds=np.array(thresholds),
-        missing_left=np.array(missing_left),
-        values=tree.values[originals],
-        covers=tree.covers[originals] / np.bincount(originals)[originals],
-        left_codes={
-            copy: tree.left_codes[node]
-            for copy, node in enumerate(sources)
-            if node in tree.left_codes
-        },
-    )
-    return unfolded, originals
+    covers = tree.covers[originals] / np.bincount(originals)[originals]
+    return tree_of_copies(tree, originals, splits, covers), originals
 
 
 def _next_split(
