@@ -18,8 +18,8 @@ from whytree.errors import InputError, WhytreeError
 from whytree.inference.model import Model
 from whytree_training.evaluation.report import imported_report
 from whytree_training.learners.ensembles import settings
-from whytree_training.publish.ensemble_facts import with_sample_facts
 from whytree_training.publish.ensembles import checked_ensemble_file
+from whytree_training.publish.facts import with_sample_facts
 
 both = pytest.mark.parametrize("algorithm", ["forest", "boosted"])
 

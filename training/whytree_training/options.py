@@ -130,6 +130,11 @@ class Options(Reading):
         """Whether the algorithm fits many trees."""
         return self.algorithm in ("forest", "boosted")
 
+    @property
+    def is_textbook(self) -> bool:
+        """Whether the algorithm is one that textbooks define."""
+        return self.algorithm in ("cart", "c45", "id3")
+
     def __post_init__(self) -> None:
         """Refuses a number that is out of its option's range, and options that clash."""
         for name, minimum in _MINIMUMS.items():

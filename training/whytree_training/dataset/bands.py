@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from whytree.encoding.cells import FactorizedCells
 from whytree.model.columns import DateColumn, Floats, NumberColumn
 from whytree.model.values import as_text
 from whytree_training.dataset.distribution import band_edges
@@ -28,6 +29,12 @@ def bands(column: NumberColumn | DateColumn, values: Floats) -> tuple[list[str],
         between = [f"{past} {start}, up to {end}" for start, end in pairwise(written)]
         names = [f"up to {written[0]}", *between, f"{past} {written[-1]}"]
     return names, np.where(np.isnan(values), np.nan, np.searchsorted(ends, values))
+
+
+def with_blank_group(names: list[str], positions: Floats) -> FactorizedCells:
+    """Returns each row's group, with one more group for the rows whose position is NaN."""
+    filled = np.nan_to_num(positions, nan=len(names)).astype(np.intp)
+    return FactorizedCells([*names, BLANK_GROUP], filled)
 
 
 def _plain_edge(edge: float, distinct: Floats) -> float:

@@ -5,12 +5,34 @@ import polars as pl
 
 from whytree.encoding.cells import FactorizedCells
 from whytree.errors import InputError, WhytreeError, quoted
-from whytree.model.columns import Column, Floats, NumberColumn
-from whytree.model.values import INFINITE, DecimalMark, as_text, fold, is_blank_word
+from whytree.model.columns import Column, Floats, Indexes, NumberColumn
+from whytree.model.values import INFINITE, DecimalMark, as_text, fold, is_blank_word, tidy
 from whytree_training.options import Reading
+
+# A column's cells: floats for numbers and dates, distinct texts for categories and text.
+Cells = Floats | FactorizedCells
 
 SAMPLE_SIZE = 300  # distinct cells
 ROWS_SAMPLED = 10 * SAMPLE_SIZE
+
+
+def take(cells: Cells, rows: Indexes) -> Cells:
+    """Returns the cells of the rows at these positions."""
+    if isinstance(cells, FactorizedCells):
+        return FactorizedCells(cells.distinct, cells.positions[rows])
+    return cells[rows]
+
+
+def is_empty(cells: Cells) -> bool:
+    """Returns whether every cell is blank."""
+    if isinstance(cells, FactorizedCells):
+        return not any(tidy(str(cell)) for cell in cells.distinct)
+    return bool(np.isnan(cells).all())
+
+
+def count_rows(cells: Cells) -> int:
+    """Returns how many rows a column has."""
+    return len(cells.positions if isinstance(cells, FactorizedCells) else cells)
 
 
 def factorize(series: pl.Series) -> FactorizedCells:

@@ -11,7 +11,7 @@ from whytree.errors import WhytreeError
 from whytree.model.columns import Column, Floats, Indexes, NumberColumn, TextColumn
 from whytree.model.description import Target
 from whytree.model.values import DecimalMark, tidy
-from whytree_training.dataset.cells import missing_words
+from whytree_training.dataset.cells import Cells, missing_words, take
 from whytree_training.dataset.config import (
     Config,
     check_within_limits,
@@ -21,9 +21,8 @@ from whytree_training.dataset.config import (
 )
 from whytree_training.dataset.conventions import decimal_marks
 from whytree_training.dataset.feature_columns import TypedColumns, type_columns
-from whytree_training.dataset.features import Features
+from whytree_training.dataset.features import Features, TableEncoder
 from whytree_training.dataset.footer import without_footer
-from whytree_training.dataset.kinds import Cells, take
 from whytree_training.dataset.originals import Original, sample_originals
 from whytree_training.dataset.reading_notices import target_notices
 from whytree_training.dataset.repeats import groups_of_copies
@@ -84,6 +83,11 @@ class Dataset:
                 for name, cells in self.protected.items()
             },
         )
+
+    def encode(self, options: Options) -> tuple[TableEncoder, Features]:
+        """Returns an encoder that is fitted to these rows, and their features."""
+        encoder = TableEncoder(self.columns, self.kept, textbook=options.is_textbook)
+        return encoder, self.annotate(encoder.fit_transform(self.cells))
 
     def annotate(self, x: Features) -> Features:
         """Returns these rows' features with their weights, groups and times."""
@@ -213,9 +217,8 @@ def _with_side_columns(
     }
     data = replace(data, protected=protected)
     if roles.time is not None:
-        return replace(
-            data, times=read_times(table, roles.time, marks.get(roles.time, "."), options)
-        )
+        times = read_times(table, roles.time, marks.get(roles.time, "."), options)
+        return replace(data, times=times)
     if roles.group is not None:
         return replace(data, groups=read_groups(table, roles.group))
     return replace(data, groups=groups_of_copies(data.columns, data.cells))

@@ -10,9 +10,9 @@ from whytree.encoding.cells import FactorizedCells
 from whytree.errors import quoted
 from whytree.model.calendar import DAY
 from whytree.model.columns import DateColumn, Floats
-from whytree.model.values import has_zone, read_moment, tidy
+from whytree.model.values import has_zone, tidy
 from whytree_training.dataset.cells import filled_sample, missing_words
-from whytree_training.dataset.date_orders import ORDERS, date_order
+from whytree_training.dataset.date_orders import could_be_date, date_order
 from whytree_training.dataset.numbered_dates import number_form
 from whytree_training.dataset.strays import is_all_read
 from whytree_training.files.table import Table
@@ -61,7 +61,7 @@ def declared_dates(
 
 def _are_mostly_dates(sample: list[str]) -> bool:
     """Returns whether over half of some filled cells are dates, in any order."""
-    dates = sum(any(read_moment(cell, order) is not None for order in ORDERS) for cell in sample)
+    dates = sum(map(could_be_date, sample))
     return dates > len(sample) / 2 and not all(map(_is_season, sample))
 
 

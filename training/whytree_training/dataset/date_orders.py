@@ -57,6 +57,11 @@ def date_order(
     return possible[0]
 
 
+def could_be_date(text: str) -> bool:
+    """Returns whether the text is a date in some order of its parts."""
+    return any(read_moment(text, order) is not None for order in ORDERS)
+
+
 def unclear_order_error(
     table: Table, row: int, name: str, text: str, orders: list[DateOrder]
 ) -> WhytreeError:
@@ -84,7 +89,7 @@ def _needs_order(text: str) -> bool:
     """Returns whether the text is a date only once the order of its parts is known."""
     if _STARTS_WITH_FULL_YEAR.match(text) or read_moment(text) is not None:
         return False
-    return any(read_moment(text, order) is not None for order in ORDERS)
+    return could_be_date(text)
 
 
 def _has_year_last(texts: list[str]) -> bool:
@@ -106,6 +111,6 @@ def _first_and_last_numbers(texts: list[str]) -> tuple[set[int], set[int]]:
 
 def _are_days_beside_years(days: set[int], years: set[int]) -> bool:
     """Returns whether some numbers spread over a month, and others have far fewer values."""
-    return (
-        bool(days) and max(days) - min(days) >= LEAST_SPREAD_OF_DAYS and len(days) >= 2 * len(years)
-    )
+    if not days:
+        return False
+    return max(days) - min(days) >= LEAST_SPREAD_OF_DAYS and len(days) >= 2 * len(years)

@@ -19,9 +19,9 @@ from whytree.model.columns import (
 )
 from whytree.model.values import INFINITE, fold, tidy
 from whytree.model.words import words
+from whytree_training.dataset.cells import Cells
 from whytree_training.dataset.config import check_within_limits
 from whytree_training.dataset.identifiers import rare_below
-from whytree_training.dataset.kinds import Cells
 from whytree_training.dataset.vocabulary import describe_text
 
 FLOAT_DIGITS = 15  # the decimal digits that a float64 always keeps

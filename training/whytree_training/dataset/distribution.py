@@ -11,7 +11,7 @@ import numpy as np
 from whytree.encoding.cells import FactorizedCells
 from whytree.model.columns import CategoryColumn, Column, Floats, Indexes, TextColumn
 from whytree.model.description import Distribution
-from whytree_training.dataset.kinds import Cells
+from whytree_training.dataset.cells import Cells
 
 MOST_BANDS = 10
 ROWS_PER_BAND = 40  # with fewer, chance alone would look like drift

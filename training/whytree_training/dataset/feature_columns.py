@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from whytree.model.columns import CategoryColumn, Column, TextColumn
 from whytree.model.values import DecimalMark, tidy
-from whytree_training.dataset.cells import factorize, missing_words
+from whytree_training.dataset.cells import Cells, factorize, is_empty, missing_words
 from whytree_training.dataset.config import ColumnConfig, configure_column
 from whytree_training.dataset.identifiers import why_identifier, why_uninformative
-from whytree_training.dataset.kinds import Cells, infer_column, is_empty
+from whytree_training.dataset.kinds import infer_column
 from whytree_training.dataset.reading_notices import reading_notices
 from whytree_training.dataset.roles import ColumnRoles
 from whytree_training.files.table import Table
@@ -40,9 +40,8 @@ def type_columns(
     def type_column(header: str) -> tuple[Column, Cells]:
         return _type_column(table, header, roles, marks.get(header, "."), options)
 
-    with ThreadPoolExecutor(
-        pl.thread_pool_size()
-    ) as pool:  # Polars works on a column in one thread
+    # Polars works on a column in one thread, so the columns are typed side by side.
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         typed = dict(zip(roles.features, pool.map(type_column, roles.features), strict=True))
     reasons = _reasons_to_leave_out(all_rows, typed, roles.kept)
 

@@ -22,13 +22,14 @@ from whytree.model.columns import (
     TextColumn,
 )
 from whytree.model.values import INFINITE
+from whytree_training.dataset.cells import Cells, count_rows
 from whytree_training.dataset.describe import describe
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW, MANY_VALUES
-from whytree_training.dataset.kinds import Cells
 
 # Weekdays are categories, numbered from 1. Months and hours are ordered, so that rules name runs.
 WEEKDAY_CODES = 8
 FEWEST_DAYS_FOR_PART: dict[CalendarPart, int] = {"weekday": 13, "month": 540, "hour": 2}
+LEAST_WEIGHT = 1e-12  # of a row, so that any set of rows has a mean
 TFIDF_DECIMALS = 15  # other word weights are whole numbers
 
 
@@ -83,6 +84,12 @@ class Features:
     def is_word(self, feature: int) -> bool:
         return feature >= self.column_count
 
+    def row_weights(self) -> Floats:
+        """Returns each row's weight, which is 1 where none are given."""
+        if self.weights is None:
+            return np.ones(len(self))
+        return np.maximum(self.weights, LEAST_WEIGHT)
+
     def values(self, feature: int) -> Floats:
         """Returns one feature's value in every row."""
         if not self.is_word(feature):
@@ -117,9 +124,8 @@ class TableEncoder:
             described = describe(column, values)
             if isinstance(described, DateColumn):
                 assert not isinstance(values, FactorizedCells)
-                described = msgspec.structs.replace(
-                    described, parts=_useful_parts(described, values)
-                )
+                parts = _useful_parts(described, values)
+                described = msgspec.structs.replace(described, parts=parts)
             self.described_columns.append(described)
             if isinstance(described, CategoryColumn) and described.name not in self.kept:
                 assert isinstance(values, FactorizedCells)
@@ -130,12 +136,11 @@ class TableEncoder:
 
     def transform(self, cells: Sequence[Cells]) -> Features:
         """Returns the features of the rows whose cells are given, column by column."""
-        row_count = _count_rows(cells[0])
+        row_count = count_rows(cells[0])
         dense = np.zeros((row_count, len(cells) + len(self._parts)), order="F")
         word_blocks = [sparse.csc_array((row_count, 0))]
-        for position, (column, values) in enumerate(
-            zip(self.described_columns, cells, strict=True)
-        ):
+        for position, column in enumerate(self.described_columns):
+            values = cells[position]
             if not isinstance(values, FactorizedCells):
                 dense[:, position] = _within_reach(column, values)
             elif isinstance(column, TextColumn):
@@ -152,11 +157,7 @@ class TableEncoder:
         words = sparse.hstack(word_blocks, format="csc")
         sizes = [_count_unordered_categories(column) for column in self.described_columns]
         sizes += [WEEKDAY_CODES if part == "weekday" else 0 for *_, part in self._parts]
-        monotone = {
-            position: 1 if column.monotone == "up" else -1
-            for position, column in enumerate(self.described_columns)
-            if column.monotone
-        }
+        monotone = monotone_directions(self.described_columns)
         return Features(dense, words, sizes, self._pools, monotone)
 
     def fit_transform(self, cells: Sequence[Cells]) -> Features:
@@ -184,6 +185,15 @@ class TableEncoder:
             if isinstance(column, DateColumn)
             for part in column.parts
         ]
+
+
+def monotone_directions(columns: Sequence[Column]) -> dict[int, int]:
+    """Returns the columns' monotone limits, in the form of `Features.monotone`."""
+    return {
+        position: 1 if column.monotone == "up" else -1
+        for position, column in enumerate(columns)
+        if column.monotone
+    }
 
 
 def _within_reach(column: Column, values: Floats) -> Floats:
@@ -219,10 +229,6 @@ def _are_whole_months(column: DateColumn, days: Floats) -> bool:
     return bool((column.part(days, "month") != column.part(days - 1, "month")).all())
 
 
-def _count_rows(cells: Cells) -> int:
-    return len(cells.positions if isinstance(cells, FactorizedCells) else cells)
-
-
 def _count_unordered_categories(column: Column) -> int:
     if isinstance(column, CategoryColumn) and not column.ordered:
         return len(column.categories)
@@ -232,7 +238,7 @@ def _count_unordered_categories(column: Column) -> int:
 def _word_weights(column: TextColumn, cells: FactorizedCells) -> sparse.csc_array:
     """Returns the weight of each of the column's words in each row."""
     rows, terms, weights, _ = column.weigh(cells.cells())
-    shape = (_count_rows(cells), len(column.terms))
+    shape = (count_rows(cells), len(column.terms))
     return sparse.csc_array((weights, (rows, terms)), shape=shape)
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from whytree.encoding.cells import FactorizedCells
 from whytree.model.columns import CategoryColumn, Column, Floats, NumberColumn
 from whytree.model.values import fold
-from whytree_training.dataset.cells import numbers
+from whytree_training.dataset.cells import Cells, numbers
 
 MANY_VALUES = 50
 FEWEST_ROWS_EACH = 10  # on average, among many values
@@ -35,7 +35,7 @@ def rare_below(values: int, filled: int, rows: int) -> float:
     return min(FEWEST_ROWS_TO_SHOW, max(FEWEST_ROWS_IN_COMMON, rows * RARE_PERCENT / 100))
 
 
-def why_identifier(column: Column, cells: Floats | FactorizedCells) -> str | None:
+def why_identifier(column: Column, cells: Cells) -> str | None:
     """Returns why the column looks like ids, names or addresses, or None if it does not."""
     if not isinstance(column, CategoryColumn):
         return None
@@ -54,9 +54,7 @@ def why_identifier(column: Column, cells: Floats | FactorizedCells) -> str | Non
     return None
 
 
-def why_uninformative(
-    column: Column, cells: Floats | FactorizedCells, written: pl.Series
-) -> str | None:
+def why_uninformative(column: Column, cells: Cells, written: pl.Series) -> str | None:
     """Returns why the column is worth learning from only if there is no other, or None.
 
     `written` is the column as the table has it, with the rows that have no target.

@@ -3,23 +3,18 @@
 It never retypes silently: doubt is an error with a remedy.
 """
 
-import numpy as np
 import polars as pl
 
-from whytree.encoding.cells import FactorizedCells
 from whytree.errors import quoted
-from whytree.model.columns import CategoryColumn, Column, Floats, Indexes, TextColumn
+from whytree.model.columns import CategoryColumn, Column, TextColumn
 from whytree.model.values import DecimalMark, tidy
-from whytree_training.dataset.cells import factorize, filled_sample, missing_words
+from whytree_training.dataset.cells import Cells, factorize, filled_sample, missing_words
 from whytree_training.dataset.date_columns import as_dates, declared_dates
 from whytree_training.dataset.number_columns import as_numbers
 from whytree_training.dataset.prose import is_prose
 from whytree_training.dataset.versions import are_versions
 from whytree_training.files.table import Table
 from whytree_training.options import Reading
-
-# A column's cells: floats for numbers and dates, distinct texts for categories and text.
-Cells = Floats | FactorizedCells
 
 
 def infer_column(
@@ -46,17 +41,3 @@ def infer_column(
     if dates is not None:
         return dates
     return (TextColumn(name=name) if is_prose(cells) else categories), cells
-
-
-def take(cells: Cells, rows: Indexes) -> Cells:
-    """Returns the cells of the rows at these positions."""
-    if isinstance(cells, FactorizedCells):
-        return FactorizedCells(cells.distinct, cells.positions[rows])
-    return cells[rows]
-
-
-def is_empty(cells: Cells) -> bool:
-    """Returns whether every cell is blank."""
-    if isinstance(cells, FactorizedCells):
-        return not any(tidy(str(cell)) for cell in cells.distinct)
-    return bool(np.isnan(cells).all())

@@ -18,9 +18,9 @@ from whytree_training.dataset.units import (
     units_in,
 )
 from whytree_training.dataset.versions import are_versions
+from whytree_training.files.python_values import EXACT_INTEGER_LIMIT
 from whytree_training.files.table import Table
 
-EXACT_INTEGER_LIMIT = 2**53  # of a float64
 FEWEST_ROWS_TO_DOUBT_A_CODE = 20
 _LEADING_ZERO = r"^\s*0\d+\s*$"
 _LEADING_ZERO_BEFORE_UNIT = r"^\s*0\d+\p{L}"

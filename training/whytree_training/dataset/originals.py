@@ -8,8 +8,7 @@ import polars as pl
 from whytree.encoding.cells import FactorizedCells
 from whytree.model.columns import Floats, Indexes
 from whytree.model.values import Cell
-from whytree_training.dataset.cells import as_texts
-from whytree_training.dataset.kinds import Cells, take
+from whytree_training.dataset.cells import Cells, as_texts, take
 from whytree_training.files.table import Table
 
 CELLS_IN_ALL = 200_000

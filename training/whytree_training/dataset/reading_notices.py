@@ -19,8 +19,7 @@ from whytree.model.values import (
     read_numbered_date,
     tidy,
 )
-from whytree_training.dataset.cells import as_texts, factorize, filled_sample, sample_texts
-from whytree_training.dataset.kinds import Cells
+from whytree_training.dataset.cells import Cells, as_texts, factorize, filled_sample, sample_texts
 from whytree_training.dataset.number_columns import are_periods
 from whytree_training.dataset.units import are_durations, units_in
 from whytree_training.dataset.versions import are_versions
@@ -117,10 +116,8 @@ def _about_dates(series: pl.Series, column: DateColumn, values: Floats) -> list[
     """Returns how a date is read, unless it is written in ISO form anyway."""
     row = _first_filled_row(values)
     written = as_texts(series[row : row + 1])[0]
-    if (
-        written.strip().startswith(str(column.write(values[row]))[:10])
-        or series.dtype.is_temporal()
-    ):
+    iso_day = str(column.write(values[row]))[:10]
+    if series.dtype.is_temporal() or written.strip().startswith(iso_day):
         return []
     how = f"dates as {column.form}" if column.form else "dates"
     return [f"{column.name}: read as {how}, {_example(series, column, values)}."]

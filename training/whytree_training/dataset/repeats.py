@@ -12,7 +12,7 @@ import polars as pl
 from whytree.encoding.cells import FactorizedCells
 from whytree.model.columns import Column, Indexes, TextColumn
 from whytree.model.values import fold
-from whytree_training.dataset.kinds import Cells
+from whytree_training.dataset.cells import Cells
 
 TIMES_CHANCE = 10  # repeats are copies if there are this many times as many as chance gives
 MOST_COLUMNS_COMPARED = 30

@@ -71,9 +71,8 @@ def assign_roles(
 
     categorical = named["--categorical"]
     categorical |= {header for header, entry in configs.items() if entry.order or entry.names}
-    unread = (
-        (named["--ignore"] | named["--group"]) - named["--time"] - named["--weight"] - protected
-    )
+    needs_values = named["--time"] | named["--weight"] | protected
+    unread = (named["--ignore"] | named["--group"]) - needs_values
     not_inferred = unread | named["--text"] | categorical
     not_learned = named["--target"] | named["--ignore"] | named["--group"] | named["--weight"]
     not_learned |= protected

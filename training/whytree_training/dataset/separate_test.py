@@ -4,19 +4,19 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from whytree.errors import WhytreeError, quoted
+from whytree.errors import WhytreeError
 from whytree.model.columns import Floats
 from whytree.model.description import Target, TreeDescription
 from whytree.model.tree import Tree
 from whytree.model.values import DecimalMark
+from whytree_training.dataset.cells import is_empty
 from whytree_training.dataset.conventions import decimal_marks
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.footer import without_footer
-from whytree_training.dataset.kinds import is_empty
 from whytree_training.dataset.rows import counted_rows
 from whytree_training.dataset.scoring import ModelReader
 from whytree_training.dataset.side_columns import read_protected
-from whytree_training.dataset.target import read_known_target
+from whytree_training.dataset.target import empty_target_error, read_known_target
 from whytree_training.files.reading import read_table
 from whytree_training.files.table import Table
 from whytree_training.options import Options
@@ -83,5 +83,5 @@ def _read_target(
     """Returns the training table's target and each row's value of it. Some row must have one."""
     y = read_known_target(table, header, mark, known)
     if is_empty(y):
-        raise WhytreeError(f"{table.source} has no rows with a value in {quoted(known.name)}.")
+        raise empty_target_error(table, known.name)
     return known, y

@@ -12,7 +12,7 @@ from whytree.model.columns import (
     NumberColumn,
 )
 from whytree.model.values import INFINITE, DecimalMark, fold, tidy
-from whytree_training.dataset.bands import BLANK_GROUP, bands
+from whytree_training.dataset.bands import bands, with_blank_group
 from whytree_training.dataset.cells import factorize, missing_words, numbers
 from whytree_training.dataset.describe import describe_categories
 from whytree_training.dataset.kinds import infer_column
@@ -76,15 +76,9 @@ def read_protected(
         column, values = infer_column(table, header, mark, reading)
         if isinstance(column, NumberColumn | DateColumn):
             assert not isinstance(values, FactorizedCells)
-            return _with_blanks(*bands(column, values))
+            return with_blank_group(*bands(column, values))
     cells = factorize(table.frame[header])
     described = describe_categories(
         CategoryColumn(name=tidy(header), missing=missing_words(reading)), cells
     )
-    return _with_blanks(list(described.categories), cells.read(described))
-
-
-def _with_blanks(names: list[str], positions: Floats) -> FactorizedCells:
-    """Returns the groups, with one more for the rows whose position is NaN."""
-    filled = np.nan_to_num(positions, nan=len(names)).astype(np.intp)
-    return FactorizedCells([*names, BLANK_GROUP], filled)
+    return with_blank_group(list(described.categories), cells.read(described))

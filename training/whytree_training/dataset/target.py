@@ -19,9 +19,8 @@ from whytree.model.values import (
     read_number,
     tidy,
 )
-from whytree_training.dataset.cells import as_texts, bare_numbers, factorize, numbers
+from whytree_training.dataset.cells import as_texts, bare_numbers, factorize, is_empty, numbers
 from whytree_training.dataset.describe import decimals, describe_categories
-from whytree_training.dataset.kinds import is_empty
 from whytree_training.dataset.number_columns import as_numbers
 from whytree_training.files.table import Table
 from whytree_training.wording import MOST_CLASSES_LISTED, listed
@@ -53,7 +52,7 @@ def read_target(
         task = task or "regression"
     found = None if categorical else _numbers_or_none(table, header, mark, task, missing)
     if is_empty(factorize(series) if found is None else found[1]):
-        raise WhytreeError(f"{table.source} has no rows with a value in {quoted(name)}.")
+        raise empty_target_error(table, name)
 
     if found is None:
         if task == "regression":
@@ -70,7 +69,7 @@ def read_target(
             classes, y = _classes_of_texts(name, texts)
 
     if not classes:
-        raise WhytreeError(f"{table.source} has no rows with a value in {quoted(name)}.")
+        raise empty_target_error(table, name)
     if len(classes) > MAX_CLASSES:
         raise WhytreeError(
             f"{table.source}: {quoted(name)} has {len(classes):,} values; "
@@ -97,6 +96,11 @@ def read_known_target(table: Table, header: str, mark: DecimalMark, target: Targ
         problem = f"{quoted(series[row])} is not {expected}."
         raise table.error(row, header, f"{problem} Correct or empty the cell.")
     return y
+
+
+def empty_target_error(table: Table, name: str) -> WhytreeError:
+    """Returns the error for a table whose target is blank in every row."""
+    return WhytreeError(f"{table.source} has no rows with a value in {quoted(name)}.")
 
 
 def _known_numbers(series: pl.Series, mark: DecimalMark, target: Target) -> Floats:

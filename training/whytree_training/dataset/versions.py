@@ -2,8 +2,8 @@
 
 import re
 
-from whytree.model.values import read_any_number, read_moment
-from whytree_training.dataset.date_orders import LEAST_SPREAD_OF_DAYS, ORDERS
+from whytree.model.values import read_any_number
+from whytree_training.dataset.date_orders import LEAST_SPREAD_OF_DAYS, could_be_date
 
 _VERSION = re.compile(r"\s*\d{1,3}(?:\.\d{1,5})*\s*")
 _PADDED_DATE = re.compile(r"\s*\d\d\.\d\d\.\d\d\s*")
@@ -24,16 +24,13 @@ def are_versions(cells: list[str]) -> bool:
 
 def _could_be_dates(cells: list[str]) -> bool:
     """Returns whether cells of three parts are nearly all dates, and are written as dates are."""
-    dates = [
-        cell for cell in cells if any(read_moment(cell, order) is not None for order in ORDERS)
-    ]
+    dates = list(filter(could_be_date, cells))
     if len(dates) < 0.9 * len(cells):
         return False
     parts = [cell.strip().split(".") for cell in dates]
     has_full_years = all(len(last) == 4 for *_, last in parts)
-    is_padded = all(map(_PADDED_DATE.fullmatch, dates)) and any(
-        ".0" in "." + cell for cell in dates
-    )
+    has_leading_zero = any(part.startswith("0") for date in parts for part in date)
+    is_padded = has_leading_zero and all(map(_PADDED_DATE.fullmatch, dates))
     firsts = [int(first) for first, *_ in parts]
     seconds = [int(second) for _, second, _ in parts]
     has_days = any(max(each) - min(each) >= LEAST_SPREAD_OF_DAYS for each in (firsts, seconds))

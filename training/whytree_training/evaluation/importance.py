@@ -3,7 +3,7 @@
 from whytree.model.ensemble import SCALES, AnyDescription, EnsembleDescription
 from whytree_training.evaluation.panels import Bar, Panel, figure, named
 from whytree_training.evaluation.permutation import Permutation, permutation_metric
-from whytree_training.publish.ensemble_facts import MOST_IMPORTANCE_ROWS
+from whytree_training.publish.facts import MOST_IMPORTANCE_ROWS
 from whytree_training.scores import METRIC_TITLES
 
 

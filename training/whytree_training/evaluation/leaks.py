@@ -6,8 +6,8 @@ from scipy.stats import rankdata
 from whytree.encoding.cells import FactorizedCells
 from whytree.model.columns import Column, Floats, Indexes, TextColumn
 from whytree.model.values import tidy
+from whytree_training.dataset.cells import Cells, take
 from whytree_training.dataset.dataset import Dataset
-from whytree_training.dataset.kinds import Cells, take
 from whytree_training.evaluation.sampling import sample_rows
 
 FEWEST_ROWS = 40

@@ -34,7 +34,7 @@ from whytree_training.evaluation.summary import (
     scoring_notes,
 )
 from whytree_training.learners.objective import Objective
-from whytree_training.publish.ensemble_facts import SAMPLE_PART, SampleFacts
+from whytree_training.publish.facts import SAMPLE_PART, SampleFacts
 from whytree_training.publish.trained import Trained
 
 NOTHING_HELD_OUT = "No rows were held out, so these scores flatter every model."

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree_training.dataset.dataset import Dataset
-from whytree_training.dataset.features import Features, TableEncoder
+from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import Fold
 from whytree_training.evaluation.trials import FoldResult, Trial, Trials
 from whytree_training.learners import auto, monotone, settings, sizing
@@ -27,7 +27,7 @@ from whytree_training.learners.finishing.refit import refit
 from whytree_training.learners.fit import chooses_cutoff, fit
 from whytree_training.learners.fit_once import fit_once
 from whytree_training.learners.quiet import quietly
-from whytree_training.learners.validation import in_parallel, row_weights
+from whytree_training.learners.validation import in_parallel
 from whytree_training.options import Options
 from whytree_training.scores import LOWER_IS_BETTER
 
@@ -47,8 +47,7 @@ def size_curve(trials: Trials, options: Options) -> SizeCurve:
     """Trains as `train` would, on the rows that it would, and scores that learner at each size."""
     share = 0 if trials.has_test else options.held_out_share
     training, _ = trials.data.hold_out(share, options.seed)
-    encoder = TableEncoder(training.columns, training.kept, textbook=options.algorithm != "auto")
-    x = training.annotate(encoder.fit_transform(training.cells))
+    encoder, x = training.encode(options)
 
     if settings.is_automatic(options) and len(x) >= auto.MIN_ROWS_TO_COMPARE:
         choice = _automatic_choice(trials, training, x, options, encoder.decimals)
@@ -99,7 +98,7 @@ def _automatic_choice(
         return choice
     rows, values = choice.out_of_fold
     is_positive = training.y[rows] == objective.positive
-    threshold = choose_cutoff(is_positive, values[:, objective.positive], row_weights(x)[rows])
+    threshold = choose_cutoff(is_positive, values[:, objective.positive], x.row_weights()[rows])
     return choice._replace(objective=replace(choice.objective, threshold=threshold))
 
 

@@ -4,7 +4,7 @@ from whytree.model.description import ModelDescription, Target
 from whytree.model.ensemble import AnyDescription, EnsembleDescription
 from whytree_training.evaluation.protected import group_table
 from whytree_training.options import Options
-from whytree_training.publish.ensemble_facts import SAMPLE_PART, SampleFacts
+from whytree_training.publish.facts import SAMPLE_PART, SampleFacts
 from whytree_training.publish.trained import LatestRows, Trained
 from whytree_training.wording import counted
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.dataset import Dataset
-from whytree_training.dataset.features import Features, TableEncoder
+from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import Fold, folds
 from whytree_training.learners.fit import fit
 from whytree_training.learners.node import TrainingNode
@@ -79,8 +79,7 @@ class Trials:
         self.data = data
         self.objective = objective
         self.has_test = test is not None
-        self.encoder = TableEncoder(data.columns, data.kept, textbook=options.algorithm != "auto")
-        self.x = data.annotate(self.encoder.fit_transform(data.cells))
+        self.encoder, self.x = data.encode(options)
         self.folds = _folds(data, test, options.seed)
         self._options = options
         self._scored = test or data

@@ -9,6 +9,7 @@ import polars as pl
 from whytree.model.values import as_text
 
 INT64_LIMIT = 2**63
+EXACT_INTEGER_LIMIT = 2**53  # of a float64
 _DTYPES: list[tuple[set[type], type[pl.DataType]]] = [
     ({bool}, pl.Boolean),
     ({int}, pl.Int64),

@@ -28,8 +28,7 @@ def read_table(path: Path, wanted: Collection[str], reading: Reading) -> Table:
 
 def read_parts(path: Path, wanted: Collection[str], reading: Reading) -> Iterator[Table]:
     """Yields the table in runs of rows, and turns its reader's failures into clear errors."""
-    if not path.is_file():
-        raise WhytreeError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    require_file(path)
     check_encoding(reading.encoding)
     try:
         yield from _read_by_suffix(unpack(path), wanted, reading)
@@ -46,6 +45,12 @@ def read_parts(path: Path, wanted: Collection[str], reading: Reading) -> Iterato
         cause = str(error).splitlines()[0]
         suffix = path.suffix.lower()
         raise WhytreeError(f"{path} cannot be read as a {suffix} file: {cause}") from None
+
+
+def require_file(path: Path) -> None:
+    """Raises an error unless there is a file at the path."""
+    if not path.is_file():
+        raise WhytreeError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
 
 
 def _read_by_suffix(content: Content, wanted: Collection[str], reading: Reading) -> Iterator[Table]:

@@ -69,7 +69,11 @@ def _read_sheet(
     for position, row in enumerate(sheet.to_python(preserve_errors=True, empty_as_none=True), top):
         if row.count(None) < len(row):
             rows[position] = [_plain(cell) for cell in row]
-    return rows, [((r1, c1 - left), (r2, c2 - left)) for (r1, c1), (r2, c2) in merges]
+    shifted_merges = [
+        ((first_row, first_column - left), (last_row, last_column - left))
+        for (first_row, first_column), (last_row, last_column) in merges
+    ]
+    return rows, shifted_merges
 
 
 def _plain(cell: Any) -> Any:

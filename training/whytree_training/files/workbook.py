@@ -18,15 +18,17 @@ from whytree_training.files.header import (
     name_columns,
     read_header,
 )
-from whytree_training.files.python_values import real_number_flags, typed_series
+from whytree_training.files.python_values import (
+    EXACT_INTEGER_LIMIT,
+    real_number_flags,
+    typed_series,
+)
 from whytree_training.files.sheet_process import Merge, Rows
 from whytree_training.files.sheets import Sheet, read_sheets
 from whytree_training.files.table import Table
 from whytree_training.files.unpacking import Content
 from whytree_training.options import Reading
 from whytree_training.wording import counted
-
-EXACT_INTEGER_LIMIT = 2**53  # of a float64
 
 
 def read_workbook(content: Content, wanted: Collection[str], reading: Reading) -> Table:

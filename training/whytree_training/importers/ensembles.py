@@ -14,13 +14,13 @@ from whytree_training.importers.scikit_learn.sample import Sample
 from whytree_training.importers.source_ensemble import SourceEnsemble
 from whytree_training.importers.targets import check_class_order
 from whytree_training.options import Options
-from whytree_training.publish.ensemble_facts import SampleFacts
 from whytree_training.publish.ensembles import (
     ExpectedValues,
     category_counts,
     checked_ensemble_file,
     threshold_or_costs,
 )
+from whytree_training.publish.facts import SampleFacts
 
 
 def convert_ensemble(

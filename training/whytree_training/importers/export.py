@@ -23,7 +23,7 @@ from whytree_training.importers.scikit_learn.sample import Sample
 from whytree_training.importers.scikit_learn.single_tree import convert_tree
 from whytree_training.importers.source_ensemble import SourceEnsemble
 from whytree_training.keywords import options_from_keywords
-from whytree_training.publish.ensemble_facts import SampleFacts
+from whytree_training.publish.facts import SampleFacts
 
 log = logging.getLogger("whytree")
 

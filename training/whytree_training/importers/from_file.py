@@ -7,6 +7,7 @@ import joblib
 
 from whytree.errors import LimitError, WhytreeError
 from whytree.store.foreign import ForeignKind, kind_at
+from whytree_training.files.reading import require_file
 from whytree_training.importers.boosters.catboost import read_catboost
 from whytree_training.importers.boosters.lightgbm import read_lightgbm
 from whytree_training.importers.boosters.shared import SampleColumns
@@ -24,8 +25,7 @@ _HOW_TO_SAVE = {
 
 def importable_kind(path: Path, *, trust_pickle: bool) -> ForeignKind:
     """Returns a file's kind from its first bytes. Raises an error unless it can be imported."""
-    if not path.is_file():
-        raise WhytreeError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    require_file(path)
     kind = kind_at(path)
     if kind is None:
         raise WhytreeError(

@@ -15,8 +15,8 @@ from whytree.inference.model import Model
 from whytree.model.columns import Column, Floats
 from whytree.model.description import Provenance, Target
 from whytree.model.tree_builder import NodeArrays
+from whytree_training.dataset.cells import Cells
 from whytree_training.dataset.config import Config, configure_target, read_config
-from whytree_training.dataset.kinds import Cells
 from whytree_training.dataset.side_columns import read_protected
 from whytree_training.dataset.target import with_positive
 from whytree_training.files.frames import table_from_frame
@@ -39,7 +39,7 @@ from whytree_training.importers.source_ensemble import SourceEnsemble, unreal_ra
 from whytree_training.importers.targets import describe_target
 from whytree_training.learners.objective import Objective
 from whytree_training.options import Options
-from whytree_training.publish.ensemble_facts import SampleFacts, with_sample_facts
+from whytree_training.publish.facts import SampleFacts, with_sample_facts
 from whytree_training.publish.provenance import given_options, provenance
 from whytree_training.wording import counted
 

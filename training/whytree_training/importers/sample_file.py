@@ -11,7 +11,8 @@ from whytree.model.description import Label
 from whytree.model.values import SYMBOLS, DecimalMark
 from whytree_training.dataset.conventions import decimal_marks
 from whytree_training.dataset.footer import without_footer
-from whytree_training.dataset.number_columns import EXACT_INTEGER_LIMIT, as_numbers
+from whytree_training.dataset.number_columns import as_numbers
+from whytree_training.files.python_values import EXACT_INTEGER_LIMIT
 from whytree_training.files.table import Table
 from whytree_training.importers.boosters import read_booster
 from whytree_training.importers.source_ensemble import SourceEnsemble

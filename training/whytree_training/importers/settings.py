@@ -8,6 +8,7 @@ from whytree.encoding.cells import FactorizedCells
 from whytree.errors import WhytreeError, quoted
 from whytree.model.columns import CategoryColumn, Column, NumberColumn
 from whytree.model.description import Target
+from whytree_training.dataset.cells import Cells
 from whytree_training.dataset.config import (
     ColumnConfig,
     Config,
@@ -16,7 +17,7 @@ from whytree_training.dataset.config import (
     error_costs,
 )
 from whytree_training.dataset.describe import display_names
-from whytree_training.dataset.kinds import Cells
+from whytree_training.dataset.features import monotone_directions
 from whytree_training.learners import monotone
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
@@ -71,16 +72,14 @@ def decision_rule(target: Target, config: Config, threshold: float | None) -> Ob
 
 def check_monotone(root: TrainingNode, columns: Sequence[Column], objective: Objective) -> None:
     """Raises if the tree breaks a column's monotone limit. An imported tree is never changed."""
-    for feature, column in enumerate(columns):
-        if column.monotone is None:
-            continue
-        asked = {feature: 1 if column.monotone == "up" else -1}
-        directions = monotone.oriented_directions(asked, objective.classes, objective.positive)
-        pairs = monotone.ordered_pairs(root, directions, ordered_categories=())
+    asked = monotone_directions(columns)
+    directions = monotone.oriented_directions(asked, objective.classes, objective.positive)
+    for feature, direction in directions.items():
+        pairs = monotone.ordered_pairs(root, {feature: direction}, ordered_categories=())
         if not monotone.holds(pairs, objective):
             raise WhytreeError(
-                f"The tree breaks the monotone limit on {column.name}, so nothing was published. "
-                "Fit it with monotonic_cst, or train with whytree."
+                f"The tree breaks the monotone limit on {columns[feature].name}, so nothing was "
+                "published. Fit it with monotonic_cst, or train with whytree."
             )
 
 

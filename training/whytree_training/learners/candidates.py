@@ -21,7 +21,6 @@ from whytree_training.learners.finishing.decisions import decision_rules
 from whytree_training.learners.node import Cut, TrainingNode
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.pruning.curve import CrossValidation
-from whytree_training.learners.validation import row_weights
 
 
 class Candidate(NamedTuple):
@@ -44,7 +43,7 @@ def best_candidate(
     max_leaves: int,
 ) -> Candidate:
     """Prunes the learner's tree for each fold to the best size, and scores them."""
-    rules = decision_rules(objective, validation.y, row_weights(validation.x))
+    rules = decision_rules(objective, validation.y, validation.x.row_weights())
     pruned_for = objective
     if sizing.is_sized_by_teacher(learner, objective):
         strength = sizing.teachers_strength(roots[0], validation.y, objective, max_leaves)

@@ -25,7 +25,6 @@ from whytree_training.learners.validation import (
     OutOfFold,
     folds,
     in_parallel,
-    row_weights,
     rows_to_compare_on,
     validation_rows,
 )
@@ -111,7 +110,7 @@ def _with_cutoff(fitted: Fitted, x: Features, y: Floats, out_of_fold: OutOfFold)
     """Returns the tree with the cut-off that suits its out-of-fold probabilities."""
     positive = fitted.objective.positive
     is_positive = y[out_of_fold.rows] == positive
-    weights = row_weights(x)[out_of_fold.rows]
+    weights = x.row_weights()[out_of_fold.rows]
     threshold = choose_cutoff(is_positive, out_of_fold.values[:, positive], weights)
     return fitted._replace(objective=replace(fitted.objective, threshold=threshold))
 

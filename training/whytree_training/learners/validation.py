@@ -21,7 +21,6 @@ LARGE_TABLE_ROWS = 100_000  # past this, only the first fold is scored
 
 MAX_SAMPLED_ROWS = 50_000  # are enough to compare trees on
 
-LEAST_WEIGHT = 1e-12  # of a row, so that any set of rows has a mean
 MAX_THREADS = 8
 
 _Result = TypeVar("_Result")
@@ -54,13 +53,6 @@ def rows_to_compare_on(row_count: int, seed: int) -> Indexes:
     """Returns all of a table's rows, or a random sample if the table is large."""
     shuffled = np.random.default_rng(seed).permutation(row_count)
     return np.sort(shuffled[:MAX_SAMPLED_ROWS])
-
-
-def row_weights(x: Features) -> Floats:
-    """Returns each row's weight, which is 1 where none are given."""
-    if x.weights is None:
-        return np.ones(len(x))
-    return np.maximum(x.weights, LEAST_WEIGHT)
 
 
 def in_parallel(jobs: Iterable[Callable[[], _Result]]) -> list[_Result]:

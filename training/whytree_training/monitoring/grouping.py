@@ -7,7 +7,7 @@ from whytree.encoding.cells import FactorizedCells
 from whytree.encoding.cells import factorize as factorize_values
 from whytree.errors import InputError
 from whytree.model.columns import CategoryColumn, Column, DateColumn, Floats, Indexes, NumberColumn
-from whytree_training.dataset.bands import BLANK_GROUP, bands
+from whytree_training.dataset.bands import BLANK_GROUP, bands, with_blank_group
 from whytree_training.dataset.cells import factorize
 from whytree_training.dataset.date_orders import date_order
 from whytree_training.dataset.describe import describe_categories
@@ -97,5 +97,5 @@ class Grouping:
 
 def _by_size(column: NumberColumn | DateColumn, values: Floats) -> Groups:
     """Returns a group for each of a few values, or else bands with similar numbers of rows."""
-    names, positions = bands(column, values)
-    return np.nan_to_num(positions, nan=len(names)).astype(np.intp), [*names, BLANK_GROUP]
+    groups = with_blank_group(*bands(column, values))
+    return groups.positions, list(map(str, groups.distinct))

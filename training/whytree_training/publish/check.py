@@ -13,7 +13,7 @@ from whytree.model.columns import CategoryColumn, Floats, Indexes, NumberColumn,
 from whytree.model.description import ModelDescription, TreeDescription
 from whytree.model.values import Cell
 from whytree.store.model_file import serialize
-from whytree_training.dataset.kinds import Cells, take
+from whytree_training.dataset.cells import Cells, take
 from whytree_training.dataset.originals import Original
 from whytree_training.publish.graph import to_graph
 

@@ -13,7 +13,7 @@ from whytree.model.description import Target, TreeDescription
 from whytree.model.ensemble import AnyDescription
 from whytree.model.values import as_text
 from whytree_training.dataset.dataset import MIN_ROWS_TO_HOLD_OUT, Dataset
-from whytree_training.dataset.features import Features, TableEncoder
+from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import held_out_share
 from whytree_training.learners.cutoff import LIKELIER_CLASS
 from whytree_training.learners.ensembles.fitting import TooFewRowsError
@@ -21,7 +21,7 @@ from whytree_training.learners.fit import chooses_cutoff, fit
 from whytree_training.learners.objective import Objective
 from whytree_training.options import DEFAULT_HOLDOUT, Options
 from whytree_training.publish.check import ExpectedLeaves, check_reading, checked_file
-from whytree_training.publish.ensemble_facts import with_row_facts
+from whytree_training.publish.facts import with_row_facts
 from whytree_training.publish.importance import impurity_importance
 from whytree_training.publish.learned import Learned
 from whytree_training.publish.provenance import given_options, provenance
@@ -128,8 +128,7 @@ def _learn_tree(
     data: Dataset, objective: Objective, options: Options, name: str, also_checked: Dataset | None
 ) -> Learned:
     """Fits a tree to all these rows, and checks that its file answers as it does."""
-    encoder = TableEncoder(data.columns, data.kept, textbook=options.algorithm != "auto")
-    x = data.annotate(encoder.fit_transform(data.cells))
+    encoder, x = data.encode(options)
     fitted = fit(x, data.y, objective, options, encoder.decimals)
     tree = as_tree(fitted.root, encoder.described_columns, fitted.objective)
     target = msgspec.structs.replace(

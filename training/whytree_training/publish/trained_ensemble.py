@@ -12,7 +12,6 @@ from whytree.model.description import features
 from whytree.model.ensemble import Ensemble, EnsembleDescription
 from whytree.model.tree_builder import build_trees
 from whytree_training.dataset.dataset import Dataset
-from whytree_training.dataset.features import TableEncoder
 from whytree_training.learners import monotone
 from whytree_training.learners.ensembles.fitting import (
     EnsembleFitter,
@@ -43,12 +42,11 @@ def learn_ensemble(
     check_ensemble_options(options)
     _check_classes(data, options)
     rule = replace(objective, threshold=options.threshold)
-    table = TableEncoder(data.columns, data.kept, textbook=False)
-    x = data.annotate(table.fit_transform(data.cells))
+    encoder, x = data.encode(options)
     oriented_x = monotone.orient(x, rule.classes, rule.positive)
-    fitted = EnsembleFitter(table, rule, options).fit(oriented_x, data.y)
+    fitted = EnsembleFitter(encoder, rule, options).fit(oriented_x, data.y)
 
-    columns, ensemble = _on_own_columns(fitted, table.described_columns)
+    columns, ensemble = _on_own_columns(fitted, encoder.described_columns)
     threshold, costs = threshold_or_costs(rule)
     description = EnsembleDescription(
         name=name,
@@ -62,10 +60,10 @@ def learn_ensemble(
     )
     checks = [ExpectedValues(ColumnCells(data.cells, len(data.y)), fitted.values(x))]
     if also_checked:
-        values = fitted.values(table.transform(also_checked.cells))
+        values = fitted.values(encoder.transform(also_checked.cells))
         checks.append(ExpectedValues(ColumnCells(also_checked.cells, len(values)), values))
     file, model = checked_ensemble_file(description, checks)
-    return Learned(file, model, rule, [], table, x)
+    return Learned(file, model, rule, [], encoder, x)
 
 
 def _check_classes(data: Dataset, options: Options) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree.model.columns import Column, Floats, NumberColumn
-from whytree_training.dataset.kinds import Cells, take
+from whytree_training.dataset.cells import Cells, take
 from whytree_training.importers.scikit_learn.columns import UsedColumn
 from whytree_training.importers.scikit_learn.sample import Sample
 from whytree_training.importers.scikit_learn.thresholds import SEARCH_LIMIT

@@ -12,8 +12,8 @@ from whytree.encoding.cells import FactorizedCells
 from whytree.errors import WhytreeError
 from whytree.model.columns import CategoryColumn, Column, Floats, NumberColumn
 from whytree.model.values import INFINITE, as_text
+from whytree_training.dataset.cells import Cells
 from whytree_training.dataset.describe import describe, describe_categories
-from whytree_training.dataset.kinds import Cells
 from whytree_training.importers.scikit_learn.sample import ABSENT, Sample, is_blank, object_array
 from whytree_training.importers.scikit_learn.steps import ColumnTracer, Origin
 

@@ -21,7 +21,7 @@ from whytree_training.importers.source_ensemble import SourceEnsemble
 from whytree_training.learners.node import Cut, Groups, Split, TrainingNode
 from whytree_training.options import Options
 from whytree_training.publish.check import ExpectedLeaves, checked_file
-from whytree_training.publish.ensemble_facts import SampleFacts
+from whytree_training.publish.facts import SampleFacts
 from whytree_training.publish.importance import impurity_importance
 from whytree_training.publish.tree import as_tree
 

@@ -12,7 +12,6 @@ from whytree_training.learners.cart.histograms import BINS, NO_FEATURE, ROWS, SU
 from whytree_training.learners.cart.ranks import CategoryRanking, category_rankings
 from whytree_training.learners.impurity import entropy
 from whytree_training.learners.node import Cut, Groups, Split, TrainingNode
-from whytree_training.learners.validation import row_weights
 
 SAMPLED_ROWS = 20_000  # are enough to place the bins' edges
 MOST_EDGES = BINS - 3  # the first and last bins are for blanks
@@ -131,7 +130,7 @@ def _binned_table(
 ) -> histograms.Table:
     by_column = np.empty((len(columns), len(x)), np.uint8)
     is_mixed = [column.fill(x, bins) for column, bins in zip(columns, by_column, strict=True)]
-    weights = row_weights(x)[:, np.newaxis]
+    weights = x.row_weights()[:, np.newaxis]
     features = [each.feature if isinstance(each, _NumberColumn) else NO_FEATURE for each in columns]
     return histograms.Table(
         bins=np.ascontiguousarray(by_column.T),

@@ -13,7 +13,6 @@ from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW
 from whytree_training.learners.finishing.ranges import natural_bounds
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import target_matrix
-from whytree_training.learners.validation import row_weights
 
 SHARPNESSES = (0, 0.25, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2, 3)
 TEACHER_ROWS = (1000, 300, 100, 30, 10)
@@ -53,7 +52,7 @@ def measure_leaves(
     positions = np.flatnonzero([node.is_leaf for node in nodes])
     leaf_of_row = np.searchsorted(positions, root.apply(x))
     count = len(positions)
-    weights = row_weights(x)
+    weights = x.row_weights()
     weighted_targets = target_matrix(y, classes).T * weights
     leaves = Leaves(
         taught=np.array([nodes[position].taught_value for position in positions]),

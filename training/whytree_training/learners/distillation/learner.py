@@ -18,7 +18,6 @@ from whytree_training.learners.finishing.refit import skip_one_sided_splits
 from whytree_training.learners.impurity import angles
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import target_matrix
-from whytree_training.learners.validation import row_weights
 
 # A table with more cells is sampled, though never to fewer rows than MIN_SAMPLED_ROWS.
 MAX_REAL_CELLS = 4_000_000
@@ -61,7 +60,7 @@ class Distilled:
         for node, rows in root.visit(x):
             skip_one_sided_splits(node, x, rows, fewest_rows)
         # That sent some examples to other nodes, so the nodes are measured again.
-        weights = row_weights(examples)
+        weights = examples.row_weights()
         for node, rows in root.visit(examples):
             node_labels = labels[rows]
             node.weight = float(weights[rows].sum())

@@ -8,7 +8,6 @@ from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.features import Features
 from whytree_training.learners.cart.ranks import RankEncoder
 from whytree_training.learners.objective import target_matrix
-from whytree_training.learners.validation import row_weights
 
 MAX_COLUMNS = 64
 MAX_WORDS = 1_000
@@ -36,7 +35,7 @@ def useful_columns(x: Features, y: Floats, classes: int, seed: int) -> Indexes:
         random_state=seed,
         n_jobs=-1,
     )
-    forest.fit(encoder.transform(sample_x), sample_y, sample_weight=row_weights(sample_x))
+    forest.fit(encoder.transform(sample_x), sample_y, sample_weight=sample_x.row_weights())
     importances = encoder.sum_by_column(forest.feature_importances_)
     return np.sort(_highest(importances, MAX_COLUMNS))
 

@@ -22,7 +22,6 @@ from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import held_out_share
 from whytree_training.learners.objective import target_matrix
-from whytree_training.learners.validation import row_weights
 
 Matrix = Any  # a NumPy array, or a sparse array stored by row
 Estimator = Any  # scikit-learn has no annotations
@@ -82,7 +81,7 @@ class Teacher:
         if len(copies) != len(self._members) or not len(held_out):  # too little to judge by
             return even
 
-        scales = np.sqrt(row_weights(x)[held_out])[:, np.newaxis]
+        scales = np.sqrt(x.row_weights()[held_out])[:, np.newaxis]
         predictions = [(scales * self._predict(copy, matrix[held_out])).ravel() for copy in copies]
         actual = (scales * target_matrix(y[held_out], self._classes)).ravel()
         fitted, _ = nnls(np.column_stack(predictions), actual)
@@ -112,7 +111,7 @@ class Teacher:
             if self._word_count and self._classes:
                 members.append(self._naive_bayes())
             members.append(self._linear_model())
-        weights = None if x.weights is None else row_weights(x)
+        weights = None if x.weights is None else x.row_weights()
         return [_fit(member, matrix, y, weights) for member in members]
 
     def _extra_trees(self, y: Floats, feature_count: int) -> Estimator:

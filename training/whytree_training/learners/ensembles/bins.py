@@ -57,10 +57,10 @@ class _CategoryBins(NamedTuple):
 class BinEncoder:
     """Has an input for each feature, or for each order of its categories. Blanks stay NaN."""
 
-    def __init__(self, x: Features, targets: Floats, table: TableEncoder) -> None:
+    def __init__(self, x: Features, targets: Floats, encoder: TableEncoder) -> None:
         """Learns the bins from some rows. `targets` has one-hot classes, or a column of numbers."""
-        columns = dict(enumerate(table.described_columns))
-        decimals = table.decimals
+        columns = dict(enumerate(encoder.described_columns))
+        decimals = encoder.decimals
         self._inputs: list[_NumberBins | _CategoryBins] = []
         for feature in [*range(x.column_count), *_telling_words(x, targets)]:
             column = columns.get(feature)

@@ -16,7 +16,7 @@ from whytree_training.learners.ensembles import settings
 from whytree_training.learners.ensembles.bins import BinEncoder
 from whytree_training.learners.objective import Objective, target_matrix
 from whytree_training.learners.quiet import quietly
-from whytree_training.learners.validation import folds, in_parallel, row_weights
+from whytree_training.learners.validation import folds, in_parallel
 from whytree_training.options import Options
 
 MOST_FOLDS = 3
@@ -46,8 +46,8 @@ class FittedEnsemble:
 class EnsembleFitter:
     """Fits the ensemble that the options name. The features' monotone limits are oriented."""
 
-    def __init__(self, table: TableEncoder, objective: Objective, options: Options) -> None:
-        self._table = table
+    def __init__(self, encoder: TableEncoder, objective: Objective, options: Options) -> None:
+        self._encoder = encoder
         self._objective = objective
         self._options = options
 
@@ -69,7 +69,7 @@ class EnsembleFitter:
         return FittedEnsemble(estimator, bins, scale)
 
     def _bins(self, x: Features, y: Floats) -> BinEncoder:
-        return BinEncoder(x, target_matrix(y, self._objective.classes), self._table)
+        return BinEncoder(x, target_matrix(y, self._objective.classes), self._encoder)
 
     def _choose_rounds(self, x: Features, y: Floats) -> int:
         """Returns the number of rounds of boosting that cross-validates best."""
@@ -119,7 +119,7 @@ class EnsembleFitter:
         scores = estimator.validation_score_[1:]  # the first is from before any tree
         if self._options.metric:
             scores = self._metric_by_round(
-                estimator, scored_matrix, scored_y, row_weights(scored_x)
+                estimator, scored_matrix, scored_y, scored_x.row_weights()
             )
         rounds_after_best = int(np.argmax(scores[::-1]))  # of equals, the last has the least loss
         return len(scores) - rounds_after_best

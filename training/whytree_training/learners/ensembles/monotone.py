@@ -6,6 +6,7 @@ from whytree.errors import WhytreeError
 from whytree.model.columns import Floats
 from whytree.model.ensemble import Ensemble, EnsembleDescription
 from whytree.model.trees import NO_SET, Trees
+from whytree_training.dataset.features import monotone_directions
 from whytree_training.learners.monotone import oriented_directions
 
 ROUNDING = 1e-12  # as a share of the largest leaf
@@ -16,11 +17,7 @@ def check_monotone_ensemble(description: EnsembleDescription) -> None:
 
     Two rows that differ in that column alone part at such a split, if they part at all.
     """
-    asked = {
-        feature: 1 if column.monotone == "up" else -1
-        for feature, column in enumerate(description.columns)
-        if column.monotone
-    }
+    asked = monotone_directions(description.columns)
     if not asked:
         return
     target = description.target

@@ -12,7 +12,7 @@ from whytree_training.dataset.splitting import Fold
 from whytree_training.learners.cutoff import short_decimal
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
-from whytree_training.learners.validation import folds, in_parallel, row_weights, validation_rows
+from whytree_training.learners.validation import folds, in_parallel, validation_rows
 
 RARITY_POWERS = (0.25, 0.5, 0.75, 1)  # how strongly to favour rare classes; 1 balances them
 HIGHEST_CUTOFF = 0.99  # rounding may not make it 1
@@ -47,7 +47,7 @@ def best_decision_rule(
     objective: Objective, x: Features, y: Floats, seed: int, predict_fold: FoldPredictor
 ) -> Objective:
     """Returns the decision rule with the best cross-validated score."""
-    weights = row_weights(x)
+    weights = x.row_weights()
     rules = decision_rules(objective, y, weights)
     if len(rules) == 1 or len(y) == 1:
         return objective
@@ -63,7 +63,7 @@ def best_decision_rule(
 
 def predict_medians(root: TrainingNode, x: Features, y: Floats) -> None:
     """Gives each node its rows' median, the estimate with the least absolute error."""
-    weights = row_weights(x)
+    weights = x.row_weights()
     for node, rows in root.visit(x):
         if x.weights is None:
             node.value = np.median(y[rows], keepdims=True)

@@ -6,7 +6,7 @@ from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW
 from whytree_training.learners.node import TrainingNode
-from whytree_training.learners.validation import OutOfFold, row_weights
+from whytree_training.learners.validation import OutOfFold
 
 COVERAGE = 0.8
 PARENT_ROWS = 30  # a node's typical error counts its parent's as this many more rows
@@ -26,7 +26,7 @@ def set_ranges(root: TrainingNode, x: Features, y: Floats, out_of_fold: OutOfFol
 
     tail = (1 - COVERAGE) / 2
     below, above = np.quantile(
-        relative_errors, [tail, 1 - tail], weights=row_weights(scored_x), method="inverted_cdf"
+        relative_errors, [tail, 1 - tail], weights=scored_x.row_weights(), method="inverted_cdf"
     )
     lowest, highest = natural_bounds(y)
     for node, typical_error in typical_errors.items():
@@ -62,7 +62,7 @@ def _typical_errors(root: TrainingNode, x: Features, errors: Floats) -> dict[Tra
     A node with too few rows to show has its parent's.
     """
     sizes = np.abs(errors)
-    weights = row_weights(x)
+    weights = x.row_weights()
     rows_by_node = dict(root.visit(x))
     typical = {root: float(np.average(sizes, weights=weights))}
     for parent in root.nodes():

@@ -11,7 +11,6 @@ from whytree_training.dataset.features import Features
 from whytree_training.learners.finishing.rounding import round_between
 from whytree_training.learners.impurity import entropy, gini
 from whytree_training.learners.node import Cut, Groups, TrainingNode
-from whytree_training.learners.validation import row_weights
 
 
 class RowsAtSplit(NamedTuple):
@@ -40,7 +39,7 @@ def refit(
     def distinct_values(feature: int) -> Floats:
         return np.unique(x.values(feature))
 
-    weights = row_weights(x)
+    weights = x.row_weights()
     for node, rows in root.visit(x):
         at_split = skip_one_sided_splits(node, x, rows)
         split = node.split

@@ -18,7 +18,6 @@ from whytree_training.learners.validation import (
     LARGE_TABLE_ROWS,
     folds,
     in_parallel,
-    row_weights,
     validation_rows,
 )
 
@@ -52,7 +51,7 @@ class CrossValidation:
         self.folds = folds(y, by_class=bool(classes), seed=seed, x=x)
         self.scored_rows = validation_rows(self.folds)
         self.scored_y = y[self.scored_rows]
-        self.scored_weights = row_weights(x)[self.scored_rows]
+        self.scored_weights = x.row_weights()[self.scored_rows]
 
     def growing_jobs(self, learner: Learner) -> list[Callable[[], TrainingNode]]:
         """Returns a job for each fold, which grows a tree on the fold's training rows."""

@@ -8,7 +8,6 @@ from whytree_training.dataset.splitting import held_out_share
 from whytree_training.learners.base import Learner
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
-from whytree_training.learners.validation import row_weights
 
 VALIDATION_SHARE = 1 / 3  # of the training rows
 
@@ -28,7 +27,7 @@ def grow_with_reduced_error(
 
 def _prune(root: TrainingNode, x: Features, y: Floats, objective: Objective) -> None:
     """Collapses every split that does not lower the loss on these rows."""
-    weights = row_weights(x)
+    weights = x.row_weights()
     losses = {}  # a node that no row reaches has none
     for node, rows in root.visit(x):
         losses[node] = objective.loss(y[rows], objective.decide_one(node.value), weights[rows])

@@ -11,9 +11,9 @@ from whytree.inference.ensemble import ManyTrees
 from whytree.inference.model import Model
 from whytree.model.columns import Floats
 from whytree.model.ensemble import AnyDescription, EnsembleDescription
+from whytree_training.dataset.cells import Cells, count_rows, take
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.distribution import distributions
-from whytree_training.dataset.kinds import Cells, take
 from whytree_training.publish.scoring import model_answers, with_description, with_scores
 from whytree_training.scores import Answers
 
@@ -59,7 +59,7 @@ def with_sample_facts(
         columns=list(description.columns),
         cells=list(cells),
         target=description.target,
-        y=np.full(_count_rows(cells), np.nan) if y is None else y,
+        y=np.full(count_rows(cells[0]), np.nan) if y is None else y,
         costs=costs,
         language=description.language,
         notices=[],
@@ -126,11 +126,6 @@ def _sampled(
     cells: Sequence[Cells], weights: Floats | None, at_most: int
 ) -> tuple[ColumnCells, Floats | None]:
     """Returns some of the rows and their weights: the same rows on every run."""
-    rows = np.random.default_rng(0).permutation(_count_rows(cells))[:at_most]
+    rows = np.random.default_rng(0).permutation(count_rows(cells[0]))[:at_most]
     sample = ColumnCells([take(column, rows) for column in cells], len(rows))
     return sample, None if weights is None else weights[rows]
-
-
-def _count_rows(cells: Sequence[Cells]) -> int:
-    first = cells[0]
-    return len(first.positions if isinstance(first, FactorizedCells) else first)
