@@ -2,19 +2,19 @@
 
 from importlib.util import find_spec
 
-from whytree.errors import WhytreeError
+from whytree.errors import MissingExtraError
 
 _PACKAGES = ("polars", "python_calamine", "arff", "sklearn", "skl2onnx", "numba")
 
 
-class MissingExtraError(WhytreeError, ImportError):
-    """A feature was used without the packages that it needs."""
+class MissingTrainExtraError(MissingExtraError, ImportError):
+    """Training was used, or imported, without the packages that it needs."""
 
 
 def require_train_extra(feature: str) -> None:
     """Raises an error that says how to install the extra, if any of its packages is missing."""
     if not all(find_spec(package) for package in _PACKAGES):
-        raise MissingExtraError(
+        raise MissingTrainExtraError(
             f"{feature} needs the train extra. Install whytree[train] from where you got whytree: "
             'in a clone, pip install ".[train]".'
         )

@@ -140,8 +140,7 @@ class Options(Reading):
         for name, minimum in _MINIMUMS.items():
             value = getattr(self, name)
             if value is not None and not minimum <= value < math.inf:
-                flag = "--" + name.replace("_", "-")
-                raise WhytreeError(f"{flag} must be at least {minimum}, got {value}.")
+                raise WhytreeError(f"{flag_of(name)} must be at least {minimum}, got {value}.")
         if self.threshold is not None and not 0 < self.threshold < 1:
             raise WhytreeError(
                 f"--threshold is a probability between 0 and 1, got {self.threshold:g}."
@@ -157,6 +156,11 @@ class Options(Reading):
                 "--time and --group cannot both hold, since a group may have early and late rows. "
                 "Leave out one, or split the table yourself and pass a part as --test."
             )
+
+
+def flag_of(option: str) -> str:
+    """Returns an option's name on the command line: --max-leaves for `max_leaves`."""
+    return "--" + option.replace("_", "-")
 
 
 def default_name(table: Path) -> str:

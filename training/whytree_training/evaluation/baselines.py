@@ -13,10 +13,12 @@ from whytree.model.columns import Floats
 from whytree_training.dataset.dataset import MIN_ROWS_TO_HOLD_OUT, Dataset
 from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import folds
+from whytree_training.evaluation.other_models import boosted_values, linear_values
 from whytree_training.evaluation.sampling import SAMPLE_ROWS, rows_used, sample_rows
 from whytree_training.learners.cutoff import LIKELIER_CLASS, choose_cutoff
 from whytree_training.learners.fit import chooses_cutoff
 from whytree_training.learners.objective import Objective
+from whytree_training.learners.validation import validation_rows
 from whytree_training.publish.scoring import answers_for
 from whytree_training.publish.trained import Trained
 from whytree_training.scores import Answers
@@ -92,9 +94,6 @@ def _learners(y: Floats, classes: int) -> dict[str, Learner]:
     """Returns the learners that are worth fitting to these targets."""
     if len(y) < MIN_ROWS_TO_HOLD_OUT // 2:
         return {}
-    # Imported here, because a tiny table should not wait for scikit-learn's models to load.
-    from whytree_training.evaluation.other_models import boosted_values, linear_values
-
     if classes > MOST_BOOSTED_CLASSES:
         return {LINEAR: linear_values}
     return {LINEAR: linear_values, BOOSTED: boosted_values}
@@ -115,7 +114,7 @@ def _cutoff(learner: Learner, x: Features, y: Floats, rule: Objective) -> float 
     if len(y) >= ROWS_FOR_ONE_FOLD:
         all_folds = all_folds[:1]
     values = [_values(learner, x[fit], y[fit], rule.classes, x[rows]) for fit, rows in all_folds]
-    scored = np.concatenate([fold.validation for fold in all_folds])
+    scored = validation_rows(all_folds)
     weights = None if x.weights is None else x.weights[scored]
     probabilities = np.concatenate(values)[:, rule.positive]
     return choose_cutoff(y[scored] == rule.positive, probabilities, weights)

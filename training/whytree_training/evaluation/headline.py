@@ -12,7 +12,7 @@ from whytree_training.evaluation.sampling import rows_used
 from whytree_training.learners.cutoff import CLEAR_STANDARD_ERRORS
 from whytree_training.scores import LOWER_IS_BETTER, METRIC_TITLES, Answers, scores
 from whytree_training.scores.measure import Explained, Interval, Measure
-from whytree_training.scores.metrics import CLASSIFICATION_METRICS, REGRESSION_METRICS
+from whytree_training.scores.metrics import METRICS
 from whytree_training.wording import counted
 
 Scores = dict[str, float]
@@ -116,7 +116,7 @@ def _main_metric(description: ModelDescription, own: Scores, asked: str | None) 
 
 def _verdict(metric: str, own: Answers, rival: Answers) -> str:
     """Words how the model stands to a rival, by the difference of their scores on the same rows."""
-    measure = (CLASSIFICATION_METRICS | REGRESSION_METRICS)[metric]
+    measure = METRICS[metric]
     own_score = measure(own)
     rival_score = measure(rival)
     if own_score is None or rival_score is None:

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.features import Features
 from whytree_training.learners.cart.ranks import target_orders
+from whytree_training.learners.distillation.screening import telling_words
 from whytree_training.learners.objective import target_matrix
 from whytree_training.learners.quiet import quietly
 
@@ -45,7 +46,7 @@ def boosted_values(x: Features, y: Floats, classes: int, scored_x: Features) -> 
     """Returns the values of scikit-learn's histogram boosting."""
     scale = 1.0 if classes else float(np.ptp(y))  # its gradients are float32, which is narrow
     targets = target_matrix(y / scale, classes)
-    words = _telling_words(x, targets)
+    words = telling_words(x.words, targets, MOST_WORDS)
     matrix = _boosting_matrix(x, x, targets, words)
     scored_matrix = _boosting_matrix(scored_x, x, targets, words)
     model = _booster(y, classes)
@@ -102,14 +103,6 @@ def _boosting_matrix(x: Features, training_x: Features, targets: Floats, words: 
 def _codes(values: Floats, category_count: int) -> Indexes:
     """Returns the categories' codes, with one more for missing and unseen values."""
     return np.where(values >= 0, values, category_count).astype(np.intp)
-
-
-def _telling_words(x: Features, targets: Floats) -> Indexes:
-    """Returns the words whose presence says most about the targets."""
-    is_present = (x.words != 0).astype(float)
-    deviations = is_present.T @ (targets - targets.mean(axis=0))
-    explained_squares = (deviations**2).sum(axis=1) / is_present.sum(axis=0).clip(1)
-    return np.argsort(-explained_squares, kind="stable")[:MOST_WORDS]
 
 
 def _design_matrix(x: Features, training_x: Features) -> sparse.csr_array:

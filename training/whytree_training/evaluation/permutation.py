@@ -11,7 +11,7 @@ from whytree.model.description import ModelDescription, Target
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.evaluation.sampling import rows_used, sample_of
 from whytree_training.publish.scoring import answers_for, decisions
-from whytree_training.scores.metrics import CLASSIFICATION_METRICS, REGRESSION_METRICS
+from whytree_training.scores.metrics import METRICS
 
 SHUFFLED_ROWS = (300, 5_000)  # the fewest and the most
 MOST_SHUFFLES = 5
@@ -38,8 +38,7 @@ def permutation_importance(
     model: Model, description: ModelDescription, scored: Dataset, kind: str
 ) -> Permutation:
     """Shuffles each column that the model uses. `kind` says which rows are scored."""
-    metrics = CLASSIFICATION_METRICS | REGRESSION_METRICS
-    measure = metrics[permutation_metric(description.target)]
+    measure = METRICS[permutation_metric(description.target)]
     used_columns = [name for name, share in description.importance.items() if share]
     row_seconds = model.predictor.row_seconds + CELL_SECONDS * len(description.features)
     affordable_rows = SECONDS / (row_seconds * max(len(used_columns), 1))

@@ -19,12 +19,11 @@ from whytree_training.dataset.splitting import Fold
 from whytree_training.evaluation.trials import FoldResult, Trial, Trials
 from whytree_training.learners import auto, monotone, settings, sizing
 from whytree_training.learners.auto import Choice
-from whytree_training.learners.cutoff import choose_cutoff
 from whytree_training.learners.distillation.calibration import calibrate
 from whytree_training.learners.distillation.learner import Distilled
 from whytree_training.learners.distillation.screening import useful_columns
 from whytree_training.learners.finishing.refit import refit
-from whytree_training.learners.fit import chooses_cutoff, fit
+from whytree_training.learners.fit import chooses_cutoff, fit, objective_for, with_cutoff
 from whytree_training.learners.fit_once import fit_once
 from whytree_training.learners.quiet import quietly
 from whytree_training.learners.validation import in_parallel
@@ -87,19 +86,13 @@ def _automatic_choice(
     trials: Trials, training: Dataset, x: Features, options: Options, decimals: Sequence[int]
 ) -> Choice:
     """Returns the tree that `fit` makes for `auto`, with the learner and calibration behind it."""
-    objective = replace(
-        trials.objective,
-        threshold=options.threshold,
-        by_brier_score=bool(trials.objective.classes) and options.metric is None,
-    )
+    objective = objective_for(options, trials.objective)
     x = monotone.orient(x, objective.classes, objective.positive)
     choice = fit_once(x, training.y, objective, options, decimals)
     if not chooses_cutoff(options, objective) or not choice.out_of_fold:
         return choice
-    rows, values = choice.out_of_fold
-    is_positive = training.y[rows] == objective.positive
-    threshold = choose_cutoff(is_positive, values[:, objective.positive], x.row_weights()[rows])
-    return choice._replace(objective=replace(choice.objective, threshold=threshold))
+    rule = with_cutoff(choice.objective, x, training.y, choice.out_of_fold)
+    return choice._replace(objective=rule)
 
 
 def _prune_fold(

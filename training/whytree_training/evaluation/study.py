@@ -14,8 +14,8 @@ from whytree_training.evaluation.plots import Plot, Series, labelled_axis, numbe
 from whytree_training.evaluation.root_questions import RootQuestions
 from whytree_training.evaluation.size_curve import SizeCurve, fewest_rules_near_best, size_curve
 from whytree_training.evaluation.trials import Trial, Trials
-from whytree_training.learners.fit import check
 from whytree_training.learners.objective import Objective
+from whytree_training.learners.settings import check_options
 from whytree_training.learners.validation import in_parallel
 from whytree_training.options import Options
 from whytree_training.wording import counted
@@ -59,7 +59,7 @@ class Study:
         self._asked_options = options
         # Here the metric scores every learner, so none may refuse it.
         self._options = replace(options, metric=None)
-        check(self._options, self._objective)
+        check_options(self._options, self._objective)
         self._is_sampled = len(data.y) > MOST_ROWS
         if self._is_sampled:
             shuffled = np.random.default_rng(options.seed).permutation(len(data.y))
@@ -106,8 +106,9 @@ class Study:
         curve = self._sizes
         metrics: list[str] = [self._objective.metric]
         # For two classes, accuracy hardly moves with the rules that only change the risk.
-        if self._objective.classes == 2 and not self._asked_options.metric:
-            metrics += ["auc"] if self._objective.costs is None else []
+        is_unasked = not self._asked_options.metric and self._objective.costs is None
+        if self._objective.classes == 2 and is_unasked:
+            metrics.append("auc")
         metric = metrics[-1]
         on_sample = " on this sample" if self._is_sampled else ""
         note = f"whytree train would ship {counted(curve.shipped_rules, 'rule')}{on_sample}"

@@ -15,7 +15,8 @@ from whytree_training.dataset.splitting import Fold, folds
 from whytree_training.learners.fit import fit
 from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
-from whytree_training.learners.validation import in_parallel
+from whytree_training.learners.settings import QUINLAN_ALGORITHMS
+from whytree_training.learners.validation import in_parallel, validation_rows
 from whytree_training.options import Options
 from whytree_training.publish.scoring import answers_for
 from whytree_training.scores import Answers, scores, scores_and_intervals
@@ -89,7 +90,7 @@ class Trials:
     def run(self, share: float = 1, **changed_options: Any) -> Trial:
         """Scores the user's options with some changed, fitting on a share of each fold's rows."""
         options = replace(self._options, **changed_options)
-        if options.algorithm in ("id3", "c45"):  # these have a criterion of their own
+        if options.algorithm in QUINLAN_ALGORITHMS:  # these have a criterion of their own
             options = replace(options, criterion=None)
         if options.criterion == "gini":  # the default, so that the same trees are grown once
             options = replace(options, criterion=None)
@@ -120,7 +121,7 @@ class Trials:
 
     def joined(self, results: Sequence[FoldResult]) -> Trial:
         """Returns the trial that has these results, one for each fold."""
-        scored = self._scored.take(np.concatenate([fold.validation for fold in self.folds]))
+        scored = self._scored.take(validation_rows(self.folds))
         predictions = np.concatenate([result.predictions for result in results])
         values = np.concatenate([result.values for result in results])
         return Trial(results, answers_for(scored, predictions, values))

@@ -23,7 +23,7 @@ from whytree_training.learners.objective import Objective
 from whytree_training.learners.pruning.curve import CrossValidation
 from whytree_training.learners.validation import OutOfFold, in_parallel, rows_to_compare_on
 
-# Unless the user says.
+# The most leaves, unless the user says.
 MAX_LEAVES = 256
 MAX_REGRESSION_LEAVES = 128
 

@@ -35,4 +35,3 @@ class Learner(Protocol):
         `classes` is the number of classes, and `y` holds each row's class code. For regression,
         `classes` is 0 and `y` holds numbers.
         """
-        ...

@@ -9,7 +9,6 @@ import numpy as np
 
 from whytree.errors import WhytreeError
 from whytree.model.columns import Floats
-from whytree.model.tree import MAX_DEPTH
 from whytree_training.dataset.features import Features
 from whytree_training.dataset.splitting import Fold
 from whytree_training.learners import auto, monotone, settings
@@ -50,37 +49,14 @@ class Fitted(NamedTuple):
         return predictions_by_node[self.root.apply(x)]
 
 
-def check(options: Options, objective: Objective) -> None:
-    """Raises if an option does not apply to the task, or to the other options."""
-    is_regression = not objective.classes
-    if is_regression and options.algorithm == "c45":
-        raise WhytreeError("--algorithm c45 does not apply to regression. Use auto, cart or id3.")
-    if is_regression and options.criterion:
-        raise WhytreeError("--criterion does not apply to regression.")
-    if options.criterion and options.algorithm in settings.QUINLAN_ALGORITHMS:
-        raise WhytreeError(f"--criterion does not apply to {options.algorithm}, which has its own.")
-    if is_regression and options.prune == "pessimistic":
-        raise WhytreeError("--prune pessimistic does not apply to regression.")
-    if options.ccp_alpha is not None and settings.pruning_method(options) != "cost-complexity":
-        raise WhytreeError(f"--ccp-alpha does not apply to --prune {options.prune}.")
-    for flag, value in (("--threshold", options.threshold), ("--positive", options.positive)):
-        if value is not None and objective.classes != 2:
-            raise WhytreeError(f"{flag} applies only to a target of two classes. Leave it out.")
-    if options.max_depth is not None and options.max_depth > MAX_DEPTH:
-        raise WhytreeError(f"--max-depth can be at most {MAX_DEPTH:,}.")
-
-
 @quietly()
 def fit(
     x: Features, y: Floats, objective: Objective, options: Options, decimals: Sequence[int]
 ) -> Fitted:
     """Trains a tree. `decimals` is each feature's precision, to which thresholds are rounded."""
-    check(options, objective)
+    settings.check_options(options, objective)
     x = monotone.orient(x, objective.classes, objective.positive)
-    if options.threshold is not None:
-        objective = replace(objective, threshold=options.threshold)
-    if objective.classes and options.metric is None and settings.is_automatic(options):
-        objective = replace(objective, by_brier_score=True)
+    objective = objective_for(options, objective)
 
     choice = _fit_for_metric(x, y, objective, options, decimals)
     fitted = Fitted(choice.root, choice.learner.name, choice.objective, coverage=None)
@@ -94,7 +70,16 @@ def fit(
     if needs_ranges:
         set_ranges(fitted.root, x, y, out_of_fold)
         return fitted._replace(coverage=COVERAGE)
-    return _with_cutoff(fitted, x, y, out_of_fold)
+    return fitted._replace(objective=with_cutoff(fitted.objective, x, y, out_of_fold))
+
+
+def objective_for(options: Options, objective: Objective) -> Objective:
+    """Returns the objective with the user's cut-off, and the score that `auto` goes by unasked."""
+    if options.threshold is not None:
+        objective = replace(objective, threshold=options.threshold)
+    if objective.classes and options.metric is None and settings.is_automatic(options):
+        objective = replace(objective, by_brier_score=True)
+    return objective
 
 
 def chooses_cutoff(options: Options, objective: Objective) -> bool:
@@ -106,13 +91,13 @@ def chooses_cutoff(options: Options, objective: Objective) -> bool:
     return options.metric is None or options.metric in PROBABILITY_METRICS
 
 
-def _with_cutoff(fitted: Fitted, x: Features, y: Floats, out_of_fold: OutOfFold) -> Fitted:
-    """Returns the tree with the cut-off that suits its out-of-fold probabilities."""
-    positive = fitted.objective.positive
+def with_cutoff(objective: Objective, x: Features, y: Floats, out_of_fold: OutOfFold) -> Objective:
+    """Returns the objective with the cut-off that suits a tree's out-of-fold probabilities."""
+    positive = objective.positive
     is_positive = y[out_of_fold.rows] == positive
     weights = x.row_weights()[out_of_fold.rows]
     threshold = choose_cutoff(is_positive, out_of_fold.values[:, positive], weights)
-    return fitted._replace(objective=replace(fitted.objective, threshold=threshold))
+    return replace(objective, threshold=threshold)
 
 
 def _cross_validate(

@@ -49,7 +49,7 @@ def enforce(root: TrainingNode, x: Features, objective: Objective) -> None:
     """
     if not x.monotone:
         return
-    leaves = [node for node in root.nodes() if node.is_leaf]
+    leaves = root.leaves()
     positions = {leaf: position for position, leaf in enumerate(leaves)}
     pairs = ordered_pairs(root, x.monotone, _possible_ordered_categories(x))
     pair_positions = np.array([positions[leaf] for pair in pairs for leaf in pair], np.intp)
@@ -122,9 +122,8 @@ def _follow_moved_leaves(
 ) -> None:
     """Updates the moved leaves' ranges and their ancestors, and joins leaves that became equal."""
     for node in root.nodes_bottom_up():
-        if node in moved and node.spread:
-            estimate = float(node.value[0])
-            node.spread = (min(node.spread[0], estimate), max(node.spread[1], estimate))
+        if node in moved:
+            node.widen_spread()
         if moved.isdisjoint(node.children):
             continue
         moved.add(node)

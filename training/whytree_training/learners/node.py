@@ -86,6 +86,13 @@ class TrainingNode:
         weights = [child.weight for child in self.children]
         self.value = np.average(values, axis=0, weights=weights)
 
+    def widen_spread(self) -> None:
+        """Widens the spread, if it would leave out the node's own estimate."""
+        if self.spread:
+            low, high = self.spread
+            estimate = float(self.value[0])
+            self.spread = (min(low, estimate), max(high, estimate))
+
     def nodes(self) -> list["TrainingNode"]:
         """Returns the subtree's nodes depth first, each before its children."""
         found = []
@@ -104,8 +111,12 @@ class TrainingNode:
         """Returns a row for each node's value, in the order of `nodes()`."""
         return np.array([node.value for node in self.nodes()])
 
+    def leaves(self) -> list["TrainingNode"]:
+        """Returns the subtree's leaves, in the order of `nodes()`."""
+        return [node for node in self.nodes() if node.is_leaf]
+
     def count_leaves(self) -> int:
-        return sum(node.is_leaf for node in self.nodes())
+        return len(self.leaves())
 
     def visit(self, x: Features) -> Iterator[tuple["TrainingNode", Indexes]]:
         """Yields each node with the rows that reach it, from the top down.

@@ -12,8 +12,8 @@ from whytree_training.learners.impurity import gini
 from whytree_training.options import Metric
 from whytree_training.scores.answers import Answers
 from whytree_training.scores.metrics import (
-    CLASSIFICATION_METRICS,
     LOWER_IS_BETTER,
+    METRICS,
     REGRESSION_METRICS,
 )
 
@@ -41,9 +41,7 @@ class Objective:
             raise WhytreeError(f"--metric {metric} does not apply to {data.target.task}.")
         if metric == "cost" and data.costs is None:
             raise WhytreeError("--metric cost needs costs or class_weights in --config.")
-        rarest = 0 if is_regression else _rarest_class(data.y, classes)
-        positive = rarest if data.target.positive is None else data.target.positive
-        return cls(classes, metric, data.costs, positive)
+        return cls(classes, metric, data.costs, positive=data.target.positive or 0)
 
     @property
     def judges_probabilities(self) -> bool:
@@ -121,7 +119,7 @@ class Objective:
             costs=self.costs,
             weights=weights,
         )
-        measure = (CLASSIFICATION_METRICS | REGRESSION_METRICS)[self.metric](answers)
+        measure = METRICS[self.metric](answers)
         if measure is None:  # these rows do not define the metric
             return 0.0
         if self.metric in LOWER_IS_BETTER:
@@ -157,9 +155,3 @@ def _default_metric(data: Dataset) -> Metric:
     if not data.target.classes:
         return "r2"
     return "accuracy" if data.costs is None else "cost"
-
-
-def _rarest_class(y: Floats, classes: int) -> int:
-    """Returns the code of the class with the fewest rows; of equals, the last."""
-    counts = np.bincount(y.astype(np.intp))
-    return classes - 1 - int(counts[::-1].argmin())

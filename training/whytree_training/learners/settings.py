@@ -1,5 +1,6 @@
 """What the user's options mean for training: which learner, which limits, which pruning."""
 
+from whytree.errors import WhytreeError
 from whytree.model.columns import Floats
 from whytree.model.tree import MAX_DEPTH
 from whytree_training.learners.base import Learner, Limits
@@ -12,6 +13,26 @@ QUINLAN_ALGORITHMS = ("id3", "c45")
 # The fewest rows in a leaf, unless the user says.
 C45_LEAF_ROWS = 2
 CROSS_VALIDATED_CART_LEAF_ROWS = 3
+
+
+def check_options(options: Options, objective: Objective) -> None:
+    """Raises if an option does not apply to the task, or to the other options."""
+    is_regression = not objective.classes
+    if is_regression and options.algorithm == "c45":
+        raise WhytreeError("--algorithm c45 does not apply to regression. Use auto, cart or id3.")
+    if is_regression and options.criterion:
+        raise WhytreeError("--criterion does not apply to regression.")
+    if options.criterion and options.algorithm in QUINLAN_ALGORITHMS:
+        raise WhytreeError(f"--criterion does not apply to {options.algorithm}, which has its own.")
+    if is_regression and options.prune == "pessimistic":
+        raise WhytreeError("--prune pessimistic does not apply to regression.")
+    if options.ccp_alpha is not None and pruning_method(options) != "cost-complexity":
+        raise WhytreeError(f"--ccp-alpha does not apply to --prune {options.prune}.")
+    for flag, value in (("--threshold", options.threshold), ("--positive", options.positive)):
+        if value is not None and objective.classes != 2:
+            raise WhytreeError(f"{flag} applies only to a target of two classes. Leave it out.")
+    if options.max_depth is not None and options.max_depth > MAX_DEPTH:
+        raise WhytreeError(f"--max-depth can be at most {MAX_DEPTH:,}.")
 
 
 def is_automatic(options: Options) -> bool:

@@ -19,9 +19,9 @@ from whytree_training.learners.ensembles.fitting import (
     TooFewRowsError,
 )
 from whytree_training.learners.ensembles.settings import check_ensemble_options
-from whytree_training.learners.fit import check
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.scikit_learn_trees import read_trees
+from whytree_training.learners.settings import check_options
 from whytree_training.options import Options
 from whytree_training.publish.ensembles import (
     ExpectedValues,
@@ -38,7 +38,7 @@ def learn_ensemble(
     data: Dataset, objective: Objective, options: Options, name: str, also_checked: Dataset | None
 ) -> Learned:
     """Fits an ensemble to all these rows, and checks that its file answers as scikit-learn does."""
-    check(options, objective)
+    check_options(options, objective)
     check_ensemble_options(options)
     _check_classes(data, options)
     rule = replace(objective, threshold=options.threshold)

@@ -23,6 +23,7 @@ CLASSIFICATION_METRICS: _Metrics = {
     "recall": decisions.recall,
 }
 REGRESSION_METRICS: _Metrics = {"r2": estimates.r2, "mae": estimates.mae, "rmse": estimates.rmse}
+METRICS = CLASSIFICATION_METRICS | REGRESSION_METRICS
 LOWER_IS_BETTER = frozenset({"cost", "log-loss", "mae", "rmse"})
 METRIC_TITLES = {
     "accuracy": "accuracy",

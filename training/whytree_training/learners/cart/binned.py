@@ -76,19 +76,15 @@ def grow_binned(x: Features, targets: Floats, limits: Limits, criterion: str) ->
     if criterion == "entropy":
         impurities = np.array(list(map(entropy, means)))
     nodes = list(map(TrainingNode, weights.tolist(), means * scale + centre, impurities.tolist()))
-    splits = zip(
-        grown.columns.tolist(), grown.last_bins.tolist(), grown.thresholds.tolist(), strict=True
-    )
-    samples = grown.totals[:, ROWS].astype(int).tolist()
-    for node, count, child, split in zip(
-        nodes, samples, grown.first_children.tolist(), splits, strict=True
-    ):
-        node.samples = count
+    for number, node in enumerate(nodes):
+        node.samples = int(grown.totals[number, ROWS])
+        child = int(grown.first_children[number])
         if child:
-            column, last_bin, threshold = split
             node.children = nodes[child : child + 2]
             larger_branch = int(nodes[child + 1].weight > nodes[child].weight)
-            node.split = columns[column].split(last_bin, threshold, larger_branch)
+            last_bin = int(grown.last_bins[number])
+            threshold = float(grown.thresholds[number])
+            node.split = columns[grown.columns[number]].split(last_bin, threshold, larger_branch)
     return nodes[0]
 
 
@@ -121,6 +117,7 @@ def _edges(values: Floats) -> Floats:
 
 
 def _category_bins(ranking: CategoryRanking) -> np.ndarray:
+    """Returns the bin of each category, and then of a blank."""
     ranks = np.append(ranking.category_ranks, ranking.missing_rank)
     return np.asarray(ranks * min(1, LAST_BIN / max(ranks.max(), 1)), np.uint8)
 
@@ -128,6 +125,7 @@ def _category_bins(ranking: CategoryRanking) -> np.ndarray:
 def _binned_table(
     x: Features, targets: Floats, columns: list[_NumberColumn | _CategoryColumn]
 ) -> histograms.Table:
+    """Returns the rows as the compiled loops take them."""
     by_column = np.empty((len(columns), len(x)), np.uint8)
     is_mixed = [column.fill(x, bins) for column, bins in zip(columns, by_column, strict=True)]
     weights = x.row_weights()[:, np.newaxis]

@@ -88,8 +88,8 @@ def grow(table: Table, rules: Rules) -> Nodes:
     )
     order = np.arange(len(table.bins))  # each node's rows are a run of this
     histogram = np.zeros((table.bins.shape[1], BINS, width))
-    splittable = [(0.0, 0, 0, 0, 0)][:0]
-    new_nodes = [(0, 0, len(order), 0)]
+    splittable = [(0.0, 0, 0, 0, 0)][:0]  # an empty heap, written so that Numba knows its type
+    new_nodes = [(0, 0, len(order), 0)]  # each one's number, run of rows and depth
     count = 1
     while True:
         for node, start, stop, depth in new_nodes:

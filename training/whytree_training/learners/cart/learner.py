@@ -1,6 +1,5 @@
 """CART: two-way splits, grown by scikit-learn on the features' ranks, or from histograms."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,7 +10,7 @@ from whytree.model.columns import Floats
 from whytree_training.dataset.features import Features
 from whytree_training.learners.base import Limits
 from whytree_training.learners.cart.ranks import RankEncoder
-from whytree_training.learners.node import Split, TrainingNode
+from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import target_matrix
 from whytree_training.learners.quiet import quietly
 
@@ -20,9 +19,6 @@ MAX_ROW_LIMIT = 2**31 - 1
 MAX_LEAF_LIMIT = 10**6
 # Past this, histograms are quicker by more than Numba takes to load.
 FEWEST_BINNED_ROWS = 50_000
-
-# Makes a split from a scikit-learn node's number, feature and threshold, and its larger branch.
-SplitMaker = Callable[[int, int, float, int], Split]
 
 
 @dataclass(frozen=True)
@@ -106,12 +102,25 @@ class Cart:
     def _convert(
         self, tree: Any, encoder: RankEncoder, values: Floats, impurities: Floats
     ) -> TrainingNode:
-        """Converts scikit-learn's tree."""
+        """Converts a scikit-learn `tree_` on the encoder's ranks, and returns its root."""
+        weights = tree.weighted_n_node_samples.tolist()
+        nodes = list(map(TrainingNode, weights, values, impurities.tolist()))
 
-        def make_split(_node: int, feature: int, threshold: float, larger_branch: int) -> Split:
-            return encoder.original_split(feature, threshold, larger_branch)
-
-        return self._within_limits(from_sklearn(tree, values, impurities, make_split)[0])
+        samples = tree.n_node_samples.tolist()
+        left_children = tree.children_left.tolist()
+        right_children = tree.children_right.tolist()
+        features = tree.feature.tolist()
+        thresholds = tree.threshold.tolist()
+        for number, node in enumerate(nodes):
+            node.samples = samples[number]
+            if left_children[number] < 0:  # a leaf
+                continue
+            left = nodes[left_children[number]]
+            right = nodes[right_children[number]]
+            larger_branch = int(right.weight > left.weight)
+            node.children = [left, right]
+            node.split = encoder.original_split(features[number], thresholds[number], larger_branch)
+        return self._within_limits(nodes[0])
 
     def _within_limits(self, root: TrainingNode) -> TrainingNode:
         """Applies the limits that the growers do not have."""
@@ -126,27 +135,3 @@ class Cart:
 def can_be_binned(x: Features) -> bool:
     """Whether histograms can hold these features: they have no words, and no monotone limits."""
     return not x.word_count and not x.monotone
-
-
-def from_sklearn(
-    tree: Any, values: Floats, impurities: Floats, make_split: SplitMaker
-) -> list[TrainingNode]:
-    """Converts a scikit-learn `tree_`, and returns the nodes in its order, with the root first."""
-    weights = tree.weighted_n_node_samples.tolist()
-    nodes = list(map(TrainingNode, weights, values, impurities.tolist()))
-
-    samples = tree.n_node_samples.tolist()
-    left_children = tree.children_left.tolist()
-    right_children = tree.children_right.tolist()
-    features = tree.feature.tolist()
-    thresholds = tree.threshold.tolist()
-    for number, node in enumerate(nodes):
-        node.samples = samples[number]
-        if left_children[number] < 0:  # a leaf
-            continue
-        left = nodes[left_children[number]]
-        right = nodes[right_children[number]]
-        larger_branch = int(right.weight > left.weight)
-        node.children = [left, right]
-        node.split = make_split(number, features[number], thresholds[number], larger_branch)
-    return nodes

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from whytree.model.columns import Floats
+from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.features import Features
 from whytree_training.learners.node import Cut, Groups, Split
 
@@ -118,13 +118,18 @@ def _number_rankings(x: Features, feature: int) -> list[_NumberRanking]:
 
 def category_rankings(x: Features, feature: int, targets: Floats) -> list[CategoryRanking]:
     """Returns the orders of a column's categories to try. A missing value is one more category."""
-    missing_code = x.sizes[feature]
-    codes = np.nan_to_num(x.values(feature), nan=missing_code).astype(np.intp)
-    counts = np.bincount(codes, x.weights, missing_code + 1)
+    codes, counts = count_categories(x, feature)
     orders = _one_against_rest_orders(counts)
     if np.count_nonzero(counts) > 3:  # with fewer, every split sets one against the rest
         orders += target_orders(codes, counts, targets, x.weights)
     return [CategoryRanking(feature, ranks[:-1], missing_rank=ranks[-1]) for ranks in orders]
+
+
+def count_categories(x: Features, feature: int) -> tuple[Indexes, np.ndarray]:
+    """Returns each row's code, with a blank as one more category, and each code's weight."""
+    missing_code = x.sizes[feature]
+    codes = np.nan_to_num(x.values(feature), nan=missing_code).astype(np.intp)
+    return codes, np.bincount(codes, x.weights, missing_code + 1)
 
 
 def _one_against_rest_orders(counts: np.ndarray) -> list[Floats]:

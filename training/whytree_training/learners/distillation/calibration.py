@@ -88,8 +88,7 @@ def calibrate(
         values = calibrated_probabilities(leaves, calibration)
     else:
         values = _shifted_estimates(leaves, *natural_bounds(y))
-    leaf_nodes = [node for node in root.nodes() if node.is_leaf]
-    for leaf, value in zip(leaf_nodes, values, strict=True):
+    for leaf, value in zip(root.leaves(), values, strict=True):
         leaf.value = value
     for node in root.nodes_bottom_up():
         if node.children:
@@ -98,8 +97,8 @@ def calibrate(
 
 def calibrated_probabilities(leaves: Leaves, calibration: Calibration) -> Floats:
     """Returns each leaf's probabilities: the teacher's, sharpened and blended with its rows'."""
-    log_odds = np.log(leaves.taught.clip(LEAST_PROBABILITY))
-    sharpened = softmax(calibration.sharpness * log_odds, axis=1)
+    logarithms = np.log(leaves.taught.clip(LEAST_PROBABILITY))
+    sharpened = softmax(calibration.sharpness * logarithms, axis=1)
     prior = _match_class_shares(sharpened, leaves)
 
     # The classes of a small leaf's rows are withheld, so they may not show in its probabilities.

@@ -48,14 +48,18 @@ def keep_useful_words(words: sparse.csc_array, labels: Floats) -> sparse.csc_arr
     word_count = words.shape[1]
     if not word_count:
         return words
+    is_kept = np.zeros(word_count)
+    is_kept[telling_words(words, labels, MAX_WORDS)] = 1
+    return (words @ sparse.diags_array(is_kept)).tocsc()
+
+
+def telling_words(words: sparse.csc_array, labels: Floats, count: int) -> Indexes:
+    """Returns the words whose presence says most about the labels, from the most telling."""
     presence = (words > 0).astype(float)
     rows_with_word = presence.sum(axis=0).clip(1)
     label_deviations = presence.T @ (labels - labels.mean(axis=0))
     explained_squares = (label_deviations**2).sum(axis=1) / rows_with_word
-
-    is_kept = np.zeros(word_count)
-    is_kept[_highest(explained_squares, MAX_WORDS)] = 1
-    return (words @ sparse.diags_array(is_kept)).tocsc()
+    return _highest(explained_squares, count)
 
 
 def _highest(scores: np.ndarray, count: int) -> Indexes:

@@ -13,7 +13,7 @@ import numpy as np
 from whytree.model.columns import UNSEEN, CategoryColumn, Floats, Indexes
 from whytree.model.tree_builder import NO_CHILD, NodeArrays
 from whytree_training.dataset.features import Features, TableEncoder
-from whytree_training.learners.cart.ranks import target_orders
+from whytree_training.learners.cart.ranks import count_categories, target_orders
 from whytree_training.learners.finishing.rounding import round_between
 
 MOST_BINS = 255  # as histogram boosting has
@@ -128,8 +128,11 @@ def _round_edges(values: Floats, decimals: int) -> Floats:
 def _category_bins(
     x: Features, feature: int, targets: Floats, column: CategoryColumn
 ) -> list[_CategoryBins]:
-    """Returns a column's orders. Pooled categories share a bin with unseen ones, so that no split
-    lists them. Without a pool, an unseen category goes with the commonest."""
+    """Returns the orders of a column's categories.
+
+    Pooled categories share a bin with unseen ones, so that no split lists them. Without a pool, an
+    unseen category goes with the commonest.
+    """
     category_count = len(column.categories)
     if not category_count:
         return [_CategoryBins(feature, np.array([UNSEEN], np.intp), np.zeros(1))]
@@ -154,9 +157,7 @@ def _weekday_bins(x: Features, feature: int, targets: Floats) -> list[_CategoryB
 
 def _orders_by_target(x: Features, feature: int, targets: Floats) -> list[Floats]:
     """Returns the codes' ranks by mean target, so that one cut finds a good set of them."""
-    blank_code = x.sizes[feature]
-    codes = np.nan_to_num(x.values(feature), nan=blank_code).astype(np.intp)
-    counts = np.bincount(codes, x.weights, blank_code + 1)
+    codes, counts = count_categories(x, feature)
     # Two codes that have equal means may still differ beside another column, so ties are broken.
     orders = target_orders(codes, counts, targets, x.weights)[:MOST_CATEGORY_ORDERS]
     return [order.argsort(kind="stable").argsort().astype(float) for order in orders]

@@ -15,7 +15,7 @@ from whytree.errors import WhytreeError
 from whytree.model.trees import MAX_DEPTH
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.validation import MAX_THREADS
-from whytree_training.options import Options
+from whytree_training.options import Options, flag_of
 
 FEWEST_LEAF_ROWS = 5  # so that no leaf restates one row's target
 
@@ -48,7 +48,7 @@ def check_ensemble_options(options: Options) -> None:
     algorithm = options.algorithm
     for name in _NOT_FOR[algorithm]:
         if getattr(options, name) is not None:
-            flag = "--" + name.replace("_", "-")
+            flag = flag_of(name)
             raise WhytreeError(f"{flag} does not apply to --algorithm {algorithm}. Leave it out.")
     if algorithm == "forest" and options.metric:
         raise WhytreeError(

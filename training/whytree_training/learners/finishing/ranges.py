@@ -41,10 +41,7 @@ def set_ranges(root: TrainingNode, x: Features, y: Floats, out_of_fold: OutOfFol
 def widen_to_estimates(root: TrainingNode) -> None:
     """Widens each spread that would leave out its own node's estimate."""
     for node in root.nodes():
-        if node.spread:
-            low, high = node.spread
-            estimate = float(node.value[0])
-            node.spread = (min(low, estimate), max(high, estimate))
+        node.widen_spread()
 
 
 def natural_bounds(y: Floats) -> tuple[float, float]:

@@ -24,7 +24,7 @@ from whytree_training.learners.validation import (
 # The alphas to try, weakest first. As shares of the root's risk, they suit every fold's tree.
 STRENGTHS = np.append(0, np.geomspace(1e-6, 1, 181))
 SCORE_TOLERANCE = 1e-12  # scores this close are equal
-ROWS_PER_FIRST_LEAF = 100
+ROWS_PER_FIRST_LEAF = 100  # in the smaller tree that a large table tries first
 
 
 @dataclass(frozen=True)
@@ -92,11 +92,8 @@ class CrossValidation:
         keys = row_leaves * self.classes + self.scored_y.astype(np.intp)
         cases, case_of_row = np.unique(keys, return_inverse=True)
         leaves, classes = np.divmod(cases, self.classes)
-        return (
-            leaves,
-            classes.astype(float),
-            np.asarray(np.bincount(case_of_row, self.scored_weights), float),
-        )
+        weights = np.asarray(np.bincount(case_of_row, self.scored_weights), float)
+        return leaves, classes.astype(float), weights
 
     def score(self, objective: Objective, values: Floats) -> float:
         """Returns the scaled score of these values for `scored_rows`."""
