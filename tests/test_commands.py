@@ -72,6 +72,14 @@ def test_the_report_points_out_ids_leaks_and_memorising(tmp_path):
     assert not re.search(r"(src|href)=\"(?!data:|#)", leaky)
 
 
+def test_a_study_does_not_overwrite_its_table(tmp_path):
+    content = (DATA / "vegetation.csv").read_bytes()
+    (tmp_path / "t.csv").write_bytes(content)
+    result = whytree("study", "t.csv", "--target", "vegetation", "--output", "t.csv", cwd=tmp_path)
+    assert "--output would overwrite t.csv" in result.stderr
+    assert (tmp_path / "t.csv").read_bytes() == content
+
+
 def test_study(tmp_path):
     result = whytree("study", DATA / "vegetation.csv", "--target", "vegetation", cwd=tmp_path)
     assert re.search(r"elevation <= 4175\s+0.8631", result.stdout)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -63,26 +62,19 @@ def train(
         source = table_from_frame(table)
         usual_name = checked.target
 
-    progress = _LoggedProgress()
     version = train_new_version(
         source,
         checked,
         name=usual_name if name is None else name,
         models=checked_path("models", models),
         promote=promote,
-        progress=progress,
+        notify=_log,
         test_table=test_table,
     )
-    progress.notify(*version.summary())
-    return version.model_file
+    _log(*version.summary())
+    return version.saved.model_file
 
 
-class _LoggedProgress:
-    """Sends notices to the logger, and shows nothing while a step runs."""
-
-    def step(self, description: str) -> AbstractContextManager[object]:
-        return nullcontext()
-
-    def notify(self, *lines: str) -> None:
-        for line in lines:
-            log.info("%s", printable(line))
+def _log(*lines: str) -> None:
+    for line in lines:
+        log.info("%s", printable(line))

@@ -10,18 +10,21 @@ from whytree.inference.model import Model
 from whytree.store import repository
 from whytree.store.writing import write_standard_output
 from whytree.templates import render
-from whytree_training.commands.console import console, notify
-from whytree_training.commands.output import print_table, write_page
+from whytree_training.commands.console import notify
+from whytree_training.commands.output import print_table, refuse_to_overwrite, write_page
+from whytree_training.commands.steps import showing_steps
 from whytree_training.monitoring.evaluation import Evaluation, Evaluator, Version
 from whytree_training.monitoring.gate import Gate
 from whytree_training.monitoring.sources import LogSource, RowSource, TableSource
 from whytree_training.monitoring.summary import sections
 from whytree_training.monitoring.unusual import rows_in_words
 from whytree_training.options import Reading
+from whytree_training.progress import step
 
 FAILED_CHECK_STATUS = 3  # apart from an error's, so that a pipeline can tell them apart
 
 
+@showing_steps()
 def run(
     model: Path,
     table: Path,
@@ -40,15 +43,14 @@ def run(
         raise WhytreeError("--fail-if-worse needs --against, the version to compare with.")
     if output:
         models = [repository.locate(path) for path in (model, against) if path]
-        _refuse_to_overwrite(output, [table, *models])
+        refuse_to_overwrite(output, [table, *models])
     version = _open_version(model)
     other = _open_version(against) if against else None
     gate = Gate(version.model.description.target, required, fail_if_worse, metric)
 
-    with console.status("Evaluating"):
-        evaluation = Evaluator(
-            version, _source(table, reading, version, other), other, by
-        ).evaluate()
+    source = _source(table, reading, version, other)
+    with step("Evaluating"):
+        evaluation = Evaluator(version, source, other, by).evaluate()
     evaluation.failures = gate.failures(evaluation)
 
     notify(f"Evaluated {version.name} on {rows_in_words(evaluation.rows)}.", *evaluation.notices)
@@ -70,13 +72,6 @@ def _open_version(path: Path) -> Version:
     file = repository.locate(path)
     is_in_own_folder = file.name == repository.MODEL_FILE and file.parent.name
     return Version(str(file.parent if is_in_own_folder else file), Model.open(file))
-
-
-def _refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
-    """Raises if the page would replace one of the files that it is made from."""
-    for path in inputs:
-        if output.exists() and path.exists() and output.samefile(path):
-            raise WhytreeError(f"--output would overwrite {path}. Name another file.")
 
 
 def _source(table: Path, reading: Reading, version: Version, other: Version | None) -> RowSource:

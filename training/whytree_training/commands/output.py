@@ -1,4 +1,4 @@
-"""Prints a command's tables, and writes its page."""
+"""Prints a command's lines and tables, and writes its page."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,10 +7,17 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from whytree.errors import WhytreeError
 from whytree.render.printable import printable
 from whytree.store.writing import STANDARD_OUTPUT, through_link, write_whole, writing
 
 WIDTH_OF_A_LOG = 160  # in characters, where there is no terminal to fit
+
+
+def print_lines(*lines: str) -> None:
+    """Prints each line, with any terminal codes in it made harmless."""
+    for line in lines:
+        print(printable(line))
 
 
 def print_table(
@@ -32,6 +39,13 @@ def print_table(
     with writing(STANDARD_OUTPUT):
         for text in captured.get().splitlines():
             print(text.rstrip())
+
+
+def refuse_to_overwrite(output: Path, inputs: list[Path]) -> None:
+    """Raises if the output would replace one of the files that it is made from."""
+    for path in inputs:
+        if output.exists() and path.exists() and output.samefile(path):
+            raise WhytreeError(f"--output would overwrite {path}. Name another file.")
 
 
 def write_page(output: Path, page: bytes) -> None:

@@ -23,7 +23,9 @@ from whytree_training.importers.scikit_learn.sample import Sample
 from whytree_training.importers.scikit_learn.single_tree import convert_tree
 from whytree_training.importers.source_ensemble import SourceEnsemble
 from whytree_training.keywords import options_from_keywords
+from whytree_training.progress import step
 from whytree_training.publish.facts import SampleFacts
+from whytree_training.publish.saving import SavedVersion, save_version
 
 log = logging.getLogger("whytree")
 
@@ -72,10 +74,10 @@ def export(
     repository.model_folder(Path(models), name)  # raises for a bad name, before the slow work
     settings = {"positive": positive, "threshold": threshold, "config": config}
     converted = convert(pipeline, sample, name, target, settings)
-    path = save(converted, Path(models), promote)
+    saved = save(converted, Path(models), promote)
     for line in [*converted.notices, *imported_score_lines(converted.facts)]:
         log.info("%s", printable(line))
-    return path
+    return saved.model_file
 
 
 def convert(
@@ -103,16 +105,14 @@ def convert(
     return Converted(*converter(parts, _read_source(parts, sample), sample, name, options))
 
 
-def save(converted: Converted, models: Path, promote: bool) -> Path:
-    """Saves a model and its report as its next version, and returns the path of its model.onnx."""
+def save(converted: Converted, models: Path, promote: bool) -> SavedVersion:
+    """Saves a model and its report as its next version."""
     facts, notices = converted
     folder = repository.model_folder(models, facts.description.name)
     Languages(models).choose(facts.description.language)  # raises if it could not be served
-    files = {repository.MODEL_FILE: facts.file, "report.html": imported_report(facts, notices)}
-    version = repository.publish(folder, files)
-    if promote:
-        repository.promote(folder, version)
-    return repository.version_file(folder, version)
+    with step("Writing the report"):
+        report = imported_report(facts, notices)
+    return save_version(folder, facts.file, report, promote)
 
 
 def _read_source(parts: Parts, sample: Sample) -> SourceEnsemble:

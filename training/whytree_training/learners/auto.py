@@ -22,6 +22,7 @@ from whytree_training.learners.node import TrainingNode
 from whytree_training.learners.objective import Objective
 from whytree_training.learners.pruning.curve import CrossValidation
 from whytree_training.learners.validation import OutOfFold, in_parallel, rows_to_compare_on
+from whytree_training.progress import step
 
 # The most leaves, unless the user says.
 MAX_LEAVES = 256
@@ -94,16 +95,21 @@ def _choose_tree(
     jobs = [lambda: favourite.grow(x, y, classes)]
     for learner in learners:
         jobs += validation.growing_jobs(_for_folds(learner))
-    favourite_root, *fold_roots = in_parallel(jobs)
+    with step("Growing trees to compare"):
+        favourite_root, *fold_roots = in_parallel(jobs)
 
     candidates = []
     fold_count = len(validation.folds)
-    for position, learner in enumerate(learners):
-        roots = fold_roots[position * fold_count : (position + 1) * fold_count]
-        candidates.append(best_candidate(learner, roots, validation, objective, max_leaves))
+    with step("Choosing the size"):
+        for position, learner in enumerate(learners):
+            roots = fold_roots[position * fold_count : (position + 1) * fold_count]
+            candidates.append(best_candidate(learner, roots, validation, objective, max_leaves))
     best = _winner(candidates, validation)
 
-    root = favourite_root if best.learner is favourite else best.learner.grow(x, y, classes)
+    root = favourite_root
+    if best.learner is not favourite:
+        with step("Growing the chosen tree"):
+            root = best.learner.grow(x, y, classes)
     strength = best.strength
     if sizing.is_sized_by_teacher(best.learner, objective):
         strength = sizing.teachers_strength(root, y, objective, max_leaves)

@@ -21,6 +21,7 @@ from whytree_training.learners.pruning.curve import grow_cross_validated
 from whytree_training.learners.pruning.pessimistic import prune_pessimistic
 from whytree_training.learners.pruning.reduced_error import grow_with_reduced_error
 from whytree_training.options import Options
+from whytree_training.progress import step
 
 
 def fit_once(
@@ -38,7 +39,9 @@ def fit_once(
         choice = auto.choose(x, y, objective, limits, criterion, options.seed)
     else:
         learner = settings.make_learner(options, objective, y)
-        choice = Choice(_grow_and_prune(learner, x, y, objective, options), learner, objective)
+        with step("Growing and pruning the tree"):
+            grown = _grow_and_prune(learner, x, y, objective, options)
+        choice = Choice(grown, learner, objective)
     root = choice.root
     objective = choice.objective
     taught = isinstance(choice.learner, Distilled)

@@ -18,6 +18,7 @@ from whytree_training.dataset.originals import Original
 from whytree_training.publish.graph import to_graph
 
 CELLS_PER_BATCH = 5_000_000
+CHECKING_STEP = "Exporting the model, and checking it against the rows"
 
 
 class ExpectedLeaves(NamedTuple):

@@ -94,6 +94,10 @@ def contribution_importance(
     model: Model, cells: Sequence[Cells], weights: Floats | None = None
 ) -> dict[str, float]:
     """Returns each column's mean absolute contribution to an ensemble's answers, largest first."""
+    # Imported only when needed, because Numba takes a while to load.
+    from whytree_training.learners.compilation import show_compiling
+
+    show_compiling()
     assert isinstance(model.predictor, ManyTrees)
     contributor = model.predictor.contributor
     importance = dict.fromkeys(model.description.by_name, 0.0)

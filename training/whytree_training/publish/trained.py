@@ -20,7 +20,13 @@ from whytree_training.learners.ensembles.fitting import TooFewRowsError
 from whytree_training.learners.fit import chooses_cutoff, fit
 from whytree_training.learners.objective import Objective
 from whytree_training.options import DEFAULT_HOLDOUT, Options
-from whytree_training.publish.check import ExpectedLeaves, check_reading, checked_file
+from whytree_training.progress import step
+from whytree_training.publish.check import (
+    CHECKING_STEP,
+    ExpectedLeaves,
+    check_reading,
+    checked_file,
+)
 from whytree_training.publish.facts import with_row_facts
 from whytree_training.publish.importance import impurity_importance
 from whytree_training.publish.learned import Learned
@@ -86,11 +92,10 @@ def train_model(
     It is scored on `test`, or else on held-out rows. With `score_latest`, a model that tests a
     date is also scored on the latest rows, unless they are the held-out ones already.
     """
-    learn = learn_ensemble if options.is_ensemble else _learn_tree
     origin = provenance(data.path, len(data.y), given_options(options))
     objective = Objective.of(data, options.metric)
     training, held_out = data.hold_out(0 if test else options.held_out_share, options.seed)
-    learned = learn(training, objective, options, name, held_out)
+    learned = _learn(training, objective, options, name, held_out)
     check_reading(learned.model, data.originals)
     description = with_row_facts(learned.model, training.cells, training.weights)
 
@@ -124,6 +129,14 @@ def train_model(
     )
 
 
+def _learn(
+    data: Dataset, objective: Objective, options: Options, name: str, also_checked: Dataset | None
+) -> Learned:
+    """Returns a checked model of the kind that the options name."""
+    learn = learn_ensemble if options.is_ensemble else _learn_tree
+    return learn(data, objective, options, name, also_checked)
+
+
 def _learn_tree(
     data: Dataset, objective: Objective, options: Options, name: str, also_checked: Dataset | None
 ) -> Learned:
@@ -147,7 +160,8 @@ def _learn_tree(
     if also_checked:
         leaves = fitted.root.apply(encoder.transform(also_checked.cells))
         checks.append(ExpectedLeaves(also_checked.cells, leaves))
-    file, model = checked_file(description, checks)
+    with step(CHECKING_STEP):
+        file, model = checked_file(description, checks)
     notices = []
     if chooses_cutoff(options, objective) and target.threshold != LIKELIER_CLASS:
         notices.append(_cutoff_notice(target))
@@ -179,11 +193,10 @@ def _score_latest(
     if len(dates) < MIN_ROWS_TO_HOLD_OUT or dates.min() == dates.max():
         return None
     is_latest = held_out_share(data.y[dated_rows], False, DEFAULT_HOLDOUT, 0, times=dates)
-    learn = learn_ensemble if options.is_ensemble else _learn_tree
+    earlier_rows = data.take(dated_rows[~is_latest])
     try:
-        earlier = learn(
-            data.take(dated_rows[~is_latest]), objective, options, description.name, None
-        )
+        with step("Training again without the latest rows, to score on those"):
+            earlier = _learn(earlier_rows, objective, options, description.name, None)
     except TooFewRowsError:
         return None
     answers = model_answers(earlier.model, data.take(dated_rows[is_latest]))

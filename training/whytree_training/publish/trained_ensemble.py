@@ -23,6 +23,8 @@ from whytree_training.learners.objective import Objective
 from whytree_training.learners.scikit_learn_trees import read_trees
 from whytree_training.learners.settings import check_options
 from whytree_training.options import Options
+from whytree_training.progress import step
+from whytree_training.publish.check import CHECKING_STEP
 from whytree_training.publish.ensembles import (
     ExpectedValues,
     category_counts,
@@ -62,7 +64,8 @@ def learn_ensemble(
     if also_checked:
         values = fitted.values(encoder.transform(also_checked.cells))
         checks.append(ExpectedValues(ColumnCells(also_checked.cells, len(values)), values))
-    file, model = checked_ensemble_file(description, checks)
+    with step(CHECKING_STEP):
+        file, model = checked_ensemble_file(description, checks)
     return Learned(file, model, rule, [], encoder, x)
 
 

@@ -10,6 +10,7 @@ from whytree_training.learners.base import Limits
 from whytree_training.learners.cart import histograms
 from whytree_training.learners.cart.histograms import BINS, NO_FEATURE, ROWS, SUMS, WEIGHT
 from whytree_training.learners.cart.ranks import CategoryRanking, category_rankings
+from whytree_training.learners.compilation import show_compiling
 from whytree_training.learners.impurity import entropy
 from whytree_training.learners.node import Cut, Groups, Split, TrainingNode
 
@@ -55,6 +56,7 @@ class _CategoryColumn(NamedTuple):
 
 def grow_binned(x: Features, targets: Floats, limits: Limits, criterion: str) -> TrainingNode:
     """Grows a tree on one-hot classes or a column of numbers, and returns its root."""
+    show_compiling()
     is_regression = targets.shape[1] == 1
     # Sums of squares would lose the differences between targets near 1e9.
     centre = targets.mean() if is_regression else 0.0

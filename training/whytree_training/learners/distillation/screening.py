@@ -8,6 +8,7 @@ from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.features import Features
 from whytree_training.learners.cart.ranks import RankEncoder
 from whytree_training.learners.objective import target_matrix
+from whytree_training.progress import step
 
 MAX_COLUMNS = 64
 MAX_WORDS = 1_000
@@ -35,7 +36,8 @@ def useful_columns(x: Features, y: Floats, classes: int, seed: int) -> Indexes:
         random_state=seed,
         n_jobs=-1,
     )
-    forest.fit(encoder.transform(sample_x), sample_y, sample_weight=sample_x.row_weights())
+    with step("Finding the useful columns"):
+        forest.fit(encoder.transform(sample_x), sample_y, sample_weight=sample_x.row_weights())
     importances = encoder.sum_by_column(forest.feature_importances_)
     return np.sort(_highest(importances, MAX_COLUMNS))
 

@@ -18,6 +18,7 @@ from whytree_training.learners.objective import Objective, target_matrix
 from whytree_training.learners.quiet import quietly
 from whytree_training.learners.validation import folds, in_parallel
 from whytree_training.options import Options
+from whytree_training.progress import step
 
 MOST_FOLDS = 3
 ROUNDS_WITHOUT_FOLDS = 100
@@ -64,7 +65,8 @@ class EnsembleFitter:
             rounds = self._choose_rounds(x, y)
             estimator = settings.booster(self._options, self._objective, len(y), rounds)
         estimator.set_params(monotonic_cst=bins.directions(x))
-        with threadpool_limits(1, "openmp"):  # or the sums would depend on the number of cores
+        # On one thread, or the sums would depend on the number of cores.
+        with step("Growing the trees"), threadpool_limits(1, "openmp"):
             estimator.fit(matrix, y, sample_weight=x.weights)
         return FittedEnsemble(estimator, bins, scale)
 
@@ -76,7 +78,8 @@ class EnsembleFitter:
         usable_folds = self._usable_folds(x, y)
         if usable_folds:
             jobs = [partial(self._best_rounds, x, y, fold) for fold in usable_folds]
-            return round(float(np.mean(in_parallel(jobs))))
+            with step("Choosing the number of trees"):
+                return round(float(np.mean(in_parallel(jobs))))
         if self._options.metric:
             raise TooFewRowsError(
                 "--metric can only choose the number of boosted trees, and there are too few rows "

@@ -11,6 +11,7 @@ import numpy as np
 from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.features import Features
 from whytree_training.learners.base import Limits
+from whytree_training.learners.compilation import show_compiling
 from whytree_training.learners.impurity import entropy
 from whytree_training.learners.node import Cut, Groups, Split, TrainingNode
 from whytree_training.learners.quinlan.entries import Entries, divide_entries
@@ -55,6 +56,7 @@ class Grower:
     """Grows one tree on one table, by C4.5's rules if `c45` and otherwise by ID3's."""
 
     def __init__(self, x: Features, y: Floats, classes: int, limits: Limits, c45: bool) -> None:
+        show_compiling()
         self._x = x
         self._y = y
         self._classes = classes
