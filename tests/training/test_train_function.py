@@ -185,3 +185,27 @@ def test_a_count_of_one_is_singular(tmp_path, caplog):
     assert "Held-out score on 1 row:" in caplog.text
     report = path.with_name("report.html").read_text("utf-8")
     assert not re.search(r"\b1 (held-out )?(rows|rules|leaves)", caplog.text + report)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": "z"}, 'has no column "z" for `target`.'),
+        ({"max_leaves": 0}, "`max_leaves` must be at least 1"),
+        ({"target": "Age", "algorithm": "c45"}, '`algorithm="c45"` does not apply'),
+        ({"ignore": "a --seed b"}, 'no column "a --seed b" for `ignore`.'),
+        ({"time": "Age", "group": "y"}, "`time` and `group` cannot both hold"),
+        ({"holdout": 0.5, "test": ROWS}, "`test` and `holdout` both say"),
+    ],
+)
+def test_errors_name_keywords_and_not_flags(tmp_path, options, message):
+    with pytest.raises(WhytreeError, match=re.escape(message)):
+        train(ROWS, **{"target": "y", "models": tmp_path} | options)
+
+
+def test_a_test_frame_is_not_told_to_hold_out_the_latest_rows(tmp_path, caplog):
+    days = pd.date_range("2024-01-01", periods=60)
+    frame = pd.DataFrame({"day": days, "y": days > "2024-01-30"})
+    with caplog.at_level(logging.INFO, "whytree"):
+        train(frame, target="y", models=tmp_path, test=frame, algorithm="cart")
+    assert "To predict later rows, trust this score." in caplog.text

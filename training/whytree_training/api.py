@@ -1,21 +1,23 @@
 """`train`, the Python twin of the command."""
 
-import logging
 import os
 from pathlib import Path
 from typing import Any
 
 from whytree.errors import WhytreeError, quoted
-from whytree.render.printable import printable
 from whytree_training.files.frames import table_from_frame
 from whytree_training.files.table import Table
-from whytree_training.keywords import checked_path, options_from_keywords
+from whytree_training.keywords import (
+    checked_path,
+    errors_with_keywords,
+    log_notices,
+    options_from_keywords,
+)
 from whytree_training.new_version import train_new_version
 from whytree_training.options import default_name
 
-log = logging.getLogger("whytree")
 
-
+@errors_with_keywords()
 def train(
     table: Any,
     target: str | int | None = None,
@@ -68,13 +70,8 @@ def train(
         name=usual_name if name is None else name,
         models=checked_path("models", models),
         promote=promote,
-        notify=_log,
+        notify=log_notices,
         test_table=test_table,
     )
-    _log(*version.summary())
+    log_notices(*version.summary())
     return version.saved.model_file
-
-
-def _log(*lines: str) -> None:
-    for line in lines:
-        log.info("%s", printable(line))

@@ -1,7 +1,10 @@
-"""Checks a Python caller's keyword arguments, as the command line checks its flags."""
+"""Serves a Python caller: checks keyword arguments, and names them in place of the flags."""
 
+import logging
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -11,11 +14,62 @@ import numpy as np
 
 from whytree.errors import WhytreeError, quoted
 from whytree.model.values import as_text
-from whytree_training.options import Options
+from whytree.render.printable import printable
+from whytree_training.options import Options, flag_of
 
 _TYPES = get_type_hints(Options)
 _COLUMN_OPTIONS = ("target", "time", "group", "weight")
 _TYPE_NAMES = {int: "a whole number", float: "a number", str: "a string", bool: "True or False"}
+# A quoted text, which is the user's own and stays as it is; or a flag and the word after it.
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_FLAG = re.compile(
+    rf"{_QUOTED}|(?<![^\s(])(?P<flag>--[a-z][a-z-]*)(?: (?P<word>{_QUOTED}|\w+(?:[.-]\w+)*))?"
+)
+
+KEYWORDS_BY_FLAG = {flag_of(name): name for name in _TYPES}
+
+log = logging.getLogger("whytree")
+
+
+def with_keywords(message: str, keywords: Mapping[str, str] = KEYWORDS_BY_FLAG) -> str:
+    """Returns a message with `max_leaves` for --max-leaves, and `prune="none"` for --prune none."""
+
+    def reworded(match: re.Match[str]) -> str:
+        if match["flag"] not in keywords:
+            return match[0]
+        keyword = keywords[match["flag"]]
+        word = match["word"]
+        if word is None:
+            return f"`{keyword}`"
+        value = _as_python_value(keyword, word)
+        return f"`{keyword}` {word}" if value is None else f"`{keyword}={value}`"
+
+    return _FLAG.sub(reworded, message)
+
+
+@contextmanager
+def errors_with_keywords() -> Iterator[None]:
+    """Rewords the errors of a block, or of a function that it decorates, by `with_keywords`."""
+    try:
+        yield
+    except WhytreeError as error:
+        error.args = (with_keywords(str(error)),)
+        raise
+
+
+def log_notices(*lines: str) -> None:
+    """Sends notices to the `whytree` logger, since the Python API prints nothing."""
+    for line in lines:
+        log.info("%s", printable(with_keywords(line)))
+
+
+def _as_python_value(keyword: str, word: str) -> str | None:
+    """Returns the word after a flag as Python writes it, or None if it is not the flag's value."""
+    if word.startswith('"') or word.replace(".", "").isdigit():
+        return word
+    choices = get_args(_without_none(_TYPES.get(keyword)))
+    is_codec = keyword == "encoding" and any(map(str.isdigit, word))  # such as cp1252
+    return quoted(word) if word in choices or is_codec else None
 
 
 def options_from_keywords(keywords: Mapping[str, Any], other_names: Iterable[str] = ()) -> Options:

@@ -1,6 +1,5 @@
 """The parameters, fitting and look-up of leaves that the classifier and the regressor share."""
 
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,12 +23,12 @@ from whytree_training.dataset.dataset import build_dataset_for_target
 from whytree_training.estimators.decisions import without_automatic_cutoff
 from whytree_training.estimators.inputs import read_features
 from whytree_training.files.table import Table
-from whytree_training.keywords import options_from_keywords
-from whytree_training.options import Algorithm, Metric, Options, Pruning
+from whytree_training.keywords import options_from_keywords, with_keywords
+from whytree_training.options import Algorithm, Metric, Options, Pruning, flag_of
 from whytree_training.publish.trained import train_model
 
 MODEL_NAME = "tree"  # until `export` gives it one
-SEED_LIMIT = 2**31 - 1
+DRAWN_SEED_LIMIT = 2**31 - 1
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -123,7 +122,7 @@ class TreeEstimator(BaseEstimator):
         parameters = {field.name: getattr(self, field.name) for field in fields(TreeEstimator)}
         seed = parameters.pop("random_state")
         if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(SEED_LIMIT)
+            seed = check_random_state(seed).randint(DRAWN_SEED_LIMIT)
         return options_from_keywords(
             parameters | {"target": target.name, "seed": seed, "holdout": 0.0}
         )
@@ -153,8 +152,6 @@ def value_errors() -> Iterator[None]:
 
 
 def _with_parameter_names(message: str) -> str:
-    """Returns a message with `max_leaves` in place of the command's `--max-leaves`, and so on."""
-    for field in fields(TreeEstimator):
-        flag = "seed" if field.name == "random_state" else field.name.replace("_", "-")
-        message = re.sub(rf"(?<!\S)--{flag}(?![\w-])", f"`{field.name}`", message)
-    return message
+    """Returns a message with the estimator's parameters in place of the command's flags."""
+    parameters = {flag_of(field.name): field.name for field in fields(TreeEstimator)}
+    return with_keywords(message, parameters | {"--seed": "random_state"})

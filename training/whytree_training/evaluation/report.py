@@ -140,6 +140,6 @@ def _latest_scores(trained: Trained) -> list[Panel]:
         return []
     description = trained.model.description
     others = {"On held-out rows": description.scores["held_out"]} if trained.held_out else {}
-    note = latest_note(trained.latest, trained.options)
+    note = latest_note(trained.latest, trained)
     table = score_table(description, "latest", latest_title(trained.latest), others, note)
     return [replace(table, headings=["Score", "On the latest rows", *table.headings[2:]])]

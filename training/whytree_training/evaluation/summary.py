@@ -3,7 +3,6 @@
 from whytree.model.description import ModelDescription, Target
 from whytree.model.ensemble import AnyDescription, EnsembleDescription
 from whytree_training.evaluation.protected import group_table
-from whytree_training.options import Options
 from whytree_training.publish.facts import SAMPLE_PART, SampleFacts
 from whytree_training.publish.trained import LatestRows, Trained
 from whytree_training.wording import counted
@@ -30,7 +29,7 @@ def score_lines(trained: Trained) -> list[str]:
     if trained.latest:
         lines.append(f"{latest_title(trained.latest)}: {_main_scores(description, 'latest')}")
         lines += _interval_lines(description, "latest")
-        lines.append(f"  {latest_note(trained.latest, trained.options)}")
+        lines.append(f"  {latest_note(trained.latest, trained)}")
     for column, groups in scored.data.protected.items():
         lines.append(f"Results by {column}, on the {title.lower()} rows:")
         lines += _aligned(group_table(scored.answers, groups))
@@ -81,10 +80,10 @@ def latest_title(latest: LatestRows) -> str:
     return f"Score on the latest {counted(len(latest.answers.y), 'row')}"
 
 
-def latest_note(latest: LatestRows, options: Options) -> str:
+def latest_note(latest: LatestRows, trained: Trained) -> str:
     """Returns what the scores on the latest rows are, and what to do about them."""
     # --time cannot go with --group, and does not choose the scored rows where --test does.
-    advice = "" if options.group or options.test else ", and train with --time"
+    advice = "" if trained.options.group or trained.is_tested_apart else ", and train with --time"
     return (
         f"These have {latest.column} from {latest.start}, and were answered by a model trained on "
         f"earlier rows. To predict later rows, trust this score{advice}."

@@ -1,12 +1,10 @@
 """Publishes a model that was fitted elsewhere: `whytree_training.export`."""
 
-import logging
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from whytree.explain.language import Languages
 from whytree.model.description import Label
-from whytree.render.printable import printable
 from whytree.store import repository
 from whytree_training.evaluation.report import imported_report
 from whytree_training.evaluation.summary import imported_score_lines
@@ -22,12 +20,10 @@ from whytree_training.importers.scikit_learn.parts import Parts, take_apart
 from whytree_training.importers.scikit_learn.sample import Sample
 from whytree_training.importers.scikit_learn.single_tree import convert_tree
 from whytree_training.importers.source_ensemble import SourceEnsemble
-from whytree_training.keywords import options_from_keywords
+from whytree_training.keywords import errors_with_keywords, log_notices, options_from_keywords
 from whytree_training.progress import step
 from whytree_training.publish.facts import SampleFacts
 from whytree_training.publish.saving import SavedVersion, save_version
-
-log = logging.getLogger("whytree")
 
 
 class Converted(NamedTuple):
@@ -37,6 +33,7 @@ class Converted(NamedTuple):
     notices: list[str]
 
 
+@errors_with_keywords()
 def export(
     pipeline: Any,
     sample: Any,
@@ -75,8 +72,7 @@ def export(
     settings = {"positive": positive, "threshold": threshold, "config": config}
     converted = convert(pipeline, sample, name, target, settings)
     saved = save(converted, Path(models), promote)
-    for line in [*converted.notices, *imported_score_lines(converted.facts)]:
-        log.info("%s", printable(line))
+    log_notices(*converted.notices, *imported_score_lines(converted.facts))
     return saved.model_file
 
 
