@@ -260,7 +260,7 @@ def test_a_column_that_gives_the_target_away_in_most_rows_is_found(rate):
         (loans(), {"protected": "age", "keep": "age"}, "two roles"),
         (loans(), {"positive": "fine"}, "classes are bad, good"),
         (loans().with_columns(y="debt"), {"positive": 1}, "needs two classes"),
-        (loans(), {"test": loans(), "holdout": 0.2}, "--test and --holdout"),
+        (loans(), {"test": loans(), "holdout": 0.2}, "`test` and `holdout`"),
         (loans(), {"test": loans().drop("debt")}, 'no column "debt"'),
         (loans(), {"test": with_cell(loans(), "y", "odd")}, "the model's classes"),
     ],
