@@ -100,16 +100,16 @@ def write_classes(path, rows):
 
 def million(folder):
     """Needs uv, to install YDF apart from the project."""
-    write_classes(folder / "t.csv", 60_000)
+    write_classes(folder / "t.csv", 100_000)
     for algorithm in ("cart", "c45"):  # compiles the loops, once for each install
         whytree("train", "t.csv", "--target", "y", "--algorithm", algorithm, cwd=folder, check=True)
     write_classes(folder / "t.csv", 1_000_000)
     python = install(folder / "venv", ["ydf", "pandas"]) / "python"
     for _ in range(2):
         for algorithm in ("auto", "cart", "c45"):
-            options = ["--target", "y", "--algorithm", algorithm]
+            options = ["--target", "y", "--algorithm", algorithm, "--name", algorithm]
             measure(f"train {algorithm}, 1,000,000 x 20", folder, "train", "t.csv", *options)
-            scores = load(folder / "models/t").description.scores
+            scores = load(folder / "models" / algorithm).description.scores
             print_row("accuracy", str(scores["held_out"]["accuracy"]))
         measure("YDF's CART", folder, "-c", YDF, program=[python])
         print_row("accuracy", (folder / "accuracy").read_text())
@@ -119,6 +119,7 @@ def tenfold(folder):
     """Each job at a usual size, and at ten times that."""
     for rows in (100_000, 1_000_000):
         write_classes(folder / "t.csv", rows)
+        shutil.rmtree(folder / "models", ignore_errors=True)
         measure(f"train, {rows:,} rows", folder, "train", "t.csv", "--target", "y")
         explain = ["predict", "models/t", "t.csv", "--explain", "--output", "o.parquet"]
         measure(f"predict --explain, {rows:,} rows", folder, *explain)
@@ -131,6 +132,7 @@ def tenfold(folder):
         rows = lightgbm.Dataset(x.to_numpy(), y, feature_name=x.columns)
         booster = lightgbm.train({"objective": "binary", "verbose": -1}, rows, trees)
         booster.save_model(folder / "boosted.txt")
+        shutil.rmtree(folder / "models")
         sample = ["--sample", "t.csv", "--target", "y", "--name", "boosted"]
         measure(f"import, {trees:,} trees", folder, "import", "boosted.txt", *sample)
         explain = ["predict", "models/boosted", "t.csv", "--explain", "--output", "o.parquet"]
