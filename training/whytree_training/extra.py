@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from whytree.errors import MissingExtraError
+from whytree.errors import MissingExtraError, how_to_install
 
 _PACKAGES = ("polars", "python_calamine", "arff", "sklearn", "skl2onnx", "numba")
 
@@ -14,7 +14,4 @@ class MissingTrainExtraError(MissingExtraError, ImportError):
 def require_train_extra(feature: str) -> None:
     """Raises an error that says how to install the extra, if any of its packages is missing."""
     if not all(find_spec(package) for package in _PACKAGES):
-        raise MissingTrainExtraError(
-            f"{feature} needs the train extra. Install whytree[train] from where you got whytree: "
-            'in a clone, pip install ".[train]".'
-        )
+        raise MissingTrainExtraError(f"{feature} needs the train extra. {how_to_install('train')}")

@@ -10,10 +10,10 @@ import polars as pl
 from rich.progress import Progress
 
 import whytree
-from whytree.errors import WhytreeError
 from whytree.inference.model import Model
 from whytree.render.table import ResultColumns
 from whytree_training.commands.console import console, notify
+from whytree_training.commands.output import refuse_to_overwrite
 from whytree_training.dataset.scoring import ModelReader, parts_to_score
 from whytree_training.files.output import write_frames
 from whytree_training.files.table import Table
@@ -26,8 +26,8 @@ def run(
 ) -> None:
     """Writes the table with its results to `output`, or to standard output."""
     model = whytree.load(model_path)
-    if output and output.exists() and table.exists() and output.samefile(table):
-        raise WhytreeError(f"--output would overwrite {table}. Name another file.")
+    if output:
+        refuse_to_overwrite(output, [table, model_path])
     if output is None and hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
 
@@ -48,7 +48,7 @@ class _Scorer:
 
     def __init__(self, model: Model, reading: Reading, explain: bool) -> None:
         self._model = model
-        self._reader = ModelReader(model.description, reading)
+        self._reader = ModelReader(model.description.columns, reading)
         explainer = model.explainer() if explain else None
         self._results = ResultColumns(model.description, model.id, explainer)
         self._unusual = UnusualRows()

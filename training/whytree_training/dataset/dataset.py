@@ -230,10 +230,7 @@ def _copies_notices(data: Dataset, roles: ColumnRoles) -> list[str]:
         return []
     count = len(data.groups) - len(np.unique(data.groups))
     subject = counted(count, "row repeats", "rows repeat")
-    return [
-        f"{subject} another's inputs, which is too many for chance. "
-        "Equal rows stay on one side of every split."
-    ]
+    return [f"{subject} another's inputs. Equal rows stay on one side of every split."]
 
 
 def _task_summary(target: Target) -> str:

@@ -1,7 +1,7 @@
 """Reads a table's columns as a model's, in the file's own way of writing numbers and dates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from whytree.errors import InputError, quoted
 from whytree.model.columns import CategoryColumn, Column, DateColumn, Floats, NumberColumn
 from whytree.model.description import ModelDescription
 from whytree.model.values import DateOrder, DecimalMark, NumberForm, read_any_number
-from whytree_training.dataset.cells import factorize, missing_words, numbers
+from whytree_training.dataset.cells import Cells, factorize, missing_words, numbers
 from whytree_training.dataset.conventions import decimal_marks
 from whytree_training.dataset.date_orders import date_order
 from whytree_training.dataset.footer import parts_without_footer
@@ -27,11 +27,9 @@ from whytree_training.options import Reading
 class ModelReader:
     """Reads the parts of one file. A convention that one part shows holds for the rest."""
 
-    def __init__(self, description: ModelDescription, reading: Reading) -> None:
+    def __init__(self, columns: Sequence[Column], reading: Reading) -> None:
         words = missing_words(reading)
-        self._columns = [
-            replace(column, missing=column.missing + words) for column in description.columns
-        ]
+        self._columns = [replace(column, missing=column.missing + words) for column in columns]
         self._reading = reading
         self._headers: list[str | None] = []  # for each of the model's columns
         self._marks: dict[str, DecimalMark] = {}
@@ -69,13 +67,11 @@ class ModelReader:
         }
         self._marks |= decimal_marks(table, trained_marks, self._reading, trained_marks)
 
-    def _read_column(
-        self, table: Table, column: Column, header: str | None
-    ) -> Floats | FactorizedCells:
+    def _read_column(self, table: Table, column: Column, header: str | None) -> Cells:
         if header is None:
             return FactorizedCells.blank(table.frame.height)
         series = table.frame[header]
-        cells: Floats | FactorizedCells
+        cells: Cells
         if isinstance(column, NumberColumn):
             cells = self._read_numbers(table, column, header)
         elif isinstance(column, DateColumn):

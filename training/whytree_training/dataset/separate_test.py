@@ -6,8 +6,7 @@ from pathlib import Path
 
 from whytree.errors import WhytreeError
 from whytree.model.columns import Floats
-from whytree.model.description import Target, TreeDescription
-from whytree.model.tree import Tree
+from whytree.model.description import Target
 from whytree.model.values import DecimalMark
 from whytree_training.dataset.cells import is_empty
 from whytree_training.dataset.conventions import decimal_marks
@@ -45,14 +44,7 @@ def read_test(source: Path | Table, training: Dataset, options: Options) -> Data
     rows = counted_rows(table, read_target, weight_header, marks)
 
     # The columns are known before the tree is, so a wrong table fails before the slow part.
-    untrained = TreeDescription(
-        name="",
-        target=training.target,
-        columns=tuple(training.columns),
-        tree=Tree(()),
-        algorithm="",
-    )
-    reader = ModelReader(untrained, options)
+    reader = ModelReader(training.columns, options)
     cells = list(reader.read(rows.table).columns)
     notices = [*table.notices, *rows.notices, *reader.notices()]
     return replace(

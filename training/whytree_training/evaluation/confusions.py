@@ -3,9 +3,9 @@
 import numpy as np
 
 from whytree.model.description import Target
-from whytree_training.evaluation.panels import Bar, Panel, named, percent
+from whytree_training.evaluation.panels import Bar, Panel, named
 from whytree_training.scores import Answers
-from whytree_training.wording import counted
+from whytree_training.wording import counted, percent
 
 MOST_CLASSES_IN_MATRIX = 6
 LISTED_CONFUSIONS = 15

@@ -8,8 +8,9 @@ import numpy as np
 from whytree.model.columns import Floats, Indexes
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW
 from whytree_training.evaluation.bands import Ranked
-from whytree_training.evaluation.panels import Panel, percent
+from whytree_training.evaluation.panels import Panel
 from whytree_training.evaluation.plots import Plot, Series, share_axis
+from whytree_training.wording import percent
 
 CURVE_STEPS = 200
 FLAGGED_SHARES = np.array([0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9])

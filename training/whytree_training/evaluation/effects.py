@@ -12,9 +12,10 @@ from whytree.model.ensemble import EnsembleDescription
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.distribution import band_edges
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW
-from whytree_training.evaluation.panels import Bar, Panel, figure, named, percent
+from whytree_training.evaluation.panels import Bar, Panel, named
 from whytree_training.evaluation.plots import Axis, Plot, Series, number_axis, share_axis
 from whytree_training.evaluation.sampling import rows_used, sample_of, sample_rows, weights_of
+from whytree_training.wording import figure, percent
 
 SECONDS = 0.25  # of estimated work, for the curves and again for the words
 MOST_CURVES = 6

@@ -7,13 +7,13 @@ import numpy as np
 
 from whytree.model.description import ModelDescription
 from whytree_training.evaluation.baselines import Baselines
-from whytree_training.evaluation.panels import Panel, figure
+from whytree_training.evaluation.panels import Panel
 from whytree_training.evaluation.sampling import rows_used
 from whytree_training.learners.cutoff import CLEAR_STANDARD_ERRORS
 from whytree_training.scores import LOWER_IS_BETTER, METRIC_TITLES, Answers, scores
 from whytree_training.scores.measure import Explained, Interval, Measure
 from whytree_training.scores.metrics import METRICS
-from whytree_training.wording import counted
+from whytree_training.wording import counted, figure
 
 Scores = dict[str, float]
 

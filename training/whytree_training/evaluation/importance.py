@@ -1,10 +1,11 @@
 """Lists the columns by how much a model relies on them."""
 
 from whytree.model.ensemble import SCALES, AnyDescription, EnsembleDescription
-from whytree_training.evaluation.panels import Bar, Panel, figure, named
+from whytree_training.evaluation.panels import Bar, Panel, named
 from whytree_training.evaluation.permutation import Permutation, permutation_metric
 from whytree_training.publish.facts import MOST_IMPORTANCE_ROWS
 from whytree_training.scores import METRIC_TITLES
+from whytree_training.wording import figure
 
 
 def importance_table(description: AnyDescription, permutation: Permutation | None) -> Panel:

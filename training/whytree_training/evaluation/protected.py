@@ -6,7 +6,13 @@ from whytree.encoding.cells import FactorizedCells
 from whytree_training.dataset.dataset import Dataset
 from whytree_training.dataset.identifiers import FEWEST_ROWS_TO_SHOW
 from whytree_training.evaluation.panels import Panel, named
-from whytree_training.scores import RESULT_TITLES, Answers, GroupResults, results_by_group
+from whytree_training.scores import (
+    RESULT_TITLES,
+    Answers,
+    GroupResults,
+    result_text,
+    results_by_group,
+)
 
 MOST_GROUPS = 20
 SMALL_GROUPS = "(smaller groups)"
@@ -31,17 +37,8 @@ def group_table(answers: Answers, groups: FactorizedCells) -> list[list[str]]:
     names = [name for name in RESULT_TITLES if any(name in found for found in results.values())]
     lines = [["", *(RESULT_TITLES[name] for name in names)]]
     for group, found in results.items():
-        lines.append([group, *(_format_result(name, found.get(name)) for name in names)])
+        lines.append([group, *(result_text(name, found.get(name)) for name in names)])
     return lines
-
-
-def _format_result(name: str, value: float | None) -> str:
-    """Returns one of a group's results as people read it."""
-    if value is None:
-        return "-"
-    if name == "rows":
-        return f"{value:,}"
-    return f"{value:.1%}" if name.endswith("rate") or name == "accuracy" else f"{value:,.4g}"
 
 
 def group_results(answers: Answers, groups: FactorizedCells) -> GroupResults:

@@ -9,7 +9,7 @@ from whytree.model.description import TreeDescription
 from whytree.model.tree import WITHHELD, Node
 from whytree.render.printable import printable
 from whytree.render.rules.notation import PictureNotation
-from whytree_training.evaluation.panels import UNDEFINED, percent
+from whytree_training.wording import UNDEFINED, percent
 
 NOT_SHOWN = "withheld"
 

@@ -27,7 +27,7 @@ class AnswerSheet:
     ) -> None:
         """Takes the place of each of the model's classes among those of both versions."""
         self._model = model
-        self._reader = ModelReader(model.description, reading)
+        self._reader = ModelReader(model.description.columns, reading)
         self._class_positions = class_positions
         self._class_count = class_count
         self._predicted: list[np.ndarray] = []

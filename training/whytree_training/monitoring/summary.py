@@ -5,14 +5,13 @@ from typing import NamedTuple
 from whytree_training.monitoring.comparison import Comparison
 from whytree_training.monitoring.evaluation import Evaluation
 from whytree_training.monitoring.unusual import rows_in_words
-from whytree_training.scores import METRIC_TITLES, RESULT_TITLES, GroupResults
-from whytree_training.wording import counted
+from whytree_training.scores import METRIC_TITLES, RESULT_TITLES, GroupResults, result_text
+from whytree_training.wording import counted, figure, percent
 
 MOST_LINES = 25  # in one table
 SOME_DRIFT = 0.1  # the customary limits of the population stability index
 MUCH_DRIFT = 0.25
 FEWEST_ROWS_FOR_DRIFT = 200  # with fewer, chance alone often passes the first limit
-_AMOUNTS = ("mean_estimate", "mean_actual", "mean_error", "mae")  # other results are rates
 
 
 class Section(NamedTuple):
@@ -55,8 +54,8 @@ def _scores(evaluation: Evaluation) -> Section:
             continue
         line = [title]
         for version in versions:
-            line.append(_number(version.scores.get(metric)))
-            line.append(" to ".join(map(_number, version.intervals.get(metric, ()))))
+            line.append(figure(version.scores.get(metric)))
+            line.append(" to ".join(map(figure, version.intervals.get(metric, ()))))
         lines.append(line)
 
     scored_rows = rows_in_words(evaluation.rows - evaluation.rows_without_target)
@@ -69,10 +68,10 @@ def _changes(comparison: Comparison, row_count: int) -> Section:
     noun = "estimate" if comparison.changes is None else "decision"
     verb = "changes" if comparison.changed == 1 else "change"
     changed = f"{comparison.changed:,} of {counted(row_count, noun)} {verb}"
-    share = f"{comparison.changed / row_count:.1%}"
+    share = percent(comparison.changed, row_count)
     if comparison.changes is None:
         note = f"{changed} ({share}). "
-        note += f"The mean change over all rows is {_number(comparison.mean_change)}."
+        note += f"The mean change over all rows is {figure(comparison.mean_change)}."
         lines = [["up", f"{comparison.up:,}"], ["down", f"{comparison.down:,}"]]
         return Section(title, note, ["direction", "rows"], lines)
     lines = [[change.before, change.after, f"{change.rows:,}"] for change in comparison.changes]
@@ -95,7 +94,7 @@ def _groups(column: str, results: GroupResults, positive: str | None) -> Section
     largest = sorted(results, key=lambda group: -results[group]["rows"])[:MOST_LINES]
     shown = [name for name in RESULT_TITLES if any(name in found for found in results.values())]
     lines = [
-        [group, *(_result(name, found.get(name)) for name in shown)]
+        [group, *(result_text(name, found.get(name)) for name in shown)]
         for group, found in results.items()
         if group in largest
     ]
@@ -121,19 +120,3 @@ def _drift_size(index: float) -> str:
     if index >= MUCH_DRIFT:
         return "large"
     return "moderate" if index >= SOME_DRIFT else "little"
-
-
-def _result(name: str, value: float | None) -> str:
-    """Returns one of a group's results as text."""
-    if name == "rows":
-        return f"{value:,}"
-    if value is None or name in _AMOUNTS:
-        return _number(value)
-    return f"{value:.1%}"
-
-
-def _number(value: float | None) -> str:
-    """Returns a number to three digits, or whole if it is large. An undefined one is a dash."""
-    if value is None:
-        return "-"
-    return f"{value:,.0f}" if 99.95 <= abs(value) < 1e15 else f"{value:#.3g}"

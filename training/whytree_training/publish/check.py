@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whytree.encoding.bulk import read_cells
 from whytree.encoding.cells import ColumnCells, FactorizedCells
 from whytree.errors import InputError, WhytreeError, quoted
 from whytree.inference.model import Model
@@ -118,7 +119,7 @@ def _encode_as_request(model: Model, originals: Sequence[Original]) -> Floats:
     try:
         for column, original in zip(model.description.columns, originals, strict=True):
             if isinstance(column, NumberColumn):
-                columns.append([column.read(cell) for cell in original.written])
+                columns.append(read_cells(column, original.written))
             else:
                 columns.append(original.written)
         rows = zip(*columns, strict=True)

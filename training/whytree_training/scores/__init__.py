@@ -5,7 +5,12 @@ scikit-learn's metrics do not give. The tests hold every score to scikit-learn's
 """
 
 from whytree_training.scores.answers import Answers
-from whytree_training.scores.groups import RESULT_TITLES, GroupResults, results_by_group
+from whytree_training.scores.groups import (
+    RESULT_TITLES,
+    GroupResults,
+    result_text,
+    results_by_group,
+)
 from whytree_training.scores.metrics import (
     LOWER_IS_BETTER,
     METRIC_TITLES,
@@ -19,6 +24,7 @@ __all__ = [
     "RESULT_TITLES",
     "Answers",
     "GroupResults",
+    "result_text",
     "results_by_group",
     "scores",
     "scores_and_intervals",

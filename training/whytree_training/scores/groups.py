@@ -6,6 +6,7 @@ import numpy as np
 
 from whytree.model.columns import Indexes
 from whytree_training.scores.answers import Answers
+from whytree_training.wording import figure, percent
 
 GroupResults = dict[str, dict[str, float]]  # by group, then by the result's name
 
@@ -21,6 +22,7 @@ RESULT_TITLES = {
     "mean_error": "mean error",
     "mae": "MAE",
 }
+_AMOUNTS = ("mean_estimate", "mean_actual", "mean_error", "mae")  # other results are rates
 
 
 def results_by_group(answers: Answers, positions: Indexes, names: Sequence[str]) -> GroupResults:
@@ -63,3 +65,10 @@ def _averaged(answers: Answers) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         yield "false_positive_rate", is_chosen, is_known & ~is_positive
         yield "false_negative_rate", ~is_chosen, is_positive
     yield "accuracy", predicted == y, is_known
+
+
+def result_text(name: str, value: float | None) -> str:
+    """Writes one of a group's results."""
+    if value is None or name in _AMOUNTS:
+        return figure(value)
+    return f"{value:,}" if name == "rows" else percent(value)
