@@ -1,6 +1,7 @@
 import os
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["OMP_NUM_THREADS"] = "1"  # each core already has a worker
 
 import pytest
 from hypothesis import HealthCheck, settings

@@ -20,6 +20,7 @@ from tests.support import (
 from whytree.inference.model import Model
 
 
+@pytest.mark.slow
 def test_train_says_what_it_did_and_what_to_run_next(tmp_path):
     command = ["train", DATA / "weather.numeric.csv", "--target", "play", "--name", "golf"]
     first, second, third = (
@@ -38,6 +39,7 @@ def test_train_says_what_it_did_and_what_to_run_next(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_the_report_points_out_ids_leaks_and_memorising(tmp_path):
     rows = [
         {"ref": n, "noise": n * 7919 % 101, "paid": "ny"[n * n % 7 > 1], "y": "ab"[n * n % 7 > 1]}
@@ -80,6 +82,7 @@ def test_a_study_does_not_overwrite_its_table(tmp_path):
     assert (tmp_path / "t.csv").read_bytes() == content
 
 
+@pytest.mark.slow
 def test_study(tmp_path):
     result = whytree("study", DATA / "vegetation.csv", "--target", "vegetation", cwd=tmp_path)
     assert re.search(r"elevation <= 4175\s+0.8631", result.stdout)

@@ -51,6 +51,7 @@ def test_the_commands_for_your_own_table(tmp_path):
     assert len((tmp_path / "scored.csv").read_text("utf-8").splitlines()) == 4455
 
 
+@pytest.mark.slow
 def test_the_commands_for_a_lightgbm_model(tmp_path):
     frame = pd.read_csv(DEMO_TABLE)
     status = frame.pop("Status")

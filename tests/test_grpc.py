@@ -158,6 +158,7 @@ def test_it_listens_only_on_its_host_and_never_shares_a_strangers_port(server):
     assert "Cannot listen on --grpc-port" in second.stderr
 
 
+@pytest.mark.slow
 def test_several_workers_finish_their_calls_when_stopped(tmp_path):
     request = infer_request("credit", ROWS * 2, raw=True)
     with (

@@ -15,6 +15,7 @@ from whytree.errors import InputError
     st.sampled_from(["cart", "id3"]),
     st.booleans(),
 )
+@pytest.mark.slow
 def test_changes_work_and_brute_force_finds_none_better(seed, direction, algorithm, regression):
     records = generated.table(seed, regression, kinds=["whole", "few"], width=3)
     names = generated.NAMES[:2]

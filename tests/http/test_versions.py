@@ -183,6 +183,7 @@ def test_a_removed_model_does_not_come_back(folder, one_service):
     assert answering(running) is None
 
 
+@pytest.mark.slow
 def test_a_restarted_worker_process_answers_as_the_other_does(folder):
     def serving_lines():
         return [entry for entry in server.logs() if entry["message"] == "Serving a version."]

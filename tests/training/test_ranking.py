@@ -32,6 +32,7 @@ def rare_table(size, seed):
     return x, random.random(size) < chance, chance
 
 
+@pytest.mark.slow
 def test_a_rare_outcome_is_ranked_calibrated_and_found():
     x, y, _ = rare_table(1500, seed=0)
     new_x, new_y, chance = rare_table(20_000, seed=1)

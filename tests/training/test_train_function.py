@@ -164,6 +164,7 @@ assert state() == before, [(old, new) for old, new in zip(before, state()) if ol
 """
 
 
+@pytest.mark.slow
 def test_the_callers_process_is_left_as_it_was(tmp_path):
     command = [sys.executable, "-c", UNTOUCHED]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
