@@ -29,6 +29,7 @@ written_numbers = st.one_of(
 written_dates = st.one_of(
     st.from_regex(r"(0000|1969|2024)-(02|13)-(00|29|30)([T ](23|24):59:(59|60))?", fullmatch=True),
     st.datetimes().map(lambda moment: moment.isoformat(timespec="seconds")),
+    st.from_regex(r"(1969|2024)-12-31[T ]23:59(:59(\.[059]{1,10})?)?Z?", fullmatch=True),
     st.sampled_from([None, "NA", "2024-01-01T10:00:00+09:00", 5]),
 )
 
@@ -62,7 +63,8 @@ def test_both_ways_agree(case):
         (NUMBER_COLUMNS[2], ["$1,400.5", "-3", None, "NA", 2.5], [1400.5, -3, None, None, 2.5]),
         (NUMBER_COLUMNS[1], ["1.400,5", ""], [1400.5, None]),
         (DateColumn(name="x"), ["1970-01-03", "1969-12-31 23:00:00"], [2, -1]),
+        (DateColumn(name="x", timed=True), ["1970-01-01T00:01:01.900Z", None], [61, math.nan]),
     ],
 )
 def test_usual_cells_are_read_at_once(column, cells, values):
-    assert bulk._read_at_once(column, cells) == values
+    np.testing.assert_equal(bulk._read_at_once(column, cells), values)

@@ -5,6 +5,7 @@ each shape as plain digits would be read, then all its cells can be read that wa
 """
 
 import math
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -25,10 +26,11 @@ _TO_JSON_LIST = bytes.maketrans(b",\n", b".,")
 _DECORATION = {
     mark: bytes(set(range(256)) - set(_DIGITS + b"-\n" + mark.encode())) for mark in ".,"
 }
-_ISO_SHAPES = {b"null", b'"9999-99-99"', b'"9999-99-99T99:99:99"', b'"9999-99-99 99:99:99"'}
+_ISO_SHAPE = re.compile(rb'null|"9999-99-99([T ]99:99(:99(\.9{1,9})?)?Z?)?"')
 _YEAR_1 = np.datetime64("0001-01-01")
 
 _encode_lines = msgspec.json.Encoder().encode_lines
+_decode_lines = msgspec.json.Decoder().decode_lines
 _decode_numbers = msgspec.json.Decoder(list[float | None]).decode
 
 
@@ -62,7 +64,7 @@ def _read_at_once(
         if len(shapes) > MOST_SHAPES or (b"null" in shapes and {math.inf, -math.inf} & set(cells)):
             return None
         if isinstance(column, DateColumn):
-            return _iso_dates(column, cells) if shapes <= _ISO_SHAPES else None
+            return _iso_dates(column, lines) if all(map(_ISO_SHAPE.fullmatch, shapes)) else None
         if all(_is_plain(column, shape) for shape in shapes):
             return _plain_numbers(column, lines)
     except (InputError, ValueError):  # such as a wrong cell, a leading zero or 30 February
@@ -85,8 +87,9 @@ def _plain_numbers(column: NumberColumn, lines: bytes) -> list[float | None]:
     return _decode_numbers(b"[%b]" % items[1:-1])
 
 
-def _iso_dates(column: DateColumn, cells: Sequence[Cell]) -> list[float | None] | None:
-    moments = np.array(cells, "datetime64[s]")
+def _iso_dates(column: DateColumn, lines: bytes) -> list[float | None] | None:
+    """Returns each line's day or second. A time in UTC is the same without its Z."""
+    moments = np.array(_decode_lines(lines.replace(b"Z", b"")), "datetime64[s]")
     if (moments < _YEAR_1).any():
         return None
     seconds = np.where(np.isnat(moments), np.nan, moments.astype(float))

@@ -30,6 +30,8 @@ class LeafExplainer:
         self.make_outline = partial(make_outline, answers, self.wording)
         self.feature_columns = [description.by_name[name] for name, _ in description.features]
         self._outlines = SizedCache(self.make_outline, lambda outline: 4 * len(encode(outline)))
+        self._has_codes = any(column.code for column in description.columns)
+        self._codes = SizedCache(self._find_codes, len)  # a large tree's outlines do not all fit
 
     def explain_all(self, predictions: Predictions) -> list[Explanation]:
         """Returns each row's explanation."""
@@ -43,11 +45,14 @@ class LeafExplainer:
 
     def codes(self, leaf: int) -> str:
         """Returns a leaf's reason codes, which are the same for all its rows."""
-        return reason_codes(self._outlines[leaf].explanation.reasons)
+        return self._codes[leaf] if self._has_codes else ""
 
     def spell(self, feature: int, value: float, unseen: dict[str, str]) -> SpeltValue:
         """Returns one feature's value as it is written in a reason."""
         return spell(self.wording, self.feature_columns[feature], value, unseen)
+
+    def _find_codes(self, leaf: int) -> str:
+        return reason_codes(self._outlines[leaf].explanation.reasons)
 
     def _explain(
         self, row: Sequence[float], leaf: int, outside: tuple[str, ...], unseen: dict[str, str]
