@@ -12,6 +12,7 @@ from whytree.render.rules.folding import choose_unfolded, leaf_counts
 
 OPEN_LEAVES = 10  # about a screen; the rest starts folded
 MOST_LEAVES = 2_000  # smaller branches beyond these are only counted
+DEEPEST_SIDEWAYS = 5  # a longer chain would leave the screen all but empty
 MOST_DEPTH = 200  # browsers flatten elements that nest much more deeply
 
 _TOOLS = {
@@ -37,7 +38,8 @@ def tree_viewer(
         text = language.say("some_rules", shown=f"{shown:,}", count=f"{total:,}")
         notice = f'<p class="soft">{escape(text)}</p>'
     label = escape(language.say("the_tree"))
-    classes = "viewer sideways" if lit_rule is None else "viewer"
+    is_sideways = lit_rule is None and nodes.open_depth <= DEEPEST_SIDEWAYS
+    classes = "viewer sideways" if is_sideways else "viewer"
     return (
         f'<div class="{classes}" dir="{language.direction}">{_toolbar(language)}{notice}'
         f'<div class="canvas" tabindex="0" role="group" aria-label="{label}">'
@@ -74,6 +76,7 @@ class _Nodes:
         if lit_rule is not None:
             self._lit = {ROOT} | {branch.child for _, branch in tree.path(lit_rule)}
         self._open = choose_unfolded(tree, OPEN_LEAVES, self._lit)
+        self.open_depth = max((tree.depths[number] for number in self._open), default=0)
         self._with_children = {
             number
             for number in choose_unfolded(tree, MOST_LEAVES, self._lit)
