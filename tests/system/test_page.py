@@ -1,48 +1,16 @@
 import re
 import shutil
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.support import DEMO_TABLE, ROOT, logged, publish, serving, train, whytree
+from tests.system.axe import serious_violations
 
 pytestmark = pytest.mark.system
 sync_api = pytest.importorskip("playwright.sync_api")  # only the `ci` group installs it
 expect = sync_api.expect
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@contextmanager
-def opened(browser, **options):
-    """A tab that fails the test if it asks for anything outside, or has an error."""
-    problems = []
-    context = browser.new_context(**options)
-    context.set_default_timeout(10_000)
-    page = context.new_page()
-    page.on("request", lambda sent: "//127.0.0.1:" in sent.url or problems.append(sent.url))
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
-    yield page
-    context.close()
-    assert problems == []
-
-
-@pytest.fixture
-def page(browser):
-    with opened(browser) as page:
-        yield page
-
-
-@pytest.fixture(params=[True, False], ids=["script", "no script"])
-def any_page(browser, request):
-    with opened(browser, java_script_enabled=request.param) as page:
-        yield page
 
 
 @pytest.fixture(scope="module")
@@ -252,17 +220,6 @@ def test_the_keyboard_alone_decides_applies_a_change_and_reaches_the_rule(page, 
     tab_to(".source a")
     page.keyboard.press("Enter")
     expect(page.locator(".viewer .current")).to_be_focused()
-
-
-def serious_violations(page):
-    from axe_playwright_python.sync_playwright import Axe
-
-    found = Axe().run(page).response["violations"]
-    return [
-        (each["id"], each["nodes"][0]["html"])
-        for each in found
-        if each["impact"] in ("serious", "critical")
-    ]
 
 
 @pytest.mark.parametrize("path", ["", "?lang=ar", "?model=many", "?model=rents", "docs"])

@@ -8,6 +8,7 @@ import pytest
 import whytree_training
 from tests.reports import records
 from tests.support import as_csv, whytree
+from tests.system.axe import serious_violations
 
 pytestmark = pytest.mark.system
 
@@ -92,17 +93,13 @@ def test_each_kind_of_model_has_its_sections(page, pages, name, headings):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_nothing_is_cut_off_and_axe_finds_nothing_serious(page, pages, name):
-    from axe_playwright_python.sync_playwright import Axe
-
     page.goto(pages[name])
     for size in (DESK, PHONE):
         page.set_viewport_size(size)
         assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
         assert page.evaluate(CUT_OFF) == []
         if name != "large":  # which has the same parts, and takes axe a minute
-            found = Axe().run(page).response["violations"]
-            serious = [each for each in found if each["impact"] in ("serious", "critical")]
-            assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
+            assert serious_violations(page) == []
     page.set_viewport_size(PAPER)
     page.emulate_media(media="print")
     assert page.evaluate(CUT_OFF) == []
