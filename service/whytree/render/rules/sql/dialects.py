@@ -143,6 +143,10 @@ class TypedDialect(Dialect):
     def meant_number(self, cell: str) -> str:
         return if_else(self._is_float32(cell), self.number(self.text(cell)), self.number(cell))
 
+    def has_date(self, cell: str) -> str:
+        """Looks for a year anywhere, since PostgreSQL prints a date in its DateStyle's order."""
+        return f"({self.text(cell)} ~ '.*([0-9]{{4}}|infinity).*')"
+
     def compare_day(self, cell: str, sign: str, day: str) -> str:
         return f"{self._date(cell)} {sign} DATE '{day}'"
 
