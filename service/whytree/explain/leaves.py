@@ -30,7 +30,6 @@ class LeafExplainer:
         self.make_outline = partial(make_outline, answers, self.wording)
         self.feature_columns = [description.by_name[name] for name, _ in description.features]
         self._outlines = SizedCache(self.make_outline, lambda outline: 4 * len(encode(outline)))
-        self._has_codes = any(column.code for column in description.columns)
         self._codes = SizedCache(self._find_codes, len)  # a large tree's outlines do not all fit
 
     def explain_all(self, predictions: Predictions) -> list[Explanation]:
@@ -45,7 +44,7 @@ class LeafExplainer:
 
     def codes(self, leaf: int) -> str:
         """Returns a leaf's reason codes, which are the same for all its rows."""
-        return self._codes[leaf] if self._has_codes else ""
+        return self._codes[leaf] if self.description.has_reason_codes else ""
 
     def spell(self, feature: int, value: float, unseen: dict[str, str]) -> SpeltValue:
         """Returns one feature's value as it is written in a reason."""

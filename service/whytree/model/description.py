@@ -117,6 +117,11 @@ class ModelDescription(Struct, frozen=True, kw_only=True, dict=True):
         return {column.name: column for column in self.columns}
 
     @cached_property
+    def has_reason_codes(self) -> bool:
+        """Whether the owner gave any column a reason code."""
+        return any(column.code for column in self.columns)
+
+    @cached_property
     def features(self) -> dict[Subject, int]:
         """Each subject's position in an encoded row."""
         return features(self.columns)

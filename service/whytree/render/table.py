@@ -23,7 +23,7 @@ class ResultColumns:
         self._model_id = model_id
         self._target = description.target
         self._has_rules = description.has_rules
-        self._has_codes = any(column.code for column in description.columns)
+        self._has_codes = description.has_reason_codes
         self._explainer = explainer
         cells_per_row = len(description.features) + len(self._target.keys)
         self.rows_at_once = 1 + CELLS_AT_ONCE // cells_per_row

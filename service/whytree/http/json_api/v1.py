@@ -10,7 +10,7 @@ from msgspec.json import encode
 
 from whytree.http.json_api.body import BodyReader
 from whytree.http.json_api.rows import Answerer, JsonDoor
-from whytree.http.query import find_model
+from whytree.http.readiness import model_readiness
 from whytree.http.transport.request import AnyRequest, RowsRequest
 from whytree.http.transport.responses import Stream
 from whytree.results.predictions import Predictions
@@ -33,9 +33,7 @@ def v1_routes(service: Service) -> list[HTTPRouteHandler]:
 
     @get("/v1/models/{name:str}")
     async def is_model_ready(request: AnyRequest) -> dict[str, Any]:
-        served = await find_model(service.registry, request)
-        service.check_ready()
-        return {"name": served.name, "ready": True}
+        return await model_readiness(service, request)
 
     return [list_models, is_model_ready]
 

@@ -6,6 +6,7 @@ from litestar import Response, get
 from litestar.handlers import HTTPRouteHandler
 
 from whytree.http.query import find_model
+from whytree.http.readiness import model_readiness
 from whytree.http.transport.request import AnyRequest
 from whytree.serving.service import Service
 from whytree.tensors.metadata import model_metadata, server_metadata
@@ -39,8 +40,6 @@ def metadata_routes(service: Service) -> list[HTTPRouteHandler]:
 
     @get([f"{path}/ready" for path in _MODEL_PATHS])
     async def is_model_ready(request: AnyRequest) -> dict[str, Any]:
-        served = await find_model(registry, request)
-        service.check_ready()
-        return {"name": served.name, "ready": True}
+        return await model_readiness(service, request)
 
     return [describe_server, is_live, is_ready, describe_model, is_model_ready]
